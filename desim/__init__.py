@@ -1,0 +1,1 @@
+"""A discrete-event simulator for last-mile dispatch."""

@@ -1,0 +1,69 @@
+"""How functions are compiled with Numba, and where the machine code is kept."""
+
+import hashlib
+import os
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numba
+from platformdirs import user_cache_path
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+_PACKAGE = Path(__file__).parent
+_CACHE = Path(os.environ.get("NUMBA_CACHE_DIR") or user_cache_path("desim")) / "kernels"
+# Counting references to every array of a plan at each call costs more than most calls' work.
+INNER_OPTIONS: dict[str, Any] = {"_nrt": False, "no_cpython_wrapper": True}
+
+
+def kernel(function: Function) -> Function:
+    """A compiled function that Python may call, and that may make arrays."""
+    return _compile(function)
+
+
+def inner(function: Function) -> Function:
+    """A compiled function for other compiled functions only. It makes and returns no array."""
+    return _compile(function, **INNER_OPTIONS)
+
+
+def inline(function: Function) -> Function:
+    """An `inner` function so small and so hot that it is merged into its callers."""
+    return _compile(function, forceinline=True, **INNER_OPTIONS)
+
+
+def _compile(function: Any, **options: Any) -> Any:
+    compiled = numba.njit(error_model="numpy", no_cfunc_wrapper=True, **options)(function)
+    # Numba notices edits to a function's own file only, so the folder is named after its callees'.
+    usual = numba.config.CACHE_DIR  # type: ignore[attr-defined]
+    numba.config.CACHE_DIR = str(_CACHE / _digest(function.__module__))  # type: ignore[attr-defined]
+    with suppress(RuntimeError):  # No folder is writable: compile in each process.
+        compiled.enable_caching()
+    numba.config.CACHE_DIR = usual  # type: ignore[attr-defined]
+    return compiled
+
+
+@cache
+def _digest(module_name: str) -> str:
+    """A hash of the module's source and of all source that its compiled functions can reach."""
+    module = sys.modules[module_name]
+    reached = {
+        value.__module__
+        for value in list(vars(module).values())
+        if isinstance(value, numba.core.dispatcher.Dispatcher)
+    } - {module_name}
+    digest = hashlib.sha256(Path(module.__file__ or "").read_bytes())
+    digest.update(_shared_source())
+    for name in sorted(reached):
+        digest.update(_digest(name).encode())
+    return digest.hexdigest()[:16]
+
+
+@cache
+def _shared_source() -> bytes:
+    """What is compiled in without being imported as a kernel: constants and kinds of ground."""
+    paths = [_PACKAGE / "model.py", *sorted(_PACKAGE.glob("travel/**/*.py"))]
+    return b"".join(path.read_bytes() for path in paths)

@@ -1,0 +1,27 @@
+"""The errors that users are meant to read."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class DesimError(Exception):
+    """A fault in what the user supplied. The command line prints the message and exits with 2."""
+
+
+class InputError(DesimError, ValueError):
+    """A scenario, table, run folder or option that cannot be used."""
+
+
+class DispatcherError(DesimError):
+    """A dispatcher that cannot be loaded, or that crashed; its own exception is the cause."""
+
+
+class IllegalAssignment(DispatcherError):
+    """An assignment that breaks a rule of the scenario."""
+
+
+def suggestion(word: str, choices: Iterable[str]) -> str:
+    """A sentence that names the nearest choice, or else all of them."""
+    known = sorted(choices)
+    nearest = get_close_matches(word.lower(), known, n=1)
+    return f"Did you mean '{nearest[0]}'?" if nearest else f"Choose from: {', '.join(known)}."

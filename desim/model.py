@@ -1,0 +1,117 @@
+"""The vocabulary: claims, couriers and stops as NumPy records, and the codes they use."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+Columns = dict[str, np.ndarray]
+Record = Any  # One row of a record array, as compiled code sees it.
+
+# Kinds of stop. A repositioning is an errand: it is never part of a route.
+NO_STOP, PICKUP, DROPOFF, REPOSITION = -1, 0, 1, 2
+STOP_KINDS = ("pickup", "dropoff", "reposition")
+
+UNSEEN, WAITING, IN_PROGRESS, DELIVERED, CANCELLED = range(5)
+STATUSES = ("unseen", "waiting", "in_progress", "delivered", "cancelled")
+
+REMEMBERED_REFUSALS = 4
+# Planned times may pass a limit by this many seconds of rounding error.
+TOLERANCE = 1e-6
+
+
+class Place(NamedTuple):
+    """Metres east and north, and the network's node there (-1 without a network)."""
+
+    x: float
+    y: float
+    node: int
+
+
+def record(**fields: Any) -> np.dtype:
+    return np.dtype(list(fields.items()), align=True)
+
+
+CLAIM = record(
+    created="f8",
+    source_x="f8",
+    source_y="f8",
+    destination_x="f8",
+    destination_y="f8",
+    trip="f8",  # metres from source to destination
+    ready="f8",
+    pickup_by="f8",
+    deliver_by="f8",
+    promised="f8",
+    cancel_at="f8",  # infinite unless the scenario reveals patience
+    pickup_service="f8",  # expected
+    dropoff_service="f8",
+    weight="f8",
+    priority="f8",
+    planned_pickup="f8",  # scratch: its pickup time in the route last timed
+    allowed_types="i8",  # one bit for each courier type
+    source_node="i4",
+    destination_node="i4",
+    refused_by=("i4", REMEMBERED_REFUSALS),
+)
+
+COURIER = record(
+    # Where and when the part of the route that can still change begins.
+    x="f8",
+    y="f8",
+    node="i8",
+    free_at="f8",
+    joins="i8",  # the kind of stop that can share the visit under way there
+    service_spent="f8",  # on that visit
+    exit="f8",  # seconds still to spend leaving it
+    load="f8",
+    aboard="i4",
+    claims="i4",  # open claims, assigned or aboard
+    stops="i4",
+    locked="i4",  # 1 if the first stop can no longer change
+    accepts="?",  # may be given claims now
+    repositioning="?",
+    number="i4",
+    type="i4",
+    max_claims="i4",
+    start="f8",
+    end="f8",
+    speed="f8",
+    capacity="f8",
+    max_weight="f8",
+    range="f8",
+)
+
+STOP = record(
+    x="f8",
+    y="f8",
+    node="i4",
+    claim="i4",
+    kind="i8",
+    leg_seconds="f8",  # from the stop before, without traffic
+    ready="f8",
+    service="f8",
+    load_change="f8",
+    done="f8",  # expected end of service
+    latest="f8",  # limit on `done`
+    longest_aboard="f8",
+    picked_up="f8",  # of a drop-off whose parcel is aboard; otherwise NaN
+)
+
+
+class Rules(NamedTuple):
+    """What the scenario allows, and how long couriers take to get in and out at a stop."""
+
+    insert: bool
+    replace: bool
+    move: bool
+    reposition: bool
+    divert: bool
+    single_source: bool
+    pickup_within_shift: bool
+    share_pickups: bool
+    share_dropoffs: bool
+    max_aboard: float
+    pickup_entry: float
+    pickup_exit: float
+    dropoff_entry: float
+    dropoff_exit: float

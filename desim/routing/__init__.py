@@ -1,0 +1,1 @@
+"""Route timing, feasibility, insertion and matching, shared by the engine and dispatchers."""

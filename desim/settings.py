@@ -1,0 +1,64 @@
+"""Building blocks for the sections of a scenario file."""
+
+from functools import partial
+from typing import Annotated, Any
+
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    PlainSerializer,
+    WithJsonSchema,
+    model_validator,
+)
+
+from .errors import InputError, suggestion
+from .units import Dimension, format_clock, parse_clock, parse_quantity
+
+
+class Section(BaseModel):
+    """A table of settings: strict about types, and helpful about misspelt keys."""
+
+    model_config = ConfigDict(
+        strict=True,
+        extra="forbid",
+        frozen=True,
+        allow_inf_nan=False,
+        defer_build=True,
+    )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _refuse_unknown_keys(cls, given: Any) -> Any:
+        if isinstance(given, dict):
+            for key in given:
+                if key not in cls.model_fields:
+                    advice = suggestion(str(key), cls.model_fields)
+                    raise InputError(f"unknown key '{key}'. {advice}")
+        return given
+
+
+def _parser(dimension: Dimension) -> BeforeValidator:
+    return BeforeValidator(partial(parse_quantity, dimension=dimension))
+
+
+def _writer(unit: str) -> PlainSerializer:
+    return PlainSerializer(lambda value: f"{value!r}".removesuffix(".0") + unit, return_type=str)
+
+
+def _text(kind: str) -> WithJsonSchema:
+    return WithJsonSchema({"type": "string", "format": kind})
+
+
+Offset = Annotated[float, _parser("duration"), _writer("s"), _text("duration")]
+Duration = Annotated[Offset, Field(ge=0)]
+PositiveDuration = Annotated[Offset, Field(gt=0)]
+Coordinate = Annotated[float, _parser("length"), _writer("m"), _text("length")]
+Length = Annotated[Coordinate, Field(ge=0)]
+Speed = Annotated[float, _parser("speed"), _writer("m/s"), _text("speed"), Field(gt=0)]
+Rate = Annotated[float, _parser("rate"), _writer("/s"), _text("rate"), Field(ge=0)]
+Clock = Annotated[
+    float, BeforeValidator(parse_clock), PlainSerializer(format_clock), _text("time of day")
+]
+Share = Annotated[float, Field(ge=0, le=1)]

@@ -1,0 +1,1 @@
+"""Neural dispatchers: the only importer of torch."""
