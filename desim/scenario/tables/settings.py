@@ -1,0 +1,137 @@
+"""What a scenario says about its tables: how each file is laid out, and which rows to use."""
+
+import datetime
+from typing import Annotated, Any, Literal, Self
+from zoneinfo import ZoneInfo
+
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+
+from ...errors import InputError
+from ...settings import Length, Section
+
+
+def _check_column(given: Any) -> Any:
+    parts = given if isinstance(given, list) and len(given) == 2 else [given]
+    if not all(isinstance(part, str) or (type(part) is int and part >= 1) for part in parts):
+        raise InputError(
+            f"{given!r} names no column. Give a header, a position counted from 1, "
+            'or a date and a time column such as ["date", "time"].'
+        )
+    return given
+
+
+def _check_zone(name: str) -> str:
+    try:
+        ZoneInfo(name)
+    except (KeyError, ValueError, OSError):
+        raise InputError(
+            f'\'{name}\' is not a time zone. Write one such as "America/Bogota" or "UTC".'
+        ) from None
+    return name
+
+
+def _as_day(given: Any) -> str:
+    try:
+        return datetime.date.fromisoformat(str(given).strip()).isoformat()
+    except ValueError:
+        raise InputError(f"'{given}' is not a day. Write one such as \"2024-03-05\".") from None
+
+
+def parse_moment(text: str) -> datetime.datetime | datetime.time:
+    """A bound of the window: a time of day, or a date with or without a time."""
+    try:
+        if ":" in text[:3]:
+            padded = text if text[2] == ":" else "0" + text
+            return datetime.time.fromisoformat("00:00" if padded == "24:00" else padded)
+        return datetime.datetime.fromisoformat(text)
+    except (ValueError, IndexError):
+        raise InputError(
+            f'\'{text}\' is not a time. Write one such as "17:30" or "2024-03-05 17:30".'
+        ) from None
+
+
+def _as_moment(given: Any) -> str:
+    text = str(given).strip()
+    parse_moment(text)
+    return text
+
+
+def _as_time_of_day(given: Any) -> str:
+    if not isinstance(parse_moment(str(given).strip()), datetime.time):
+        raise InputError(f"'{given}' is not a time of day. Write one such as \"04:00\".")
+    return str(given).strip()
+
+
+Column = Annotated[str | int | list[str | int], BeforeValidator(_check_column)]
+Moment = Annotated[str, BeforeValidator(_as_moment)]
+
+
+class TableFile(Section):
+    """Where a table is, and how to read it."""
+
+    file: str | None = Field(None, description="A CSV (may be compressed), Parquet or Excel file.")
+    columns: dict[str, Column] | None = Field(
+        None,
+        description="Our name = the file's header, its position from 1, or [date, time] columns.",
+    )
+    ignore: list[str] | None = Field(
+        None, description="Headers to leave unread although they look like ours."
+    )
+    after_created: list[str] | None = Field(
+        None, description="Our time columns that the file gives as durations after `created`."
+    )
+    sheet: str | None = Field(None, description="The sheet, if a workbook has several.")
+    header: bool | None = Field(None, description="Whether a row names the columns.")
+    encoding: str | None = Field(None, description="Of a text file. Default: UTF-8.")
+    decimal: Literal[".", ","] | None = Field(
+        None, description="The decimal mark, if the numbers leave it in doubt."
+    )
+    time_unit: Literal["s", "ms", "min", "h", "spreadsheet"] | None = Field(
+        None, description="Of times given as bare numbers. Default: seconds."
+    )
+    duration_unit: Literal["s", "ms", "min", "h"] | None = Field(
+        None, description="Of durations given as bare numbers. Default: seconds."
+    )
+    length_unit: Literal["m", "km", "mi", "ft"] | None = Field(
+        None, description="Of x and y without a `crs`. Default: metres."
+    )
+
+
+class Box(Section):
+    """An area in degrees, or in metres when the tables are not on the globe."""
+
+    west: float
+    south: float
+    east: float
+    north: float
+
+    @model_validator(mode="after")
+    def _has_extent(self) -> Self:
+        if self.west >= self.east or self.south >= self.north:
+            raise InputError("west must be less than east, and south less than north.")
+        return self
+
+
+class LogSettings(Section):
+    """How to understand the tables' times and places, and which of their rows to use."""
+
+    crs: str | None = Field(None, description='The system of x and y, such as "EPSG:32618".')
+    time_zone: Annotated[str, AfterValidator(_check_zone)] | None = Field(
+        None, description='The city\'s time zone, such as "America/Bogota".'
+    )
+    date_order: Literal["day-first", "month-first"] | None = Field(
+        None, description="How to read dates such as 03/04/2024."
+    )
+    day_starts: Annotated[str, BeforeValidator(_as_time_of_day)] | None = Field(
+        None, description="When the working day begins: earlier times belong to its end."
+    )
+    day: Annotated[str, BeforeValidator(_as_day)] | None = Field(
+        None, description="Use this day alone."
+    )
+    start: Moment | None = Field(None, description="Use claims created from this time on.")
+    end: Moment | None = Field(None, description="Use claims created before this time.")
+    area: Box | None = Field(None, description="Use rows that lie wholly within this box.")
+    radius: Length | None = Field(
+        None, description="Rows farther from the city's centre are bad. Default: 80km."
+    )
+    skip_bad_rows: bool = Field(False, description="List bad rows and go on without them.")
