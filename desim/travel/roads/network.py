@@ -1,0 +1,189 @@
+"""A street network as a `Ground`: loading it, snapping places to it, and its ways for maps."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from os import PathLike
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from ...errors import InputError
+from ...geography import Projection
+from .build import connected_nodes, fans_and_arcs, road_seconds, to_grain, vehicle_arcs
+from .frame import choose_frame
+from .hierarchy import contract, rank_nodes
+from .lines import Lines, starts
+from .readers import read_file, read_graph
+from .search import NODE, Roads, make_tables, make_trails, measure, trace
+from .speeds import Vehicle
+from .survey import Survey
+
+__all__ = ["Network", "Paths", "Vehicle", "load_network"]
+
+_ARCS_AT_A_TIME = 2**20
+
+
+class Paths(NamedTuple):
+    """Leg `i` passes the nodes from `start[i]` up to, but without, `start[i + 1]`."""
+
+    start: np.ndarray
+    nodes: np.ndarray
+
+
+def load_network(
+    source: Any, *, projection: Projection | None, types: Sequence[Vehicle], snap_limit: float
+) -> "Network":
+    """The network in a GraphML or OpenStreetMap file, or in a NetworkX graph."""
+    is_file = isinstance(source, str | PathLike)
+    try:
+        survey = read_file(Path(source)) if is_file else read_graph(source)
+        return Network(survey, projection, types, snap_limit)
+    except InputError as error:
+        raise InputError(f"The network {source if is_file else 'graph'}: {error}") from None
+
+
+class Network:
+    """Junctions at `x` and `y` in the run's metres, and the quickest ways between them."""
+
+    def __init__(
+        self,
+        survey: Survey,
+        projection: Projection | None,
+        types: Sequence[Vehicle],
+        snap_limit: float,
+    ) -> None:
+        roads, (x, y) = survey.roads(), survey.places()
+        self._frame = choose_frame(survey.stated_crs(), x, y, roads, projection)
+        self.projection = self._frame.projection
+        self.snap_limit = snap_limit
+        shapes = survey.shapes(roads, x, y)
+        shapes = Lines(shapes.start, *self._frame.to_metres(shapes.x, shapes.y))
+        x, y = self._frame.to_metres(x, y)
+        if not np.isfinite(x.sum() + y.sum() + shapes.x.sum() + shapes.y.sum()):
+            raise InputError("some of it lies far across the globe. Check the nodes' x and y.")
+        stated = roads["metres"]
+        roads["metres"] = to_grain(np.where(np.isnan(stated), shapes.lengths(), stated))
+
+        # From here on each road counts twice: forwards, and in the second half backwards.
+        tail = np.concatenate([roads["tail"], roads["head"]])
+        head = np.concatenate([roads["head"], roads["tail"]])
+        seconds = np.array([road_seconds(roads, list(survey.kinds), each) for each in types])
+        served, kept = connected_nodes(len(x), tail, head, np.isfinite(seconds))
+        seconds[:, ~(kept[tail] & kept[head])] = np.inf
+        used = np.isfinite(seconds).any(axis=0)
+        metres = np.tile(roads["metres"], 2)
+        self._least_stretch = _least_stretch(x, y, tail[used], head[used], metres[used])
+
+        number = np.cumsum(kept) - 1
+        ranked = rank_nodes(x[kept], y[kept], number[tail[used]], number[head[used]])
+        order = np.flatnonzero(kept)[ranked]
+        number[order] = np.arange(len(order))
+        tail, head = number[tail], number[head]
+        hierarchy = contract(len(order), tail[used], head[used])
+        vehicles = [vehicle_arcs(tail, head, times, metres) for times in seconds]
+        self._fans, self._arcs = fans_and_arcs(hierarchy, vehicles)
+
+        self.x, self.y, self._parent = x[order], y[order], hierarchy.parent
+        self.served = np.flatnonzero(served[order])  # the nodes that places snap to
+        self.nodes_left_out = int((~kept).sum())
+        self._shapes = shapes
+        self._drawn = _one_of_each_street(tail, head, metres, used)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {key: value for key, value in vars(self).items() if key not in ("_roads", "_tree")}
+
+    def tables(self, couriers: int) -> Roads:
+        return self._roads._replace(trails=make_trails(couriers))
+
+    def locate(self, x: np.ndarray, y: np.ndarray, what: str) -> tuple[np.ndarray, ...]:
+        gaps, nodes = self.nearest(x, y)
+        far = np.flatnonzero(gaps > self.snap_limit)
+        if len(far):
+            first = far[0]
+            raise InputError(
+                f"{len(far):,} of {len(gaps):,} {what} lie more than {self.snap_limit:,.0f} m from "
+                f"the network's nearest junction; the first, at {self._where(x[first], y[first])}, "
+                f"is {gaps[first]:,.0f} m away. The network reaches from "
+                f"{self._where(self.x.min(), self.y.min())} to "
+                f"{self._where(self.x.max(), self.y.max())}. "
+                "Check the coordinates, use a wider network, or raise travel.snap_limit."
+            )
+        return self.x[nodes], self.y[nodes], nodes
+
+    def nearest(self, x: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The metres from each place to the nearest junction that is served, and that junction."""
+        places = np.column_stack(self._frame.understand(x, y))
+        gaps, found = self._tree.query(np.nan_to_num(places, nan=1e12, posinf=1e12, neginf=1e12))
+        return gaps, self.served[found]
+
+    def legs(self, origins: Any, targets: Any, types: Any = 0) -> tuple[np.ndarray, np.ndarray]:
+        """The seconds and metres of the quickest ways between nodes, for these courier types."""
+        legs = self._as_legs(origins, targets, types)
+        costs = np.empty((len(legs), 2))
+        measure(self._roads, legs, costs)
+        return costs[:, 0], costs[:, 1]
+
+    def paths(self, origins: Any, targets: Any, types: Any = 0) -> Paths:
+        """The nodes that couriers pass on these legs, both ends included."""
+        legs = self._as_legs(origins, targets, types)
+        start, arcs = self._trace(legs)
+        nodes = np.insert(arcs["node"].astype(np.int64), start[:-1], legs[:, 1])
+        return Paths(start + np.arange(len(start)), nodes)
+
+    def streets(self) -> Lines:
+        """Every street once, with its bends."""
+        return self._shapes.take(self._drawn)
+
+    @cached_property
+    def _roads(self) -> Roads:
+        """Runs share the caches, as nothing depends on what they hold."""
+        nodes = np.zeros(len(self.x) + 1, NODE)
+        nodes["x"][:-1], nodes["y"][:-1], nodes["parent"][:-1] = self.x, self.y, self._parent
+        return make_tables(self._least_stretch, nodes, self._fans, self._arcs)
+
+    @cached_property
+    def _tree(self) -> KDTree:
+        return KDTree(np.column_stack([self.x, self.y])[self.served])
+
+    def _as_legs(self, origins: Any, targets: Any, types: Any) -> np.ndarray:
+        legs = np.column_stack(np.broadcast_arrays(types, origins, targets)).astype(np.int64)
+        known_type = (legs[:, 0] >= 0) & (legs[:, 0] < len(self._fans))
+        if not (known_type.all() and np.isin(legs[:, 1:], self.served).all()):
+            raise InputError("Legs need the network's courier types, and nodes from `locate`.")
+        return legs
+
+    def _trace(self, legs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The arcs driven, and where each leg's begin."""
+        counts = np.zeros(len(legs), np.int64)
+        driven = np.empty(len(self.x) + _ARCS_AT_A_TIME, np.int64)
+        batches, done = [self._arcs[:0]], 0
+        while done < len(legs):
+            traced = trace(self._roads, legs[done:], counts[done:], driven)
+            batches.append(self._arcs[driven[: counts[done:].sum()]])
+            done += traced
+        return starts(counts), np.concatenate(batches)
+
+    def _where(self, x: float, y: float) -> str:
+        if self.projection and not self._frame.boxes:
+            lon, lat = self.projection.to_degrees(x, y)
+            return f"latitude {lat:.5f}, longitude {lon:.5f}"
+        return f"x = {x:.7g}, y = {y:.7g}"
+
+
+def _least_stretch(
+    x: np.ndarray, y: np.ndarray, tail: np.ndarray, head: np.ndarray, metres: np.ndarray
+) -> float:
+    direct = np.hypot(x[tail] - x[head], y[tail] - y[head])
+    apart = direct > 0
+    return float((metres[apart] / direct[apart]).min()) if apart.any() else 0.0
+
+
+def _one_of_each_street(
+    tail: np.ndarray, head: np.ndarray, metres: np.ndarray, used: np.ndarray
+) -> np.ndarray:
+    """The roads in use, without the second edge by which a directed graph states a two-way one."""
+    roads = np.flatnonzero(used.reshape(2, -1).any(axis=0))
+    ends = np.minimum(tail, head)[roads] * (head.max() + 1) + np.maximum(tail, head)[roads]
+    return roads[np.unique(ends + 1j * np.round(metres[roads]), return_index=True)[1]]
