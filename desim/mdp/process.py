@@ -42,7 +42,7 @@ class MDP:
         self.ending = self._by_pair("ending", ending)
         self.durations = self._by_pair("durations", durations)
         self.transitions = self._matrix(transitions)
-        self.terminal = ~self.legal.any(axis=1)
+        self.terminal = np.asarray(~self.legal.any(axis=1))
 
         self._refuse(~np.isfinite(self.rewards), "its reward must be a finite number")
         self._refuse(~(self.durations > 0), "its duration must be above zero")

@@ -10,8 +10,8 @@ from ..errors import InputError
 from .experience import END, Experience, Sampler
 from .process import epsilon_greedy
 
-# The default step size is visits ** -0.7: it forgets early guesses and still averages out noise.
-_STEP_DECAY = 0.7
+# The default step size is visits ** -0.8: it forgets early guesses and still averages out noise.
+_STEP_DECAY = 0.8
 _FAINTEST_TRACE = 1e-4
 
 

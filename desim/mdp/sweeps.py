@@ -125,9 +125,9 @@ def _unsigned(indices: np.ndarray) -> np.ndarray:
 def _room(row_starts: np.ndarray, actions: int) -> np.ndarray:
     room = np.zeros((len(row_starts) - 1) // actions + 1, row_starts.dtype)
     for state in range(len(room) - 1):
-        longest = 0
+        longest = np.int64(0)
         for row in range(state * actions, (state + 1) * actions):
-            longest = max(longest, np.int64(row_starts[row + 1] - row_starts[row]))
+            longest = np.maximum(longest, np.int64(row_starts[row + 1] - row_starts[row]))
         room[state + 1] = room[state] + longest
     return room
 
