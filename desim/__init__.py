@@ -1,1 +1,47 @@
 """A discrete-event simulator for last-mile dispatch."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from .errors import DesimError, DispatcherError, IllegalAssignment, InputError
+from .version import VERSION as __version__
+
+if TYPE_CHECKING:
+    from .engine.simulation import Simulation as Simulation
+    from .gamble import Assignment as Assignment
+    from .gamble import Dispatcher as Dispatcher
+    from .gamble import Gamble as Gamble
+    from .results.recording import result_of as result_of
+    from .results.result import Result as Result
+    from .routing.timing import Costs as Costs
+    from .running import simulate as simulate
+    from .scenario.loading import load_scenario as load_scenario
+    from .scenario.scenario import Scenario as Scenario
+
+# Imported on first use, so that `import desim` and `desim --help` stay quick.
+_HOMES = {
+    "Assignment": "gamble",
+    "Costs": "routing.timing",
+    "Dispatcher": "gamble",
+    "Gamble": "gamble",
+    "Result": "results.result",
+    "Scenario": "scenario.scenario",
+    "Simulation": "engine.simulation",
+    "load_scenario": "scenario.loading",
+    "result_of": "results.recording",
+    "simulate": "running",
+}
+
+__all__ = ["DesimError", "DispatcherError", "IllegalAssignment", "InputError", "__version__"]
+__all__ += _HOMES
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'desim' has no attribute '{name}'")
+    value = globals()[name] = getattr(import_module(f".{_HOMES[name]}", __name__), name)
+    return value
+
+
+def __dir__() -> list[str]:
+    return sorted(__all__)

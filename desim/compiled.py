@@ -7,9 +7,11 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
+from types import ModuleType
 from typing import Any, TypeVar
 
 import numba
+from numba.core.dispatcher import Dispatcher
 from platformdirs import user_cache_path
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -36,7 +38,8 @@ def inline(function: Function) -> Function:
 
 
 def _compile(function: Any, **options: Any) -> Any:
-    compiled = numba.njit(error_model="numpy", no_cfunc_wrapper=True, **options)(function)
+    options |= {"error_model": "numpy", "no_cfunc_wrapper": True}
+    compiled = numba.njit(**options)(function)
     # Numba notices edits to a function's own file only, so the folder is named after its callees'.
     usual = numba.config.CACHE_DIR  # type: ignore[attr-defined]
     numba.config.CACHE_DIR = str(_CACHE / _digest(function.__module__))  # type: ignore[attr-defined]
@@ -50,14 +53,16 @@ def _compile(function: Any, **options: Any) -> Any:
 def _digest(module_name: str) -> str:
     """A hash of the module's source and of all source that its compiled functions can reach."""
     module = sys.modules[module_name]
-    reached = {
-        value.__module__
-        for value in list(vars(module).values())
-        if isinstance(value, numba.core.dispatcher.Dispatcher)
-    } - {module_name}
+    imported = list(vars(module).values())
+    reached = {value.__module__ for value in imported if isinstance(value, Dispatcher)}
+    reached |= {
+        value.__name__
+        for value in imported
+        if isinstance(value, ModuleType) and value.__name__.startswith("desim.")
+    }
     digest = hashlib.sha256(Path(module.__file__ or "").read_bytes())
     digest.update(_shared_source())
-    for name in sorted(reached):
+    for name in sorted(reached - {module_name}):
         digest.update(_digest(name).encode())
     return digest.hexdigest()[:16]
 

@@ -14,6 +14,30 @@ STOP_KINDS = ("pickup", "dropoff", "reposition")
 UNSEEN, WAITING, IN_PROGRESS, DELIVERED, CANCELLED = range(5)
 STATUSES = ("unseen", "waiting", "in_progress", "delivered", "cancelled")
 
+# Why a claim was not delivered.
+(
+    NO_TICK,
+    NO_COURIER,
+    NOT_ELIGIBLE,
+    REFUSED,
+    COURIERS_FULL,
+    INFEASIBLE,
+    LEFT_WAITING,
+    WITHDRAWN,
+    HORIZON,
+) = range(9)
+REASONS = (
+    "no_tick_while_waiting",
+    "no_courier_on_shift",
+    "no_courier_may_take_it",
+    "refused_by_couriers",
+    "couriers_full",
+    "no_route_within_limits",
+    "left_by_dispatcher",
+    "withdrawn_by_customer",
+    "under_way_at_horizon",
+)
+
 REMEMBERED_REFUSALS = 4
 # Planned times may pass a limit by this many seconds of rounding error.
 TOLERANCE = 1e-6
@@ -91,8 +115,11 @@ STOP = record(
     ready="f8",
     service="f8",
     load_change="f8",
+    urgency="f8",  # the weight of its customer's waiting; 0 for a pickup
+    promised="f8",
     done="f8",  # expected end of service
     latest="f8",  # limit on `done`
+    excused="f8",  # `done` as already expected: no new fault, even if past a limit
     longest_aboard="f8",
     picked_up="f8",  # of a drop-off whose parcel is aboard; otherwise NaN
 )

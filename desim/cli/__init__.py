@@ -1,1 +1,43 @@
-"""The command line."""
+"""The command line. Each command imports what it needs when it runs, so that `--help` is quick."""
+
+import sys
+from typing import Annotated
+
+import typer
+
+from ..errors import DesimError
+from ..version import VERSION
+from . import run
+
+app = typer.Typer(
+    help="Simulate last-mile dispatch. Try: desim run city",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+app.command("run")(run.run)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"desim {VERSION}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Show the version.")
+    ] = False,
+) -> None:
+    pass
+
+
+def main() -> None:
+    try:
+        app(prog_name="desim")
+    except (DesimError, OSError) as error:
+        print(f"Error: {error}", file=sys.stderr)
+        sys.exit(2)

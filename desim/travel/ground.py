@@ -48,7 +48,7 @@ def implements(operation: Callable[..., Any], tables: type) -> Callable[[Any], A
         def choose(ground: Any, *arguments: Any) -> Any:
             return function if ground.instance_class is tables else None
 
-        options = {"error_model": "numpy", "forceinline": True, **INNER_OPTIONS}
+        options: Any = {"error_model": "numpy", "forceinline": True, **INNER_OPTIONS}
         overload(operation, jit_options=options, strict=False)(choose)
         return function
 

@@ -1,0 +1,27 @@
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
+
+.PHONY: demo test lint
+
+demo: .venv/.product
+	$(BIN)/desim run city
+
+test: lint
+	$(BIN)/pytest --numprocesses 2
+
+lint: .venv/.development
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy desim dispatchers
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+.venv/.product: setup.cfg | $(BIN)/python
+	$(INSTALL) --editable .
+	touch $@
+
+.venv/.development: setup.cfg constraints.txt | $(BIN)/python
+	$(INSTALL) --editable '.[learn,osm,cluster,dev]'
+	touch $@

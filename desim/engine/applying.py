@@ -1,0 +1,262 @@
+"""Carrying out an assignment, or finding the rule that it breaks."""
+
+import numpy as np
+
+from ..compiled import inline, inner, kernel
+from ..gamble.assignment import ASSIGN, BEST, MOVE, ROUTE, SEND
+from ..model import DROPOFF, IN_PROGRESS, PICKUP, WAITING, Place, Record
+from ..routing.editing import insert_claim, link, position_of, remove_claim
+from ..routing.insertion import least_travel_insertion
+from ..routing.plan import has_refused, place_of, source_of, suits, write_stop
+from ..routing.timing import FEASIBLE, time_route
+from ..travel.ground import free_leg
+from . import faults
+from .lifecycle import explain_waiting
+from .motion import redirect
+from .observing import observe_now, whereabouts
+from .world import Handle, World
+
+# A fault is the rule, the claim and the courier; -1 where there is none.
+Fault = tuple[int, int, int]
+
+
+@kernel
+def apply_edits(
+    handle: Handle, edits: np.ndarray, places: np.ndarray, next_tick: float, changed: np.ndarray
+) -> tuple[int, int, int, int]:
+    """Rows of `edits` are action, claim, courier and two details; `SEND` points into `places`.
+
+    Returns how many couriers, listed in `changed`, have a new `due` time, and then any fault.
+    """
+    world = handle.world
+    plan, now = world.plan, world.tally[0].now
+    rule, claim, number, touched = _release(world, edits, changed)
+    if rule == faults.NONE:
+        rule, claim, number = _place(world, edits)
+    if rule != faults.NONE:
+        return 0, rule, claim, number
+    for slot in range(touched):
+        courier = plan.couriers[changed[slot]]
+        cursor, position = time_route(plan, courier, False)
+        if cursor.broken != FEASIBLE:
+            claim = plan.routes[courier.number, position].claim
+            return 0, faults.LIMIT + cursor.broken, claim, courier.number
+
+    for row in range(len(edits)):
+        claim = edits[row, 1]
+        if claim >= 0 and world.fates[claim].mark == world.tally[0].tick:
+            _offer(world, handle.draft.claims[claim], claim, plan.couriers[edits[row, 2]])
+
+    for row in range(len(edits)):
+        if edits[row, 0] == SEND:
+            courier, place = plan.couriers[edits[row, 2]], places[edits[row, 3]]
+            if courier.claims > 0:
+                return 0, faults.NOT_IDLE, -1, courier.number
+            redirect(world, courier, now, True, Place(place[0], place[1], int(place[2])))
+            world.motions[courier.number].touched = -world.tally[0].tick
+    count = 0
+    for slot in range(touched):
+        courier = plan.couriers[changed[slot]]
+        sent = world.motions[courier.number].touched < 0
+        changed[count] = courier.number
+        count += sent or redirect(world, courier, now, False, place_of(courier))
+    explain_waiting(world, next_tick)
+    return count, faults.NONE, -1, -1
+
+
+@inline
+def _touch(world: World, courier: Record, touched: np.ndarray, count: int) -> int:
+    motion, tally = world.motions[courier.number], world.tally[0]
+    if motion.touched == tally.tick:
+        return count
+    motion.touched, touched[count] = tally.tick, courier.number
+    observe_now(world, courier, tally.now)
+    return count + 1
+
+
+@inner
+def _release(world: World, edits: np.ndarray, touched: np.ndarray) -> tuple[int, int, int, int]:
+    """Check who is named, and take moved claims from their couriers. Also counts `touched`."""
+    plan, tally, count = world.plan, world.tally[0], 0
+    for row in range(len(edits)):
+        action, claim, number = edits[row, 0], edits[row, 1], edits[row, 2]
+        if not 0 <= number < len(plan.couriers):
+            return faults.UNKNOWN_COURIER, claim, number, 0
+        courier = plan.couriers[number]
+        count = _touch(world, courier, touched, count)
+        if action == SEND:
+            rule = _may_send(world, courier)
+        elif action == ROUTE:
+            rule = faults.NONE if plan.rules.replace else faults.NO_REPLACING
+        elif not 0 <= claim < tally.created:
+            rule = faults.UNKNOWN_CLAIM
+        else:
+            fate, rule = world.fates[claim], faults.NONE
+            own = fate.status == IN_PROGRESS and fate.courier == number
+            if action != ASSIGN and action != MOVE and (own or edits[row, 3] == DROPOFF):
+                continue  # `_replace` checks the stops that stay in a route.
+            if fate.mark == tally.tick:
+                rule = faults.USED_TWICE
+            elif fate.status == IN_PROGRESS and action != ASSIGN:
+                holder = plan.couriers[fate.courier]
+                count = _touch(world, holder, touched, count)
+                if not (plan.rules.replace if own else plan.rules.move):
+                    rule = faults.NO_MOVING
+                elif position_of(plan, holder, claim, PICKUP) < holder.locked:
+                    rule = faults.PICKUP_BEGUN
+                else:
+                    remove_claim(plan, holder, claim)
+                    time_route(plan, holder, True)
+            elif fate.status != WAITING:
+                rule = faults.NOT_WAITING
+            if rule == faults.NONE and not own:
+                rule = _may_give(world, courier, plan.claims[claim])
+            fate.mark = tally.tick
+        if rule != faults.NONE:
+            return rule, claim, number, 0
+    return faults.NONE, -1, -1, count
+
+
+@inline
+def _may_send(world: World, courier: Record) -> int:
+    if not world.plan.rules.reposition:
+        return faults.NO_REPOSITIONING
+    if not _on_shift(world, courier):
+        return faults.OFF_SHIFT
+    if courier.repositioning and not world.plan.rules.divert:
+        return faults.NO_DIVERTING
+    return faults.NONE
+
+
+@inline
+def _on_shift(world: World, courier: Record) -> bool:
+    return courier.start <= world.tally[0].now < courier.end
+
+
+@inline
+def _may_give(world: World, courier: Record, claim: Record) -> int:
+    if not _on_shift(world, courier):
+        return faults.OFF_SHIFT
+    if not courier.accepts:
+        return faults.NO_INSERTING
+    if courier.max_claims == 0:
+        return faults.TOO_MANY_CLAIMS
+    if not suits(courier, claim):
+        return faults.UNSUITED
+    return faults.ALREADY_REFUSED if has_refused(courier, claim) else faults.NONE
+
+
+@inner
+def _place(world: World, edits: np.ndarray) -> Fault:
+    plan = world.plan
+    for row in range(len(edits)):
+        action, claim, courier = edits[row, 0], edits[row, 1], plan.couriers[edits[row, 2]]
+        if action == ROUTE:
+            rule, claim = _replace(world, courier, edits, row + 1, edits[row, 3])
+            if rule != faults.NONE:
+                return rule, claim, courier.number
+        elif action in (ASSIGN, MOVE):
+            pickup_at, dropoff_at = edits[row, 3], edits[row, 4]
+            if courier.claims >= courier.max_claims:
+                return faults.TOO_MANY_CLAIMS, claim, courier.number
+            if pickup_at == BEST:
+                pickup_at = dropoff_at = -1
+                if courier.stops > 0:
+                    time_route(plan, courier, False)
+                    pickup_at, dropoff_at = least_travel_insertion(plan, courier, claim)
+                if pickup_at < 0:  # If it fits nowhere, timing will name a limit that it breaks.
+                    pickup_at = dropoff_at = courier.stops + 0
+            if not 0 <= pickup_at <= dropoff_at <= courier.stops:
+                return faults.BAD_POSITION, claim, courier.number
+            if pickup_at < courier.locked:
+                return faults.LOCKED_STOP, claim, courier.number
+            insert_claim(plan, courier, claim, pickup_at, dropoff_at)
+    return faults.NONE, -1, -1
+
+
+@inline
+def _replace(
+    world: World, courier: Record, edits: np.ndarray, first: int, stops: int
+) -> tuple[int, int]:
+    """Build the route in the plan's spare stops, keeping what is known of those that stay."""
+    plan, route = world.plan, world.plan.routes[courier.number]
+    claims = 0
+    for position in range(stops):
+        claims += edits[first + position, 3] == DROPOFF
+    if claims > courier.max_claims or stops > len(route):
+        return faults.TOO_MANY_CLAIMS, edits[first + stops - 1, 1]
+    for position in range(stops):
+        claim, kind = edits[first + position, 1], edits[first + position, 3]
+        before, twin = position_of(plan, courier, claim, kind), -1
+        for other in range(stops):
+            if other != position and edits[first + other, 1] == claim:
+                if edits[first + other, 3] == kind:
+                    return faults.USED_TWICE, claim
+                twin = other
+        out_of_order = twin < position if kind == PICKUP else twin > position
+        if out_of_order or (before < 0 and twin < 0):
+            return faults.STOP_ORDER, claim
+        if before >= 0:
+            plan.spare[2 + position] = route[before]
+        elif world.fates[claim].mark == world.tally[0].tick:
+            write_stop(plan, plan.spare[2 + position], claim, kind)
+        else:
+            return faults.PICKUP_BEGUN, claim
+    for before in range(courier.stops):
+        now_at = -1
+        for position in range(stops):
+            stop = plan.spare[2 + position]
+            if stop.claim == route[before].claim and stop.kind == route[before].kind:
+                now_at = position
+        if now_at < 0:
+            return faults.LEFT_OUT, route[before].claim
+        if before < courier.locked and now_at != before:
+            return faults.LOCKED_STOP, route[before].claim
+
+    same_head = courier.stops > 0 and route[0].claim == plan.spare[2].claim
+    courier.stops, courier.claims = stops, claims
+    for position in range(stops):
+        route[position] = plan.spare[2 + position]
+        if position > 0 or not same_head:
+            link(plan, courier, position)
+    return faults.NONE, -1
+
+
+@inner
+def _offer(world: World, drafted: Record, number: int, courier: Record) -> None:
+    """The courier takes a claim that is now in their route, unless they refuse a first offer."""
+    fate, claim, tally = world.fates[number], world.plan.claims[number], world.tally[0]
+    fate.mark = 0
+    if fate.status == WAITING:
+        if world.refusal > 0 and _chance(world, number, courier.number) < world.refusal:
+            slot = fate.refusals % len(claim.refused_by)
+            claim.refused_by[slot] = drafted.refused_by[slot] = courier.number
+            fate.refusals += 1
+            remove_claim(world.plan, courier, number)
+            time_route(world.plan, courier, True)
+            tally.wants_tick = 1
+            return
+        fate.status, fate.assigned = IN_PROGRESS, tally.now
+        tally.waiting -= 1
+        tally.in_progress += 1
+        tally.assigned += 1
+    elif fate.courier == courier.number:
+        return
+    else:
+        fate.moves += 1
+    place = whereabouts(world, courier, tally.now)
+    fate.arrival_distance = free_leg(world.plan.ground, courier, place, source_of(claim))[1]
+    fate.courier, fate.last_assigned = courier.number, tally.now
+
+
+@inline
+def _chance(world: World, claim: int, courier: int) -> float:
+    """A uniform draw fixed by seed, claim and courier, so every dispatcher meets the same one."""
+    # Once earlier refusals are forgotten the draw is new, or the same few could refuse for ever.
+    forgotten = world.fates[claim].refusals // len(world.plan.claims[claim].refused_by)
+    state = np.uint64(0)
+    for part in (world.seed, claim + 0, courier + 0, forgotten):
+        state = (state + np.uint64(part) + np.uint64(1)) * np.uint64(0x9E3779B97F4A7C15)
+        state = (state ^ (state >> np.uint64(31))) * np.uint64(0xBF58476D1CE4E5B9)
+        state ^= state >> np.uint64(29)
+    return float(state >> np.uint64(11)) / 2.0**53

@@ -1,0 +1,96 @@
+"""An assignment as the table of numbers that compiled code carries out."""
+
+import operator
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from ..gamble import Assignment, Claim, Courier
+from ..gamble.assignment import ASSIGN, BEST, ROUTE, ROUTE_STOP, SEND, Edit
+from ..model import DROPOFF, PICKUP
+from ..scenario.day import Day
+from . import faults
+
+NO_EDITS = np.empty((0, 5), np.int64)
+NO_PLACES = np.empty((0, 3))
+
+
+class Unreadable(Exception):
+    """Part of an assignment that means nothing: the rule, and the claim and courier as given."""
+
+
+class Encoder:
+    def __init__(self, day: Day) -> None:
+        self._day = day
+
+    def encode(self, assignment: Assignment) -> tuple[np.ndarray, np.ndarray]:
+        """The edits, and the places that couriers are sent to."""
+        parts = assignment.edits
+        if not parts:
+            return NO_EDITS, NO_PLACES
+        if len(parts) == 1 and isinstance(parts[0], np.ndarray):
+            return _widen(parts[0]), NO_PLACES
+        rows: list[Any] = []
+        places: list[tuple[float, float]] = []
+        for part in parts:
+            if isinstance(part, np.ndarray):
+                rows += _widen(part).tolist()
+            else:
+                rows.append(self._row(part, places))
+        return np.array(rows, np.int64), self._located(places)
+
+    def _row(self, edit: Edit, places: list[tuple[float, float]]) -> tuple[int, ...]:
+        action, claim, courier, first, second = edit
+        claim_number = -1 if action in (ROUTE, SEND) else self._number(edit, claim, Claim)
+        courier_number = self._number(edit, courier, Courier)
+        try:
+            if action == SEND:
+                places.append(tuple(np.asarray_chkfinite([first, second], float)))
+                first, second = len(places) - 1, BEST
+            elif action == ROUTE_STOP:
+                first = {"pickup": PICKUP, "dropoff": DROPOFF}[first]
+            return action, claim_number, courier_number, *map(operator.index, (first, second))
+        except (KeyError, TypeError, ValueError):
+            wanted = {SEND: "a finite x and y", ROUTE_STOP: '"pickup" or "dropoff"'}
+            given = first if action == ROUTE_STOP else (first, second)
+            rule = f"{given!r} is not {wanted.get(action, 'a pair of whole positions')}"
+            raise Unreadable(rule, claim, courier) from None
+
+    def _number(self, edit: Edit, given: Any, kind: type[Claim] | type[Courier]) -> int:
+        if isinstance(given, kind):
+            return given.number
+        if isinstance(given, int | np.integer):
+            return int(given)
+        numbers = self._claim_numbers if kind is Claim else self._courier_numbers
+        if isinstance(given, str) and given in numbers:
+            return numbers[given]
+        fault = faults.UNKNOWN_CLAIM if kind is Claim else faults.UNKNOWN_COURIER
+        raise Unreadable(faults.EXPLANATIONS[fault], edit.claim, edit.courier)
+
+    def _located(self, places: list[tuple[float, float]]) -> np.ndarray:
+        if not places:
+            return NO_PLACES
+        x, y = np.array(places).T
+        located = self._day.ground.locate(x, y, "the place of a repositioning")
+        return np.column_stack(located).astype(float, order="C")
+
+    @cached_property
+    def _claim_numbers(self) -> dict[str, int]:
+        return {name: number for number, name in enumerate(self._day.claim_ids)}
+
+    @cached_property
+    def _courier_numbers(self) -> dict[str, int]:
+        return {name: number for number, name in enumerate(self._day.courier_ids)}
+
+
+def _widen(rows: np.ndarray) -> np.ndarray:
+    if rows.ndim != 2 or rows.shape[1] not in (2, 4) or rows.dtype.kind not in "iu":
+        raise Unreadable("`assign_many` takes integer rows of two or four columns", None, None)
+    edits = np.empty((len(rows), 5), np.int64)
+    edits[:] = _BLANK_EDIT
+    edits[:, 1 : 1 + rows.shape[1]] = rows
+    return edits
+
+
+_BLANK_EDIT = np.array([ASSIGN, -1, -1, BEST, BEST])

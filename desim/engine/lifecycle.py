@@ -1,0 +1,169 @@
+"""Claims appear, cancel and are withdrawn; shifts start; a tick takes stock."""
+
+import math
+
+import numpy as np
+
+from ..compiled import inline, inner, kernel
+from ..model import (
+    CANCELLED,
+    COURIERS_FULL,
+    DROPOFF,
+    IN_PROGRESS,
+    INFEASIBLE,
+    LEFT_WAITING,
+    NO_COURIER,
+    NOT_ELIGIBLE,
+    PICKUP,
+    REFUSED,
+    UNSEEN,
+    WAITING,
+    WITHDRAWN,
+    Record,
+)
+from ..routing.editing import remove_claim
+from ..routing.insertion import fits
+from ..routing.plan import has_refused, place_of, suits
+from ..routing.timing import time_route
+from .motion import redirect
+from .observing import observe_now
+from .world import Handle, World
+
+
+@kernel
+def admit_claims(handle: Handle, numbers: np.ndarray, first: int, end: int) -> None:
+    world, draft = handle.world, handle.draft
+    claims, tally = world.plan.claims, world.tally[0]
+    for number in range(first, end):
+        claim = claims[number]
+        # With nothing stated, a dispatcher can only expect services like those seen so far.
+        if math.isnan(claim.pickup_service):
+            claim.pickup_service = tally.service[PICKUP] / max(1.0, tally.served[PICKUP])
+        if math.isnan(claim.dropoff_service):
+            claim.dropoff_service = tally.service[DROPOFF] / max(1.0, tally.served[DROPOFF])
+        draft.claims[number] = claim
+        if world.fates[number].status == UNSEEN:
+            world.fates[number].status = WAITING
+            slot = tally.listed
+            while slot > 0 and claims[world.waiting[slot - 1]].priority < claim.priority:
+                world.waiting[slot] = world.waiting[slot - 1]
+                slot -= 1
+            world.waiting[slot] = number
+            tally.listed += 1
+            tally.waiting += 1
+    tally.created, tally.wants_tick = end, 1
+
+
+@kernel
+def start_shifts(handle: Handle, numbers: np.ndarray, first: int, end: int) -> None:
+    world = handle.world
+    tally = world.tally[0]
+    for index in range(first, end):
+        slot = tally.active
+        while slot > 0 and world.active[slot - 1] > numbers[index]:
+            world.active[slot] = world.active[slot - 1]
+            slot -= 1
+        world.active[slot] = numbers[index]
+        tally.active += 1
+    tally.started = end
+    if tally.waiting > 0:
+        tally.wants_tick = 1
+
+
+@kernel
+def cancel_claims(handle: Handle, numbers: np.ndarray, first: int, end: int) -> None:
+    world = handle.world
+    for index in range(first, end):
+        fate = world.fates[numbers[index]]
+        if fate.status <= WAITING:
+            world.tally[0].waiting -= fate.status == WAITING
+            fate.status, fate.cancelled = CANCELLED, fate.cancel_at
+
+
+@kernel
+def withdraw_claim(handle: Handle, number: int, now: float) -> int:
+    """The customer calls it off, unless pickup has begun. Returns a courier who changes course."""
+    world = handle.world
+    fate, tally, changed = world.fates[number], world.tally[0], -1
+    if fate.status == IN_PROGRESS:
+        courier, leg = world.plan.couriers[fate.courier], world.legs[fate.courier]
+        if fate.picked_up <= now or (leg.claim == number and now >= leg.started):
+            return -1
+        observe_now(world, courier, now)
+        remove_claim(world.plan, courier, number)
+        if redirect(world, courier, now, False, place_of(courier)):
+            changed = courier.number
+        observe_now(world, courier, now)
+        time_route(world.plan, courier, True)
+        tally.in_progress -= 1
+        if tally.waiting > 0:
+            tally.wants_tick = 1
+    elif fate.status > WAITING or fate.cancel_at < now:
+        return -1
+    tally.waiting -= fate.status == WAITING
+    fate.status, fate.reason, fate.cancelled = CANCELLED, WITHDRAWN, now
+    return changed
+
+
+@kernel
+def open_tick(handle: Handle, now: float) -> None:
+    world = handle.world
+    tally = world.tally[0]
+    tally.now, tally.tick, tally.assigned, tally.wants_tick = now, tally.tick + 1, 0, 0
+
+    kept = 0
+    for slot in range(tally.listed):
+        number = world.waiting[slot]
+        world.waiting[kept] = number
+        kept += world.fates[number].status == WAITING
+    tally.listed = kept
+
+    kept = idle = 0
+    for slot in range(tally.active):
+        number = world.active[slot]
+        courier = world.plan.couriers[number]
+        world.active[kept] = world.idle[idle] = number
+        kept += (now < courier.end) | (courier.claims > 0)
+        idle += (now < courier.end) & (courier.claims == 0)
+    tally.active, tally.idle = kept, idle
+
+    for index in range(len(world.traffic.slowdowns)):
+        if world.traffic.slowdowns[index].start <= now:
+            world.plan.traffic.slowdowns[index] = world.traffic.slowdowns[index]
+
+
+@inner
+def explain_waiting(world: World, until: float) -> None:
+    """Note why each claim still waits, if its patience ends before the next tick can come."""
+    tally = world.tally[0]
+    for slot in range(tally.listed):
+        fate = world.fates[world.waiting[slot]]
+        if fate.status == WAITING and (fate.cancel_at < until or until == math.inf):
+            fate.reason = _reason(world, world.waiting[slot], tally.now)
+
+
+@inline
+def _reason(world: World, number: int, now: float) -> int:
+    """The furthest that any courier gets towards taking the claim."""
+    claim, reason = world.plan.claims[number], NO_COURIER + 0
+    for slot in range(world.tally[0].active):
+        courier = world.plan.couriers[world.active[slot]]
+        if now >= courier.end or (reason >= COURIERS_FULL and _is_full(world, courier)):
+            continue
+        if not suits(courier, claim):
+            reason = max(reason, NOT_ELIGIBLE)
+        elif has_refused(courier, claim):
+            reason = max(reason, REFUSED)
+        elif _is_full(world, courier):
+            reason = COURIERS_FULL
+        else:
+            observe_now(world, courier, now)
+            if fits(world.plan, courier, number):
+                return LEFT_WAITING
+            reason = INFEASIBLE
+    return reason
+
+
+@inline
+def _is_full(world: World, courier: Record) -> bool:
+    return courier.claims >= (courier.max_claims if world.plan.rules.insert else 1)

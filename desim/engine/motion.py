@@ -1,0 +1,197 @@
+"""What really happens to a courier: legs begin, are cut short, and end in a stop."""
+
+import math
+
+from ..compiled import inline, inner, kernel
+from ..model import DELIVERED, DROPOFF, NO_STOP, PICKUP, REPOSITION, Place, Record
+from ..routing.editing import drop_stop, position_of
+from ..routing.plan import place_of
+from ..routing.timing import Stand, exit_seconds, reach, serve
+from ..travel.ground import free_leg, turning_point
+from ..travel.traffic import arrival, progress
+from .world import Handle, World
+
+
+@inline
+def origin_of(leg: Record) -> Place:
+    return Place(leg.from_x, leg.from_y, leg.from_node + 0)
+
+
+@inline
+def target_of(leg: Record) -> Place:
+    return Place(leg.to_x, leg.to_y, leg.to_node + 0)
+
+
+@inline
+def turn_of(motion: Record) -> Place:
+    return Place(motion.turn_x, motion.turn_y, motion.turn_node)
+
+
+@inline
+def _tidy(time: float) -> float:
+    """Rounding error must not move a round time across a tick."""
+    rounded = math.floor(time * 1000 + 0.5) / 1000
+    return rounded if abs(rounded - time) < 1e-8 else time
+
+
+@inline
+def look_ahead(world: World, courier: Record, now: float) -> float:
+    """Note where a travelling courier can next turn. Returns the share of the leg behind them."""
+    leg, motion = world.legs[courier.number], world.motions[courier.number]
+    if now <= leg.departed:
+        return 0.0
+    origin, target, free = origin_of(leg), target_of(leg), motion.free * motion.noise
+    share = progress(world.traffic, origin, target, leg.departed, free, now) / free
+    if share > motion.turn_time:
+        turn, motion.turn_time, motion.turn_distance = turning_point(
+            world.plan.ground, courier, origin, target, share
+        )
+        motion.turn_x, motion.turn_y, motion.turn_node = turn
+    return share
+
+
+@inline
+def stand_at_target(world: World, number: int, now: float) -> Stand:
+    """Where a courier is who has no leg, or has arrived but not begun to serve."""
+    leg = world.legs[number]
+    if leg.kind == NO_STOP:
+        return Stand(target_of(leg), max(now, leg.left), NO_STOP, 0.0, 0.0)
+    spent, exit = world.motions[number].spent_before, exit_seconds(world.plan.rules, leg.kind)
+    return Stand(target_of(leg), max(now, leg.entered), leg.kind + 0, spent, exit)
+
+
+@inner
+def begin_leg(world: World, courier: Record, stand: Stand, errand: bool, place: Place) -> None:
+    """Set off for the route's first stop or, on an errand, for `place`. With neither, rest."""
+    leg, motion = world.legs[courier.number], world.motions[courier.number]
+    kind, target, ready, service, motion.noise = REPOSITION + 0, place, -math.inf, 0.0, 1.0
+    leg.claim = -1
+    if courier.stops > 0:
+        stop = world.plan.routes[courier.number, 0]
+        fate = world.fates[stop.claim]
+        kind, target, leg.claim = stop.kind, place_of(stop), stop.claim
+        if kind == PICKUP:
+            ready, service, motion.noise = fate.ready, fate.pickup_service, fate.pickup_travel
+        else:
+            service, motion.noise = fate.dropoff_service, fate.dropoff_travel
+    elif not errand:
+        leg.to_x, leg.to_y, leg.to_node = stand.place
+        leg.kind, leg.left = NO_STOP, stand.time + stand.exit
+        leg.departed, world.due[courier.number] = leg.left, math.inf
+        return
+
+    rules = world.plan.rules
+    motion.free, leg.distance = free_leg(world.plan.ground, courier, stand.place, target)
+    visit = reach(world.traffic, rules, stand, target, kind, motion.free * motion.noise, ready)
+    after = serve(rules, visit, target, kind, service)
+    leg.kind = kind
+    leg.from_x, leg.from_y, leg.from_node = stand.place
+    leg.to_x, leg.to_y, leg.to_node = target
+    leg.departed = visit.departed
+    leg.arrived = max(_tidy(visit.arrived), leg.departed)
+    leg.entered = max(_tidy(visit.entered), leg.arrived)
+    leg.started = max(_tidy(visit.started), leg.entered)
+    leg.finished = world.due[courier.number] = max(_tidy(after.time), leg.started)
+    if motion.free == 0:
+        leg.arrived = leg.departed
+    motion.shared, motion.spent_before = visit.shared, visit.service_spent
+    motion.joins_after, motion.spent_after = after.joins, after.service_spent
+    motion.turn_x, motion.turn_y, motion.turn_node = stand.place
+    motion.turn_time = motion.turn_distance = 0.0
+
+
+@inline
+def _log_leg(world: World, number: int, served: bool) -> Record:
+    tally = world.tally[0]
+    world.log[tally.logged] = world.legs[number]
+    entry = world.log[tally.logged]
+    entry.served = served
+    tally.logged += 1
+    return entry
+
+
+@inner
+def cut_leg(world: World, courier: Record, now: float) -> Stand:
+    """End the present leg, unserved, at the first chance. Returns where that leaves the courier."""
+    leg, motion = world.legs[courier.number], world.motions[courier.number]
+    if leg.kind == NO_STOP:
+        return stand_at_target(world, courier.number, now)
+    if now <= leg.departed and not motion.shared:
+        return Stand(origin_of(leg), leg.departed, NO_STOP, 0.0, 0.0)
+    entry = _log_leg(world, courier.number, False)
+    if now >= leg.arrived or motion.shared:
+        stand = stand_at_target(world, courier.number, now)
+        entry.started = min(entry.started, stand.time)
+        entry.finished = entry.left = stand.time
+        return stand
+    look_ahead(world, courier, now)
+    free = motion.turn_time * motion.free * motion.noise
+    turn = arrival(world.traffic, origin_of(leg), target_of(leg), leg.departed, free)
+    turn = now if turn < now + 1e-8 else turn
+    entry.to_x, entry.to_y, entry.to_node = turn_of(motion)
+    entry.distance *= motion.turn_distance
+    entry.arrived = entry.entered = entry.started = entry.finished = entry.left = turn
+    return Stand(turn_of(motion), turn, NO_STOP, 0.0, 0.0)
+
+
+@inner
+def redirect(world: World, courier: Record, now: float, errand: bool, place: Place) -> bool:
+    """Follow a changed route, or go on an errand. Returns whether `due` has changed."""
+    leg, tally = world.legs[courier.number], world.tally[0]
+    head = world.plan.routes[courier.number, 0]
+    if courier.stops > 0 and head.claim == leg.claim and head.kind == leg.kind:
+        return False
+    if not world.plan.rules.divert and leg.kind != NO_STOP and leg.departed < now < leg.arrived:
+        leg.kind, leg.claim = REPOSITION, -1
+        leg.entered = leg.started = leg.finished = world.due[courier.number] = leg.arrived
+        world.motions[courier.number].joins_after = NO_STOP
+        return True
+    logged = tally.logged
+    begin_leg(world, courier, cut_leg(world, courier, now), errand, place)
+    if tally.logged > logged:
+        world.log[logged].left = leg.departed
+    return True
+
+
+@kernel
+def finish_stop(handle: Handle, number: int) -> float:
+    """Hand over the parcel and set off again. Returns when the next stop ends."""
+    world = handle.world
+    plan, tally = world.plan, world.tally[0]
+    courier, leg, motion = plan.couriers[number], world.legs[number], world.motions[number]
+    entry = _log_leg(world, number, leg.kind != REPOSITION)
+    now = leg.finished
+    if leg.kind != REPOSITION:
+        fate, stop = world.fates[leg.claim], plan.routes[number, 0]
+        leg.aboard += 1 if leg.kind == PICKUP else -1
+        leg.load = leg.load + stop.load_change if leg.aboard > 0 else 0.0
+        tally.served[leg.kind] += 1
+        if leg.kind == PICKUP:
+            if leg.aboard == 1:
+                motion.batch = tally.batches
+                tally.batches += 1
+            fate.picked_up, fate.batch = now, motion.batch
+            plan.routes[number, position_of(plan, courier, leg.claim, DROPOFF)].picked_up = now
+            tally.service[PICKUP] += fate.pickup_service
+        else:
+            fate.delivered, fate.status = now, DELIVERED
+            tally.service[DROPOFF] += fate.dropoff_service
+            courier.claims -= 1
+            tally.in_progress -= 1
+            if tally.waiting > 0 and now < courier.end:
+                tally.wants_tick = 1
+        drop_stop(plan, courier, 0)
+
+    place, exit = target_of(leg), exit_seconds(plan.rules, leg.kind)
+    stand = Stand(place, now, motion.joins_after, motion.spent_after, exit)
+    begin_leg(world, courier, stand, False, place)
+    entry.left = leg.departed
+    return world.due[number]
+
+
+@kernel
+def halt(handle: Handle, horizon: float) -> None:
+    """Log the legs that the horizon cuts short."""
+    world = handle.world
+    for number in range(len(world.legs)):
+        cut_leg(world, world.plan.couriers[number], horizon)

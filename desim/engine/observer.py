@@ -1,0 +1,91 @@
+"""The engine's side of a gamble."""
+
+from functools import cached_property
+
+import numpy as np
+
+from ..errors import DispatcherError
+from ..gamble.observer import SIGHTING, Group
+from ..routing.plan import Plan
+from ..scenario.day import Day
+from ..scenario.draws import stream
+from .observing import refresh, sight
+from .world import ACTIVE, CREATED, IDLE, LISTED, Handle, World, bind, tally_of
+
+_NUMBERS = np.empty(0, np.int64)
+
+
+class WorldObserver:
+    def __init__(self, day: Day, world: World, draft: Plan, handle: Handle) -> None:
+        self.interval, self.horizon, self.clock = day.interval, day.horizon, day.clock
+        self.rules, self.type_names = day.rules, day.type_names
+        self.seen_claims = draft.claims
+        self.tick = -1  # the one that may be observed now
+        self._day, self._world, self._draft, self._handle = day, world, draft, handle
+        self._tally = tally_of(world)
+        self._refresh = bind(refresh, handle, _NUMBERS, True)
+
+    @cached_property
+    def rng(self) -> np.random.Generator:
+        return stream(self._day.seed, "dispatcher")
+
+    @property
+    def claim_ids(self) -> np.ndarray:
+        return self._day.claim_ids
+
+    @property
+    def courier_ids(self) -> np.ndarray:
+        return self._day.courier_ids
+
+    def members(self, tick: int, group: Group) -> np.ndarray:
+        if tick != self.tick:
+            raise _stale()
+        world, tally = self._world, self._tally
+        if group == "waiting":
+            numbers = world.waiting[: tally[LISTED]].copy()
+        elif group == "idle":
+            numbers = world.idle[: tally[IDLE]].copy()
+        elif group == "history":
+            numbers = self._all_claims[: tally[CREATED]]
+        elif group == "upcoming":
+            numbers = self._upcoming()
+        else:
+            numbers = world.active[: tally[ACTIVE]].copy()
+            if group == "busy":
+                numbers = numbers[world.plan.couriers["claims"][numbers] > 0]
+        return numbers
+
+    def plan(self, tick: int, couriers: np.ndarray) -> Plan:
+        if tick != self.tick:
+            raise _stale()
+        self._refresh(couriers, False)
+        return self._world.plan
+
+    def draft(self, tick: int, couriers: np.ndarray) -> Plan:
+        if tick != self.tick:
+            raise _stale()
+        self._refresh(couriers, True)
+        return self._draft
+
+    def sightings(self, tick: int, couriers: np.ndarray) -> np.ndarray:
+        if tick != self.tick:
+            raise _stale()
+        sightings = np.empty(len(couriers), SIGHTING)
+        sight(self._handle, couriers, sightings)
+        return sightings
+
+    @cached_property
+    def _all_claims(self) -> np.ndarray:
+        return np.arange(len(self.seen_claims))
+
+    def _upcoming(self) -> np.ndarray:
+        if not self._day.schedule_revealed:
+            return _NUMBERS
+        couriers, now = self._day.couriers, self._world.tally["now"][0]
+        return np.flatnonzero((couriers["start"] > now) & (couriers["end"] > couriers["start"]))
+
+
+def _stale() -> DispatcherError:
+    return DispatcherError(
+        "this gamble's tick is over. Read the columns you need during the tick; those stay valid"
+    )

@@ -1,0 +1,120 @@
+"""From what is really happening to what a dispatcher may know: the plan."""
+
+import numpy as np
+
+from ..compiled import inline, inner, kernel
+from ..model import DROPOFF, NO_STOP, PICKUP, REPOSITION, Place, Record
+from ..routing.editing import position_of
+from ..routing.timing import Stand, exit_seconds, set_out, step, time_route
+from ..travel.traffic import arrival
+from .motion import look_ahead, origin_of, stand_at_target, target_of, turn_of
+from .world import Handle, World
+
+
+@inline
+def _put(courier: Record, stand: Stand) -> None:
+    courier.x, courier.y, courier.node = stand.place
+    courier.free_at, courier.joins = stand.time, stand.joins
+    courier.service_spent, courier.exit = stand.service_spent, stand.exit
+
+
+@inline
+def observe(world: World, courier: Record, now: float) -> None:
+    """Bring the courier's part of the plan up to date."""
+    leg, motion = world.legs[courier.number], world.motions[courier.number]
+    plan = world.plan
+    courier.load, courier.aboard, courier.locked = leg.load, leg.aboard, 0
+    courier.accepts = courier.start <= now < courier.end and (
+        plan.rules.insert or courier.claims == 0
+    )
+    courier.repositioning = leg.kind == REPOSITION
+    if leg.kind == NO_STOP:
+        _put(courier, stand_at_target(world, courier.number, now))
+        return
+
+    remaining = 0.0
+    if now >= leg.arrived or motion.shared:
+        stand = stand_at_target(world, courier.number, now)
+    else:
+        share = look_ahead(world, courier, now)
+        to_turn, remaining = motion.turn_time - share, (1 - motion.turn_time) * motion.free
+        since, target = max(now, leg.departed), target_of(leg)
+        time = arrival(plan.traffic, origin_of(leg), target, since, to_turn * motion.free)
+        stand = Stand(turn_of(motion), time, NO_STOP, 0.0, 0.0)
+    _put(courier, stand)
+    if leg.kind != REPOSITION:
+        plan.routes[courier.number, 0].leg_seconds = remaining
+    committed = not plan.rules.divert and (leg.kind != REPOSITION or now > leg.departed)
+    if committed or now >= leg.started:
+        _lock(world, courier, now, remaining)
+    if not world.exact or leg.kind == REPOSITION:
+        time_route(plan, courier, True)
+
+
+@inner
+def _lock(world: World, courier: Record, now: float, remaining: float) -> None:
+    """The present leg will be seen through, so the route can change only from its end."""
+    leg, plan = world.legs[courier.number], world.plan
+    cursor = set_out(courier)
+    if leg.kind == REPOSITION:
+        target = target_of(leg)
+        time = arrival(plan.traffic, cursor.stand.place, target, cursor.stand.time, remaining)
+        _put(courier, Stand(target, time, NO_STOP, 0.0, 0.0))
+        return
+    head = plan.routes[courier.number, 0]
+    if now >= leg.started:
+        head.ready = leg.started
+        spent, exit = cursor.stand.service_spent, exit_seconds(plan.rules, leg.kind)
+        _put(courier, Stand(target_of(leg), leg.started, leg.kind + 0, spent, exit))
+    cursor = step(plan, courier, set_out(courier), head, remaining)
+    _put(courier, cursor.stand)
+    head.done = courier.free_at = leg.finished if world.exact else max(now, cursor.stand.time)
+    courier.load, courier.aboard, courier.locked = cursor.load, cursor.aboard, 1
+    if leg.kind == PICKUP:
+        dropoff_at = position_of(plan, courier, head.claim, DROPOFF)
+        plan.routes[courier.number, dropoff_at].picked_up = head.done
+
+
+@inner
+def observe_now(world: World, courier: Record, now: float) -> None:
+    """`observe`, for callers that are not worth their own copy of its code."""
+    observe(world, courier, now)
+
+
+@kernel
+def refresh(handle: Handle, numbers: np.ndarray, into_draft: bool) -> None:
+    world, draft = handle.world, handle.draft
+    plan, now = world.plan, world.tally[0].now
+    for slot in range(len(numbers)):
+        number = numbers[slot]
+        courier = plan.couriers[number]
+        observe(world, courier, now)
+        if into_draft:
+            draft.couriers[number] = courier
+            for position in range(courier.stops):
+                draft.routes[number, position] = plan.routes[number, position]
+
+
+@inline
+def whereabouts(world: World, courier: Record, now: float) -> Place:
+    """The courier's place; on streets, the next junction."""
+    leg = world.legs[courier.number]
+    if leg.kind == NO_STOP or now >= leg.arrived:
+        return target_of(leg)
+    look_ahead(world, courier, now)
+    return turn_of(world.motions[courier.number])
+
+
+@kernel
+def sight(handle: Handle, numbers: np.ndarray, sightings: np.ndarray) -> None:
+    world = handle.world
+    plan, now = world.plan, world.tally[0].now
+    for slot in range(len(numbers)):
+        courier, sighting = plan.couriers[numbers[slot]], sightings[slot]
+        leg = world.legs[courier.number]
+        observe_now(world, courier, now)
+        sighting.x, sighting.y, _ = whereabouts(world, courier, now)
+        sighting.load, sighting.aboard = leg.load, leg.aboard
+        end = time_route(plan, courier, False)[0].stand
+        sighting.free_at = end.time + end.exit
+        sighting.free_x, sighting.free_y, _ = end.place

@@ -1,0 +1,105 @@
+"""A dispatcher's answer: the changes it wants made to routes."""
+
+from collections.abc import Iterable
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from .views import Claim, Courier, Stop
+
+# A row of the gamble, an id, or a `number`.
+ClaimRef = Claim | str | int
+CourierRef = Courier | str | int
+
+ASSIGN, MOVE, ROUTE, ROUTE_STOP, SEND = range(5)
+BEST = -1
+
+
+class Edit(NamedTuple):
+    action: int
+    claim: ClaimRef | None
+    courier: CourierRef
+    first: Any = BEST  # pickup position; or number of stops, kind of stop, or x
+    second: Any = BEST  # drop-off position; or y
+
+
+class Assignment:
+    """Changes are made in the order given, after moved claims have left their couriers.
+
+    Each method returns the assignment, so that calls can be chained.
+    """
+
+    __slots__ = ("edits",)
+
+    def __init__(
+        self, pairs: Iterable[tuple[ClaimRef, CourierRef]] | dict[Any, CourierRef] = ()
+    ) -> None:
+        self.edits: list[Edit | np.ndarray] = []
+        for claim, courier in pairs.items() if isinstance(pairs, dict) else pairs:
+            self.assign(claim, courier)
+
+    def assign(
+        self,
+        claim: ClaimRef,
+        courier: CourierRef,
+        pickup_at: int | None = None,
+        dropoff_at: int | None = None,
+    ) -> Self:
+        """Give a waiting claim to a courier, by default where it adds least travel time.
+
+        A position is the number of the route's existing stops that come before the new one.
+        With `pickup_at` alone, the drop-off follows the pickup at once.
+        """
+        self.edits.append(Edit(ASSIGN, claim, courier, *_positions(pickup_at, dropoff_at)))
+        return self
+
+    def assign_many(self, rows: np.ndarray) -> Self:
+        """`assign` for integer rows: claim number, courier number and, if wanted, two positions."""
+        if len(rows):
+            self.edits.append(rows)
+        return self
+
+    def move(
+        self,
+        claim: ClaimRef,
+        courier: CourierRef,
+        pickup_at: int | None = None,
+        dropoff_at: int | None = None,
+    ) -> Self:
+        """Like `assign`, for a claim that another courier has not begun to pick up."""
+        self.edits.append(Edit(MOVE, claim, courier, *_positions(pickup_at, dropoff_at)))
+        return self
+
+    def replace_route(
+        self, courier: CourierRef, stops: Iterable[Stop | tuple[ClaimRef, str]]
+    ) -> Self:
+        """Set a whole route, from stops or from pairs of a claim and "pickup" or "dropoff".
+
+        It may bring in claims that wait or that another courier holds. It may leave out only
+        claims that this assignment gives to another courier.
+        """
+        route = [Edit(ROUTE_STOP, stop[0], courier, stop[1]) for stop in stops]
+        self.edits += [Edit(ROUTE, None, courier, len(route)), *route]
+        return self
+
+    def reposition(self, courier: CourierRef, x: float, y: float) -> Self:
+        """Send an idle courier to a place. They can be given claims on the way."""
+        self.edits.append(Edit(SEND, None, courier, x, y))
+        return self
+
+    def __bool__(self) -> bool:
+        return bool(self.edits)
+
+    def __repr__(self) -> str:
+        count = sum(len(edit) if isinstance(edit, np.ndarray) else 1 for edit in self.edits)
+        return f"<Assignment of {count} changes>"
+
+
+def _positions(pickup_at: int | None, dropoff_at: int | None) -> tuple[int, int]:
+    if pickup_at is None:
+        if dropoff_at is not None:
+            raise ValueError("dropoff_at needs pickup_at too")
+        return BEST, BEST
+    if pickup_at < 0:
+        raise ValueError(f"pickup_at counts stops from the start, so it cannot be {pickup_at}")
+    return pickup_at, pickup_at if dropoff_at is None else dropoff_at

@@ -1,0 +1,41 @@
+"""What a gamble asks of the engine."""
+
+from typing import Literal, Protocol
+
+import numpy as np
+
+from ..model import Rules, record
+from ..routing.plan import Plan
+
+Group = Literal["waiting", "history", "idle", "busy", "fleet", "upcoming"]
+
+SIGHTING = record(x="f8", y="f8", load="f8", aboard="i8", free_at="f8", free_x="f8", free_y="f8")
+
+
+class Observer(Protocol):
+    """Claims and couriers are named by their numbers. Nothing here reveals a hidden draw."""
+
+    interval: float | None
+    horizon: float | None
+    clock: float
+    rules: Rules
+    type_names: np.ndarray
+    seen_claims: np.ndarray  # of CLAIM; rows are blank until their claims appear
+
+    @property
+    def rng(self) -> np.random.Generator: ...
+
+    @property
+    def claim_ids(self) -> np.ndarray: ...
+
+    @property
+    def courier_ids(self) -> np.ndarray: ...
+
+    def members(self, tick: int, group: Group) -> np.ndarray: ...
+
+    def plan(self, tick: int, couriers: np.ndarray) -> Plan:
+        """The engine's plan, up to date for these couriers. It must not be changed."""
+
+    def draft(self, tick: int, couriers: np.ndarray) -> Plan: ...
+
+    def sightings(self, tick: int, couriers: np.ndarray) -> np.ndarray: ...

@@ -1,0 +1,144 @@
+"""The gamble: what a dispatcher knows at one tick."""
+
+from typing import Any, Protocol
+
+import numpy as np
+
+from ..errors import DispatcherError
+from ..model import Rules
+from ..routing.matching import match_scores
+from ..routing.pairs import PAIR, all_approaches, all_feasible, all_insertions
+from ..routing.plan import Plan
+from ..routing.timing import Costs
+from .assignment import Assignment
+from .observer import Group, Observer
+from .views import Claims, Couriers
+
+# Beyond this, a double cannot tell ordinary scores apart.
+_LARGEST_SCORE = 1e14
+
+
+class _Members:
+    """A table of the gamble, fetched on first use. Quicker than `cached_property`, which locks."""
+
+    def __init__(self, table: type[Claims] | type[Couriers], group: Group, doc: str) -> None:
+        self._table, self._group, self.__doc__ = table, group, doc
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self._name = name
+
+    def __get__(self, gamble: "Gamble | None", owner: type) -> Any:
+        if gamble is None:
+            return self
+        numbers = gamble._observer.members(gamble.tick, self._group)
+        table = self._table(gamble._observer, gamble.tick, gamble.now, numbers)
+        gamble.__dict__[self._name] = table
+        return table
+
+
+class Gamble:
+    """A read-only snapshot. Its parts are computed on first use, which must be within the tick.
+
+    Tables for pairs have a row for each of `claims` and a column for each of the couriers.
+    """
+
+    claims = _Members(Claims, "waiting", "Waiting claims: highest priority, then oldest, first.")
+    couriers = _Members(Couriers, "idle", "Couriers on shift who hold no claim.")
+    orders = _Members(Couriers, "busy", "Couriers who hold claims; each row has a `route`.")
+    fleet = _Members(Couriers, "fleet", "Idle and busy couriers together.")
+    upcoming = _Members(Couriers, "upcoming", "Couriers yet to start, if the schedule is revealed.")
+    history = _Members(Claims, "history", "Every claim created so far, oldest first.")
+
+    def __init__(self, observer: Observer, tick: int, now: float) -> None:
+        self._observer = observer
+        self.tick = tick
+        self.now = now
+
+    @property
+    def interval(self) -> float | None:
+        """Seconds until the next tick; None when ticks come on arrival."""
+        return self._observer.interval
+
+    @property
+    def horizon(self) -> float | None:
+        return self._observer.horizon
+
+    @property
+    def clock(self) -> float:
+        """Seconds since the midnight before the run began."""
+        return self._observer.clock + self.now
+
+    @property
+    def rules(self) -> Rules:
+        return self._observer.rules
+
+    @property
+    def rng(self) -> np.random.Generator:
+        """The dispatcher's own random numbers, seeded by the run."""
+        return self._observer.rng
+
+    def distances(self, couriers: Couriers | None = None) -> np.ndarray:
+        """Metres from each courier, by default the idle ones, to each source."""
+        return all_approaches(*self._pairs(couriers), 1)
+
+    def travel_times(self, couriers: Couriers | None = None) -> np.ndarray:
+        """Like `distances`, in seconds without traffic."""
+        return all_approaches(*self._pairs(couriers), 0)
+
+    def feasible(self, couriers: Couriers | None = None) -> np.ndarray:
+        """Whether each courier, by default the idle ones, may be given each claim."""
+        return all_feasible(*self._pairs(couriers))
+
+    def insertions(
+        self, couriers: Couriers | None = None, costs: Costs | None = None
+    ) -> np.recarray:
+        """The cheapest insertion of each claim into each route, by default of the whole fleet."""
+        plan, claims, numbers = self._pairs(self.fleet if couriers is None else couriers)
+        pairs = np.empty((len(claims), len(numbers)), PAIR)
+        all_insertions(plan, claims, numbers, Costs(*map(float, costs or Costs())), pairs)
+        return pairs.view(np.recarray)
+
+    def match(
+        self, scores: Any, couriers: Couriers | None = None, minimum: float | None = None
+    ) -> Assignment:
+        """The feasible one-to-one assignment of highest total score; `-inf` forbids a pair.
+
+        It makes as many pairs as it can or, given a `minimum`, only those worth more than that.
+        """
+        couriers = self.couriers if couriers is None else couriers
+        scores = np.asarray(scores, float)
+        if scores.shape != (len(self.claims), len(couriers)):
+            raise DispatcherError(
+                f"scores have shape {scores.shape}, but there are {len(self.claims)} claims "
+                f"(rows) and {len(couriers)} couriers (columns)"
+            )
+        scores = np.where(self.feasible(couriers), scores, -np.inf)
+        unusable = np.argwhere(~(np.abs(scores) < _LARGEST_SCORE) & (scores != -np.inf))
+        if len(unusable):
+            row, column = unusable[0]
+            raise DispatcherError(
+                f"the score of claim '{self.claims.id[row]}' with courier '{couriers.id[column]}' "
+                f"is {scores[row, column]}. Use a number within ±{_LARGEST_SCORE:g}, "
+                "or -inf to forbid the pair"
+            )
+        rows, columns = match_scores(scores, minimum)
+        pairs = np.column_stack([self.claims.number[rows], couriers.number[columns]])
+        return Assignment().assign_many(pairs)
+
+    def draft(self, couriers: Couriers) -> Plan:
+        """A copy of these couriers' routes for compiled code to search and change at will.
+
+        There is one draft: each call resets the couriers it names.
+        """
+        return self._observer.draft(self.tick, couriers.number)
+
+    def _pairs(self, couriers: Couriers | None) -> tuple[Plan, np.ndarray, np.ndarray]:
+        numbers = (self.couriers if couriers is None else couriers).number
+        return self._observer.plan(self.tick, numbers), self.claims.number, numbers
+
+    def __repr__(self) -> str:
+        return f"<Gamble at {self.now:g} s>"
+
+
+class Dispatcher(Protocol):
+    def __call__(self, gamble: Gamble, /) -> Assignment: ...

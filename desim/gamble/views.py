@@ -1,0 +1,156 @@
+"""Claims and couriers as read-only columns, computed on first use, and as rows."""
+
+from collections.abc import Iterator
+from typing import Any, ClassVar, Generic, NamedTuple, Self, TypeVar
+
+import numpy as np
+
+from ..errors import suggestion
+from ..model import STOP_KINDS
+from .observer import SIGHTING, Observer
+
+
+class Row:
+    """One claim or courier. It has an attribute for each column of its table."""
+
+    __slots__ = ("_position", "_table")
+
+    def __init__(self, table: "Table[Any]", position: int) -> None:
+        self._table = table
+        self._position = position
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("_"):
+            raise AttributeError(name)
+        value = getattr(self._table, name)[self._position]
+        return tuple(value.tolist()) if isinstance(value, np.ndarray) else _plain(value)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, type(self)) and other.number == self.number
+
+    def __hash__(self) -> int:
+        return self.number
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({self.id!r})"
+
+
+def _plain(value: Any) -> Any:
+    return value.item() if isinstance(value, np.generic) else value
+
+
+class Claim(Row):
+    __slots__ = ()
+
+
+class Stop(NamedTuple):
+    claim: Claim
+    kind: str  # "pickup" or "dropoff"
+    x: float
+    y: float
+    done: float  # when its service is expected to end
+    locked: bool  # it must stay first
+
+
+class Courier(Row):
+    __slots__ = ()
+
+    @property
+    def route(self) -> tuple[Stop, ...]:
+        """The stops that remain."""
+        table = self._table
+        plan = table._observer.plan(table._tick, table.number[[self._position]])
+        courier = plan.couriers[self.number]
+        stops = plan.routes[self.number, : courier["stops"]]
+        claims = Claims(table._observer, table._tick, table._now, stops["claim"].astype(np.int64))
+        return tuple(
+            Stop(claims[at], STOP_KINDS[kind], x, y, done, bool(at < courier["locked"]))
+            for at, (kind, x, y, done) in enumerate(stops[["kind", "x", "y", "done"]].tolist())
+        )
+
+
+RowType = TypeVar("RowType", bound=Row)
+
+
+class Table(Generic[RowType]):
+    """Iterate or index it for rows; a mask, slice or array of positions gives a smaller table."""
+
+    COLUMNS: ClassVar[tuple[str, ...]]
+    _row: type[RowType]
+
+    def __init__(self, observer: Observer, tick: int, now: float, numbers: np.ndarray) -> None:
+        self._observer = observer
+        self._tick = tick
+        self._now = now
+        self.number = numbers
+
+    def __len__(self) -> int:
+        return len(self.number)
+
+    def __iter__(self) -> Iterator[RowType]:
+        return (self._row(self, position) for position in range(len(self)))
+
+    def __getitem__(self, which: Any) -> Any:
+        if isinstance(which, int | np.integer):
+            return self._row(self, range(len(self))[which])
+        return self._part(self.number[which])
+
+    def _part(self, numbers: np.ndarray) -> Self:
+        return type(self)(self._observer, self._tick, self._now, np.ascontiguousarray(numbers))
+
+    def __getattr__(self, name: str) -> np.ndarray:
+        if name not in self.COLUMNS:
+            advice = suggestion(name, self.COLUMNS)
+            raise AttributeError(f"{type(self).__name__} have no '{name}'. {advice}")
+        column = self._compute(name)
+        column.flags.writeable = False
+        setattr(self, name, column)
+        return column
+
+    def _compute(self, name: str) -> np.ndarray:
+        raise NotImplementedError
+
+    def __repr__(self) -> str:
+        return f"<{len(self)} {type(self).__name__.lower()} at {self._now:g} s>"
+
+
+class Claims(Table[Claim]):
+    _row = Claim
+    COLUMNS = (
+        *("id", "number", "created", "waited", "source", "destination", "trip"),
+        *("source_x", "source_y", "destination_x", "destination_y", "weight", "priority"),
+        *("ready", "pickup_by", "deliver_by", "promised", "cancel_at"),
+        *("pickup_service", "dropoff_service"),
+    )
+
+    def _compute(self, name: str) -> np.ndarray:
+        if name == "id":
+            return self._observer.claim_ids[self.number]
+        if name == "waited":
+            return self._now - self.created
+        if name in ("source", "destination"):
+            return np.column_stack([getattr(self, f"{name}_{axis}") for axis in "xy"])
+        return self._observer.seen_claims[name][self.number]
+
+
+class Couriers(Table[Courier]):
+    _row = Courier
+    _SIGHTED = SIGHTING.names or ()
+    COLUMNS = (
+        *("id", "number", "type", "start", "end", "speed", "position", *_SIGHTED),
+        *("capacity", "max_weight", "range", "max_claims", "claims", "stops"),
+        *("accepts", "repositioning"),
+    )
+    _sightings: np.ndarray | None = None
+
+    def _compute(self, name: str) -> np.ndarray:
+        if name == "id":
+            return self._observer.courier_ids[self.number]
+        if name == "position":
+            return np.column_stack([self.x, self.y])
+        if name in self._SIGHTED:
+            if self._sightings is None:
+                self._sightings = self._observer.sightings(self._tick, self.number)
+            return self._sightings[name].copy()
+        column = self._observer.plan(self._tick, self.number).couriers[name][self.number]
+        return self._observer.type_names[column] if name == "type" else column

@@ -1,0 +1,155 @@
+"""Finding a dispatcher by name, module, file or entry point."""
+
+import hashlib
+import importlib
+import importlib.util
+import inspect
+import re
+import sys
+import traceback
+from collections.abc import Callable
+from functools import partial
+from importlib.metadata import entry_points
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from .errors import DesimError, DispatcherError, suggestion
+
+ENTRY_POINT_GROUP = "desim.dispatchers"
+
+
+class BuiltIn(NamedTuple):
+    target: str
+    summary: str
+
+
+BUILT_IN = {
+    "random": BuiltIn("random_choice:Random", "Each claim takes a random idle courier."),
+    "greedy": BuiltIn("greedy:Greedy", "Each claim takes the nearest idle courier."),
+    "hungarian": BuiltIn("hungarian:Hungarian", "The best matching of claims and idle couriers."),
+    "insertion": BuiltIn("insertion:Insertion", "Each claim goes where it adds least travel time."),
+    "lookahead": BuiltIn("lookahead:Lookahead", "Recommended: batches, waits and repositions."),
+}
+
+# The options begin at the first colon that is followed by `key=`.
+_SPEC = re.compile(r"(?P<target>.*?)(?::\s*(?P<options>\w+\s*=.*))?", re.DOTALL)
+_NEXT_OPTION = re.compile(r",\s*(?=\w+\s*=)")
+
+
+class Spec(NamedTuple):
+    """ "name", "module:attribute" or "file.py:attribute", then perhaps ":key=value,…"."""
+
+    target: str
+    options: dict[str, Any]
+
+    @property
+    def file(self) -> Path | None:
+        location = self.target if self.target.endswith(".py") else self.target.rpartition(":")[0]
+        return Path(location).expanduser() if location.endswith(".py") else None
+
+
+def parse_spec(text: str) -> Spec:
+    from .scenario.parsing import parse_override
+
+    match = _SPEC.fullmatch(text.strip())
+    assert match
+    options = [parse_override(part) for part in _NEXT_OPTION.split(match["options"] or "") if part]
+    if len(dict(options)) < len(options):
+        raise DispatcherError(f"dispatcher '{text}': an option is given twice.")
+    return Spec(match["target"], dict(options))
+
+
+def plugin_names() -> list[str]:
+    return sorted(entry_points(group=ENTRY_POINT_GROUP).names - BUILT_IN.keys())
+
+
+def name_of(dispatcher: Any) -> str:
+    if isinstance(dispatcher, str):
+        return dispatcher
+    return getattr(dispatcher, "__name__", type(dispatcher).__name__)
+
+
+def load_dispatcher(dispatcher: Any) -> Callable[..., Any]:
+    """A dispatcher ready for one run. A class is instantiated; an object is used as it is."""
+    name = name_of(dispatcher)
+    spec = parse_spec(dispatcher) if isinstance(dispatcher, str) else Spec(name, {})
+    try:
+        found = _find(spec) if isinstance(dispatcher, str) else dispatcher
+        if not callable(found):
+            raise DispatcherError("it is not callable. A dispatcher is called with a gamble.")
+        return _configure(found, spec.options)
+    except DesimError as error:
+        raise DispatcherError(f"dispatcher '{name}': {error}") from error.__cause__
+    except Exception as error:
+        raise DispatcherError(
+            f"dispatcher '{name}' failed to load: {describe_crash(error)}"
+        ) from error
+
+
+def describe_crash(error: BaseException) -> str:
+    """The exception, and the last line of the user's own code that it passed."""
+    frames = traceback.extract_tb(error.__traceback__)[1:]
+    ours = str(Path(__file__).parent)
+    own = [
+        frame
+        for frame in frames
+        if not frame.filename.startswith((ours, "<")) and "-packages" not in frame.filename
+    ]
+    where = f" ({own[-1].filename}, line {own[-1].lineno})" if own else ""
+    kind = "" if isinstance(error, DesimError) else f"{type(error).__name__}: "
+    return f"{kind}{error}{where}"
+
+
+def _find(spec: Spec) -> Any:
+    target = spec.target
+    if target in BUILT_IN:
+        target = f"desim.dispatchers.{BUILT_IN[target].target}"
+    elif spec.file is None and ":" not in target:
+        if target not in plugin_names():
+            advice = suggestion(target, [*BUILT_IN, *plugin_names()])
+            raise DispatcherError(f"no such dispatcher. {advice} Your own is FILE.py:NAME.")
+        return entry_points(group=ENTRY_POINT_GROUP)[target].load()
+    elif target.partition(":")[0] in BUILT_IN:
+        raise DispatcherError("options are written as NAME:KEY=VALUE,KEY=VALUE.")
+    elif target.endswith(".py"):
+        raise DispatcherError(f"name the class or function too, as in {target}:NAME.")
+    location, _, attribute = target.rpartition(":")
+    module = _import_file(spec.file) if spec.file else importlib.import_module(location)
+    if not hasattr(module, attribute):
+        own = [
+            k for k, v in vars(module).items() if getattr(v, "__module__", "") == module.__name__
+        ]
+        raise DispatcherError(f"{location} has no '{attribute}'. {suggestion(attribute, own)}")
+    return getattr(module, attribute)
+
+
+def _import_file(path: Path) -> Any:
+    """Run the file afresh, under a name of its own, so that no state carries over between runs."""
+    if not path.is_file():
+        raise DispatcherError(f"there is no file {path}.")
+    path = path.resolve()
+    name = f"desim_user_{hashlib.sha256(bytes(path)).hexdigest()[:12]}"
+    found = importlib.util.spec_from_file_location(name, path)
+    assert found
+    module = sys.modules[name] = importlib.util.module_from_spec(found)
+    if str(path.parent) not in sys.path:
+        sys.path.append(str(path.parent))  # It may import its neighbours.
+    # Not through the loader, whose bytecode cache misses an edit made within the same second.
+    exec(compile(path.read_bytes(), path, "exec"), vars(module))
+    return module
+
+
+def _configure(found: Any, options: dict[str, Any]) -> Callable[..., Any]:
+    is_class = inspect.isclass(found)
+    if options:
+        parameters = list(inspect.signature(found).parameters.values())[0 if is_class else 1 :]
+        names = [parameter.name for parameter in parameters]
+        if not any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters):
+            for key in options.keys() - names:
+                advice = suggestion(key, names) if names else "It takes none."
+                raise DispatcherError(f"unknown option '{key}'. {advice}")
+    if is_class:
+        return _configure(found(**options), {})
+    if not callable(found):
+        raise DispatcherError("its class needs a method __call__(self, gamble).")
+    return partial(found, **options) if options else found

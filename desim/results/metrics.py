@@ -1,0 +1,149 @@
+"""Metrics, from the recorded tables alone. An undefined one is None."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..model import CANCELLED, DELIVERED, IN_PROGRESS, REPOSITION, WAITING, Columns
+
+Metrics = dict[str, float | None]
+
+# With more levels than this, priority is a score and not a set of classes.
+_MOST_PRIORITY_CLASSES = 10
+
+
+class Period(NamedTuple):
+    """From the end of the warm-up to the end of the run."""
+
+    start: float
+    end: float
+    by_horizon: bool
+
+
+def courier_totals(claims: Columns, couriers: Columns, legs: Columns, period: Period) -> Columns:
+    """Each courier's work within the period. Without a horizon, a shift that ends counts whole."""
+    count, who = len(couriers["start"]), legs["courier"]
+    closing = period.end if period.by_horizon else np.inf
+    ends = np.where(couriers["end"] < np.inf, couriers["end"], period.end)
+    on_duty = _overlap(couriers["start"], ends, period.start, closing) * ~couriers["no_show"]
+
+    def total(amounts: np.ndarray) -> np.ndarray:
+        return np.bincount(who, amounts, count).astype(float)
+
+    shift_end, on_a_claim = couriers["end"][who], legs["kind"] != REPOSITION
+    busy = _overlap(legs["departed"], legs["left"], period.start, np.minimum(shift_end, closing))
+    over = _overlap(legs["departed"], legs["left"], np.maximum(shift_end, period.start), closing)
+    moving = legs["arrived"] - legs["departed"]
+    moved = _overlap(legs["departed"], legs["arrived"], period.start, closing)
+    distance = total(legs["distance"] * moved / np.where(moving > 0, moving, 1.0))
+    delivered = np.bincount(claims["courier"][claims["delivered"] >= period.start], minlength=count)
+    earned = couriers["per_claim"] * delivered + couriers["per_km"] * distance / 1000
+    return {
+        "delivered": delivered,
+        "distance": distance,
+        "on_duty": on_duty,
+        "busy": total(busy * on_a_claim),
+        "overtime": total(over * on_a_claim),
+        "pay": np.maximum(earned, couriers["hourly_guarantee"] * on_duty / 3600),
+    }
+
+
+def measure(claims: Columns, couriers: Columns, type_names: np.ndarray, period: Period) -> Metrics:
+    first = np.searchsorted(claims["created"], period.start)
+    claims = {name: column[first:] for name, column in claims.items()}
+    metrics = _service(claims) | _claim_details(claims) | _fleet(couriers)
+
+    priorities = np.unique(claims["priority"])
+    if 1 < len(priorities) <= _MOST_PRIORITY_CLASSES:
+        for priority in priorities:
+            part = _service(_rows(claims, claims["priority"] == priority))
+            metrics |= {f"{name}[priority={priority:g}]": value for name, value in part.items()}
+    if len(type_names) > 1:
+        served_by = np.append(couriers["type"], -1)[claims["courier"]]
+        for index, type_name in enumerate(type_names):
+            part = _fleet(_rows(couriers, couriers["type"] == index))
+            own = _service(_rows(claims, served_by == index))
+            part |= {name: own[name] for name in ("delivered", "click_to_delivery_s", "late_share")}
+            metrics |= {f"{name}[type={type_name}]": value for name, value in part.items()}
+    return metrics
+
+
+def _service(claims: Columns) -> Metrics:
+    done = claims["status"] == DELIVERED
+    times = (claims["delivered"] - claims["created"])[done]
+    late = (claims["delivered"] - claims["promised"])[done & (claims["promised"] < np.inf)]
+    percentiles = np.percentile(times, (50, 90, 95)).tolist() if len(times) else [None] * 3
+    return {
+        "claims": len(done),
+        "delivered": len(times),
+        "completion_rate": _mean(done),
+        "click_to_delivery_s": _mean(times),
+        "click_to_delivery_p50_s": percentiles[0],
+        "click_to_delivery_p90_s": percentiles[1],
+        "click_to_delivery_p95_s": percentiles[2],
+        "late_share": _mean(late > 0),
+        "lateness_s": _mean(np.maximum(late, 0)),
+    }
+
+
+def _claim_details(claims: Columns) -> Metrics:
+    assigned, done = ~np.isnan(claims["assigned"]), claims["status"] == DELIVERED
+    batches = np.bincount(claims["batch"][claims["batch"] >= 0])
+    batches = batches[batches > 0]
+    counts = np.bincount(claims["status"], minlength=CANCELLED + 1).tolist()
+    return {
+        "cancelled": counts[CANCELLED],
+        "in_progress": counts[IN_PROGRESS],
+        "waiting": counts[WAITING],
+        "arrival_distance_m": _mean(claims["arrival_distance"][assigned]),
+        "time_to_assignment_s": _mean((claims["assigned"] - claims["created"])[assigned]),
+        "time_aboard_s": _mean((claims["delivered"] - claims["picked_up"])[done]),
+        "batch_size": _mean(batches),
+        "largest_batch": int(batches.max(initial=0)),
+        "batched_share": _ratio(batches[batches > 1].sum(), batches.sum()),
+        "moves": int(claims["moves"].sum()),
+        "refusals": int(claims["refusals"].sum()),
+    }
+
+
+def _fleet(couriers: Columns) -> Metrics:
+    delivered, on_duty = couriers["delivered"].sum(), couriers["on_duty"].sum()
+    paid = ~np.isnan(couriers["pay"])
+    cost = float(couriers["pay"][paid].sum()) if paid.any() else None
+    return {
+        "couriers": int((couriers["on_duty"] > 0).sum()),
+        "courier_hours": float(on_duty / 3600),
+        "utilisation": _ratio(couriers["busy"].sum(), on_duty),
+        "overtime_s": float(couriers["overtime"].sum()),
+        "distance_m": float(couriers["distance"].sum()),
+        "distance_per_delivery_m": _ratio(couriers["distance"].sum(), delivered),
+        "cost": cost,
+        "cost_per_delivery": None if cost is None else _ratio(cost, delivered),
+    }
+
+
+def measure_timing(ticks: Columns) -> Metrics:
+    """The dispatcher's wall-clock time. It is kept apart from metrics, which repeat exactly."""
+    seconds = ticks["dispatcher_seconds"]
+    return {
+        "ticks": len(seconds),
+        "dispatcher_s": float(seconds.sum()),
+        "dispatcher_s_per_tick": _mean(seconds),
+        "slowest_tick_s": float(seconds.max()) if len(seconds) else None,
+    }
+
+
+def _overlap(start: np.ndarray, end: np.ndarray, low: Any, high: Any) -> np.ndarray:
+    return np.maximum(np.minimum(end, high) - np.maximum(start, low), 0.0)
+
+
+def _rows(table: Columns, which: np.ndarray) -> Columns:
+    return {name: column[which] for name, column in table.items()}
+
+
+def _mean(values: np.ndarray) -> float | None:
+    return _ratio(values.sum(), len(values))
+
+
+def _ratio(top: float, bottom: float) -> float | None:
+    return float(top / bottom) if bottom else None

@@ -1,0 +1,159 @@
+"""The search for the cheapest way to add a claim to a route."""
+
+import math
+from typing import NamedTuple
+
+from ..compiled import inline, inner
+from ..model import TOLERANCE, Place, Record
+from ..travel.ground import free_leg
+from .plan import Plan, may_take, place_of, straight_line, take_in_hand
+from .timing import FEASIBLE, Costs, Cursor, cost_of, set_out, step, time_route
+
+# Costs closer than this are a tie, which the earlier candidate wins.
+TIE = 1e-7
+
+
+class Insertion(NamedTuple):
+    """Positions count the existing stops that come first. `pickup_at` is -1 if there is no way."""
+
+    cost: float
+    pickup_at: int
+    dropoff_at: int
+    picked_up: float
+    delivered: float
+    before: Cursor  # at the end of the route as it is
+    after: Cursor  # and as it would be
+
+
+@inline
+def cheapest_insertion(
+    plan: Plan, courier: Record, costs: Costs, bound: float, first: int
+) -> Insertion:
+    """The cheapest feasible insertion of the claim in hand that costs less than `bound`.
+
+    Existing stops keep their order, and the pickup goes at position `first` or later. Whether the
+    courier has room for another claim is the caller's concern.
+    """
+    start = _first_promising(plan, courier, costs, bound, first)
+    if start <= courier.stops and may_take(courier, plan.claims[plan.spare[0].claim]):
+        return _search(plan, courier, costs, bound, start)
+    return _no_insertion(courier)
+
+
+@inner
+def least_travel_insertion(plan: Plan, courier: Record, claim: int) -> tuple[int, int]:
+    """The positions that add least travel time, or -1 twice."""
+    take_in_hand(plan, claim)
+    travel_only = Costs(1.0, 0.0, 0.0, 0.0, 0.0)
+    best = cheapest_insertion(plan, courier, travel_only, math.inf, courier.locked)
+    return best.pickup_at, best.dropoff_at
+
+
+@inline
+def fits(plan: Plan, courier: Record, number: int) -> bool:
+    """Whether the claim can go anywhere in the route, room for claims aside."""
+    claim, rules = plan.claims[number], plan.rules
+    limit = min(claim.pickup_by, claim.deliver_by, rules.max_aboard)
+    if limit < math.inf or rules.pickup_within_shift:
+        return least_travel_insertion(plan, courier, number)[0] >= 0
+    return may_take(courier, claim)  # With no limit on time, the end of the route will do.
+
+
+@inline
+def _no_insertion(courier: Record) -> Insertion:
+    start = set_out(courier)
+    return Insertion(math.inf, -1, -1, math.nan, math.nan, start, start)
+
+
+@inline
+def _first_promising(plan: Plan, courier: Record, costs: Costs, bound: float, first: int) -> int:
+    """The first pickup position that straight lines do not rule out. Most couriers have none."""
+    pickup, dropoff = plan.spare[0], plan.spare[1]
+    source = place_of(pickup)
+    pace = plan.ground.least_stretch / courier.speed
+    hurry = 1.0 / plan.traffic.fastest
+    trip = straight_line(source, place_of(dropoff)) * pace
+    created = plan.claims[pickup.claim].created
+
+    position = first + 0
+    if position == courier.locked:
+        approach, time = straight_line(place_of(courier), source) * pace, courier.free_at
+    else:
+        last = plan.routes[courier.number, position - 1]
+        approach, time = straight_line(place_of(last), source) * pace, last.done
+    while True:
+        picked_up = max(time + approach * hurry, pickup.ready)
+        delivered = picked_up + trip * hurry
+        waiting = costs.waiting * dropoff.urgency * (delivered - created)
+        late = picked_up > pickup.latest + TOLERANCE or delivered > dropoff.latest + TOLERANCE
+        if late or waiting >= bound:
+            return courier.stops + 1  # Later positions are later still.
+        if position == courier.stops:
+            return position if costs.travel * (approach + trip) + waiting < bound else position + 1
+        stop = plan.routes[courier.number, position]
+        onward = straight_line(source, place_of(stop)) * pace
+        if costs.travel * (approach + onward - stop.leg_seconds) + waiting < bound:
+            return position
+        position, approach, time = position + 1, onward, stop.done
+
+
+@inline
+def _detour(plan: Plan, courier: Record, via: Place, position: int) -> tuple[float, float]:
+    """The leg from `via` to the stop at `position`, and the leg that it replaces."""
+    if position == courier.stops:
+        return 0.0, 0.0
+    stop = plan.routes[courier.number, position]
+    return free_leg(plan.ground, courier, via, place_of(stop))[0], stop.leg_seconds
+
+
+@inner
+def _search(plan: Plan, courier: Record, costs: Costs, bound: float, pickup_at: int) -> Insertion:
+    pickup, dropoff = plan.spare[0], plan.spare[1]
+    source, destination = place_of(pickup), place_of(dropoff)
+    route, stops = plan.routes[courier.number], courier.stops
+    created = plan.claims[pickup.claim].created
+    own_waiting = costs.waiting * dropoff.urgency
+
+    before = time_route(plan, courier, False)[0]
+    base = cost_of(costs, courier, before) + own_waiting * created
+    best = _no_insertion(courier)
+    head, passed = set_out(courier), courier.locked + 0
+    while pickup_at <= stops:
+        while passed < pickup_at:
+            head = step(plan, courier, head, route[passed], route[passed].leg_seconds)
+            passed += 1
+        approach = free_leg(plan.ground, courier, head.stand.place, source)[0]
+        middle = step(plan, courier, head, pickup, approach)
+        picked_up = middle.stand.time
+        onward, replaced = _detour(plan, courier, source, pickup_at)
+        added = approach + onward - replaced
+
+        for dropoff_at in range(pickup_at, stops + 1):
+            if dropoff_at > pickup_at:
+                stop = route[dropoff_at - 1]
+                leg = onward if dropoff_at - 1 == pickup_at else stop.leg_seconds
+                middle = step(plan, courier, middle, stop, leg)
+            least_waiting = own_waiting * (middle.stand.time - created)
+            if middle.broken != FEASIBLE or costs.travel * added + least_waiting >= bound - TIE:
+                break
+            leg = free_leg(plan.ground, courier, middle.stand.place, destination)[0]
+            tail = step(plan, courier, middle, dropoff, leg)
+            delivered = tail.stand.time
+            if tail.broken != FEASIBLE or own_waiting * (delivered - created) >= bound - TIE:
+                continue
+            leg = _detour(plan, courier, destination, dropoff_at)[0]
+            for position in range(dropoff_at, stops):
+                stop = route[position]
+                tail = step(
+                    plan, courier, tail, stop, leg if position == dropoff_at else stop.leg_seconds
+                )
+                if tail.broken != FEASIBLE:
+                    break
+            cost = cost_of(costs, courier, tail) - base
+            if tail.broken == FEASIBLE and cost < bound - TIE:
+                best = Insertion(cost, pickup_at, dropoff_at, picked_up, delivered, before, tail)
+                bound = cost
+        if pickup_at == stops:
+            break
+        pickup_at = _first_promising(plan, courier, costs, bound, pickup_at + 1)
+    return best

@@ -1,0 +1,99 @@
+"""The plan: every route under way, as a dispatcher may know it."""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..compiled import inline
+from ..model import DROPOFF, PICKUP, Place, Record, Rules
+from ..travel.traffic import Traffic
+
+
+class Plan(NamedTuple):
+    """What compiled routing code works on. Claims and couriers are indexed by their numbers."""
+
+    ground: Any
+    traffic: Traffic
+    rules: Rules
+    claims: np.ndarray  # of CLAIM
+    couriers: np.ndarray  # of COURIER
+    routes: np.ndarray  # of STOP, a row for each courier
+    spare: np.ndarray  # of STOP: the two stops of the claim in hand, then room for one route
+
+
+@inline
+def place_of(thing: Record) -> Place:
+    """The place of a stop, or where a courier's route can next change."""
+    return Place(thing.x, thing.y, np.int64(thing.node))  # type: ignore[arg-type]
+
+
+@inline
+def source_of(claim: Record) -> Place:
+    return Place(claim.source_x, claim.source_y, np.int64(claim.source_node))  # type: ignore[arg-type]
+
+
+@inline
+def straight_line(origin: Place, target: Place) -> float:
+    east, north = target.x - origin.x, target.y - origin.y
+    return math.sqrt(east * east + north * north)
+
+
+@inline
+def urgency_of(claim: Record) -> float:
+    """Each level of priority counts a customer's waiting once more."""
+    return 1.0 + max(0.0, claim.priority)
+
+
+@inline
+def write_stop(plan: Plan, stop: Record, number: int, kind: int) -> None:
+    """Make `stop` the pickup or drop-off of that claim."""
+    claim = plan.claims[number]
+    stop.claim, stop.kind = number, kind
+    stop.picked_up, stop.excused = math.nan, -math.inf
+    stop.longest_aboard = plan.rules.max_aboard
+    if kind == PICKUP:
+        stop.x, stop.y, stop.node = claim.source_x, claim.source_y, claim.source_node
+        stop.ready, stop.service, stop.load_change = claim.ready, claim.pickup_service, claim.weight
+        stop.latest, stop.promised, stop.urgency = claim.pickup_by, math.inf, 0.0
+    else:
+        stop.x, stop.y, stop.node = claim.destination_x, claim.destination_y, claim.destination_node
+        stop.ready, stop.service, stop.load_change = -math.inf, claim.dropoff_service, -claim.weight
+        stop.latest, stop.promised = claim.deliver_by, claim.promised
+        stop.urgency = urgency_of(claim)
+
+
+@inline
+def take_in_hand(plan: Plan, claim: int) -> None:
+    """Choose the claim that insertion searches are about."""
+    write_stop(plan, plan.spare[0], claim, PICKUP)
+    write_stop(plan, plan.spare[1], claim, DROPOFF)
+
+
+@inline
+def suits(courier: Record, claim: Record) -> bool:
+    """Whether a courier of this type may carry the claim at all."""
+    return (
+        claim.weight <= min(courier.capacity, courier.max_weight)
+        and claim.trip <= courier.range
+        and courier.max_claims > 0
+        and (claim.allowed_types >> courier.type) & 1 == 1
+    )
+
+
+@inline
+def has_refused(courier: Record, claim: Record) -> bool:
+    refused = False
+    for slot in range(len(claim.refused_by)):
+        refused |= claim.refused_by[slot] == courier.number
+    return refused
+
+
+@inline
+def may_take(courier: Record, claim: Record) -> bool:
+    return suits(courier, claim) and not has_refused(courier, claim)
+
+
+@inline
+def has_room(courier: Record) -> bool:
+    return courier.accepts and courier.claims < courier.max_claims

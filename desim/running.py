@@ -1,0 +1,41 @@
+"""Running a scenario with a dispatcher, from start to end."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from .engine.simulation import Simulation
+from .errors import DispatcherError
+from .registry import describe_crash, load_dispatcher, name_of
+from .results.recording import result_of
+from .results.result import Result
+from .scenario.loading import load_scenario
+from .scenario.scenario import Scenario
+
+_TICKS_PER_REPORT = 16
+
+
+def simulate(
+    scenario: Scenario | str | Path,
+    dispatcher: Any = "lookahead",
+    seed: int = 0,
+    *,
+    progress: Callable[[float], None] | None = None,
+) -> Result:
+    """`dispatcher` is a name, "name:key=value,…", "file.py:Class", a class or a callable.
+
+    `progress` is called now and then with the share of the run that is done.
+    """
+    dispatch, name = load_dispatcher(dispatcher), name_of(dispatcher)
+    simulation = Simulation(load_scenario(scenario), seed, name)
+    gamble = simulation.gamble
+    while gamble is not None:
+        try:
+            assignment = dispatch(gamble)
+        except Exception as error:
+            crash = f"dispatcher '{name}' failed at {gamble.now:g} s: {describe_crash(error)}"
+            raise DispatcherError(crash) from error
+        if progress and gamble.tick % _TICKS_PER_REPORT == 0:
+            progress(simulation.progress)
+        gamble = simulation.step(assignment)
+    return result_of(simulation)

@@ -1,0 +1,103 @@
+"""Settings that make no sense together, and scenarios past the limits."""
+
+import numpy as np
+
+from ..errors import InputError
+from ..model import Columns
+from ..settings import Section
+from .generators import expected_arrivals
+from .schema import ORIGINS, Arrivals, Settings
+
+MOST_CLAIMS = 20_000_000
+MOST_COURIERS = 2_000_000
+MOST_TICKS = 20_000_000
+LONGEST_RUN = 20 * 365 * 86_400.0
+
+_GENERATOR_KEYS = {"arrivals", "scale", "until"}
+_RATE = "with `rate` or `hourly`"
+_OPEN_GROUND_KEYS = {"metric", "detour", "round_up"}
+
+
+def check_settings(settings: Settings, given: set[str], clock: float) -> None:
+    """`given` names what Python supplied in place of a file: claims, couriers or network."""
+    claims, couriers = settings.claims, settings.couriers
+    _check_origin(claims, "claims", "claims" in given, ("file", "rate", "hourly"))
+    _check_origin(couriers, "couriers", "couriers" in given, ORIGINS)
+    if not claims.generated:
+        _refuse_unused(claims, "claims", _GENERATOR_KEYS | {"source", "destination", "trip"}, _RATE)
+    if not couriers.generated:
+        _refuse_unused(couriers, "couriers", _GENERATOR_KEYS | {"shift"}, _RATE)
+    if couriers.file or "couriers" in given:
+        _refuse_unused(couriers, "couriers", {"place"}, "for generated couriers")
+    if claims.trip is not None:
+        _refuse_unused(claims, "claims", {"destination"}, "without `trip`")
+    on_streets = settings.travel.network is not None or "network" in given
+    if on_streets:
+        _refuse_unused(settings.travel, "travel", _OPEN_GROUND_KEYS, "without a network")
+    if (claims.generated or couriers.place) and settings.area is None and not on_streets:
+        raise InputError(
+            'generated places need an area. Add [area] with width = "10km" and height = "10km".'
+        )
+    if settings.horizon is not None and settings.warm_up >= settings.horizon:
+        raise InputError("warm_up: it must be shorter than the horizon.")
+
+    check_span(settings, settings.horizon or 0.0, "the horizon")
+    fleet = (couriers.count or 0) + sum(shift.count for shift in couriers.shifts or [])
+    _check_count(fleet, MOST_COURIERS, "couriers")
+    for name, spec, most in (
+        ("claims", claims, MOST_CLAIMS),
+        ("couriers", couriers, MOST_COURIERS),
+    ):
+        if spec.generated:
+            until = settings.arrivals_end(spec)
+            if until == np.inf:
+                raise InputError(f"{name}: arrivals never end. Add a `horizon`, or `{name}.until`.")
+            _check_count(expected_arrivals(spec, clock, until), most, name)
+
+
+def _check_origin(spec: Arrivals, name: str, as_frame: bool, origins: tuple[str, ...]) -> None:
+    chosen = [key for key in origins if getattr(spec, key) is not None] + ["a DataFrame"] * as_frame
+    if len(chosen) != 1:
+        found = f"it has {' and '.join(chosen)}" if chosen else "it has none"
+        raise InputError(f"{name}: give just one of {', '.join(origins)}; {found}.")
+
+
+def _refuse_unused(section: Section, name: str, keys: set[str], when: str) -> None:
+    for key in sorted(keys):
+        if getattr(section, key) != type(section).model_fields[key].default:
+            raise InputError(f"{name}.{key} would have no effect: it applies only {when}.")
+
+
+def _check_count(count: float, most: int, name: str) -> None:
+    if not count <= most:
+        raise InputError(
+            f"{name}: {count:,.0f} {name} is past the limit of {most:,}. "
+            "Ask for fewer, or shorten the run."
+        )
+
+
+def check_span(settings: Settings, seconds: float, cause: str) -> None:
+    if not seconds <= LONGEST_RUN:
+        raise InputError(
+            f"{cause} makes the run {seconds / (365 * 86_400):,.4g} years long, past the limit of "
+            f"{LONGEST_RUN / (365 * 86_400):g}. Check the units, or set a shorter `horizon`."
+        )
+    interval = settings.dispatch_interval
+    if not isinstance(interval, str) and seconds / interval > MOST_TICKS:
+        raise InputError(
+            f"dispatch_interval: a tick every {interval:g} s for {seconds:,.0f} s ({cause}) is "
+            f'past the limit of {MOST_TICKS:,} ticks. Lengthen it, use "on_arrival", or run less.'
+        )
+
+
+def check_open_ended(settings: Settings, claims: Columns, couriers: Columns) -> None:
+    """Without a horizon, the data sets the run's length. This is a floor on it."""
+    if settings.horizon is not None or not len(claims["created"]):
+        return
+    check_span(settings, claims["created"].max(), "the last claim's creation")
+    if len(couriers["start"]):
+        work = claims["pickup_service"] + claims["dropoff_service"]
+        work += claims["trip"] / couriers["speed"].min()
+        check_span(settings, (claims["ready"] + work).max(), "the slowest delivery")
+        needed = np.minimum(couriers["start"].max(), claims["cancel_at"].max())
+        check_span(settings, needed, "the last shift's start")

@@ -1,0 +1,124 @@
+"""One seed's claims: read or generated, completed with defaults, and partly hidden."""
+
+import numpy as np
+
+from ..errors import InputError, suggestion
+from ..model import Columns
+from .draws import noise, stream
+from .generators import arrival_times, draw_places, travel_from
+from .schema import Area, Settings
+
+# Each column, the setting that draws it, and its value otherwise.
+_AFTER_CREATION = (
+    ("cancel_at", "patience", np.inf),
+    ("ready", "preparation", 0.0),
+    ("pickup_by", "pickup_within", np.inf),
+    ("deliver_by", "deliver_within", np.inf),
+    ("promised", "promise", np.inf),
+)
+_AMOUNTS = (("pickup_service", 0.0), ("dropoff_service", 0.0), ("weight", 1.0), ("priority", 0.0))
+_SERVICES = ("pickup_service", "dropoff_service")
+_USUAL_WITHDRAWAL = 900.0
+
+
+def generate_claims(
+    settings: Settings, area: Area | np.ndarray, clock: float, seed: int
+) -> Columns:
+    spec = settings.claims
+    created = arrival_times(spec, clock, settings.arrivals_end(spec), seed, "claims/arrivals")
+    sources = draw_places(spec.source, area, seed, "claims/source", len(created))
+    if spec.trip is None:
+        destinations = draw_places(spec.destination, area, seed, "claims/destination", len(created))
+    else:
+        trips = spec.trip.draw(seed, "claims/trip", len(created))
+        destinations = travel_from(sources, trips, area, seed)
+    return {
+        "created": created,
+        "source_x": sources[:, 0],
+        "source_y": sources[:, 1],
+        "destination_x": destinations[:, 0],
+        "destination_y": destinations[:, 1],
+    }
+
+
+def complete_claims(given: Columns, settings: Settings, seed: int) -> tuple[Columns, Columns]:
+    """All columns as they will really be, and those that a dispatcher expects to be otherwise."""
+    spec, uncertainty = settings.claims, settings.uncertainty
+    claims, created = dict(given), given["created"]
+    count = len(created)
+
+    def drawn(setting: str, default: float) -> np.ndarray:
+        distribution = getattr(spec, setting)
+        if distribution is None:
+            return np.full(count, default)
+        return distribution.draw(seed, f"claims/{setting}", count)
+
+    def filled(column: str, fallback: np.ndarray) -> np.ndarray:
+        if column not in given:
+            return fallback
+        return np.where(np.isnan(given[column]), fallback, given[column])
+
+    for column, setting, default in _AFTER_CREATION:
+        claims[column] = filled(column, created + drawn(setting, default))
+    for column, default in _AMOUNTS:
+        claims[column] = filled(column, drawn(column, default))
+
+    expected = {"ready": claims["ready"], "cancel_at": claims["cancel_at"]}
+    if "patience" not in settings.reveal:
+        expected["cancel_at"] = np.full(count, np.inf)
+    for column in _SERVICES:
+        expected[column] = _expected_service(claims[column], column in given, column, settings)
+        claims[column] = claims[column] * noise(seed, f"noise/{column}", uncertainty.service, count)
+    if uncertainty.preparation:
+        factors = noise(seed, "noise/preparation", uncertainty.preparation, count)
+        claims["ready"] = created + (claims["ready"] - created) * factors
+    for column in ("pickup_travel", "dropoff_travel"):
+        claims[column] = noise(seed, f"noise/{column}", uncertainty.travel, count)
+    claims["withdraw_at"] = created + _withdrawal_delays(settings, seed, count)
+    return claims, expected
+
+
+def _expected_service(
+    real: np.ndarray, in_table: bool, name: str, settings: Settings
+) -> np.ndarray:
+    """NaN has the engine use the mean of the services done so far: a table's mean is the future."""
+    stated, distribution = (
+        getattr(settings.claims, f"expected_{name}"),
+        getattr(settings.claims, name),
+    )
+    if "service" in settings.reveal:
+        return real
+    if stated is not None:
+        return np.full(len(real), stated)
+    if distribution is not None and not in_table:
+        return np.full(len(real), distribution.mean())
+    # One value for every claim is a setting, not a draw.
+    return real if (real == real[:1]).all() else np.full(len(real), np.nan)
+
+
+def _withdrawal_delays(settings: Settings, seed: int, count: int) -> np.ndarray:
+    share, after = settings.uncertainty.withdrawal, settings.uncertainty.withdrawal_after
+    if share == 0:
+        return np.full(count, np.inf)
+    if after is None:
+        delays = stream(seed, "claims/withdrawal_after").random(count) * _USUAL_WITHDRAWAL
+    else:
+        delays = after.draw(seed, "claims/withdrawal_after", count)
+    return np.where(stream(seed, "claims/withdrawal").random(count) < share, delays, np.inf)
+
+
+def allowed_types(lists: np.ndarray, type_names: list[str]) -> np.ndarray:
+    """For each list such as "car|bicycle", one bit for each type that it names."""
+    bits = {name.casefold(): 1 << index for index, name in enumerate(type_names)}
+    masks = {}
+    for text in set(lists.tolist()):
+        names = (
+            {name.strip().casefold() for name in text.split("|")} if isinstance(text, str) else {""}
+        )
+        for name in names - bits.keys() - {""}:
+            raise InputError(
+                f"claims: `courier_types` names '{name}', which is no courier type. "
+                + suggestion(name, type_names)
+            )
+        masks[text] = sum(bits[name] for name in names - {""}) or -1
+    return np.array([masks[text] for text in lists.tolist()], np.int64)

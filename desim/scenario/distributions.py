@@ -1,0 +1,107 @@
+"""A quantity that is a constant, a SciPy distribution, or a mixture of those."""
+
+from functools import cache
+from typing import Annotated, Any, Generic, Self, TypeVar
+
+import numpy as np
+from pydantic import Field, model_validator
+
+from ..errors import InputError, suggestion
+from ..settings import Section
+from .draws import choose, stream
+
+Unit = TypeVar("Unit", bound=float)
+_EVERYDAY_NAMES = {"normal": "norm", "exponential": "expon", "lognormal": "lognorm"}
+_MEAN_SAMPLE = 200_000
+
+
+class Part(Section, Generic[Unit]):
+    value: Unit | None = Field(None, description="A constant. The bare value means the same.")
+    distribution: str | None = Field(None, description="A name from `scipy.stats`.")
+    shape: float | list[float] | None = Field(None, description="Its shape parameters, in order.")
+    loc: Unit | None = Field(None, description="SciPy's `loc`: a shift.")
+    scale: Unit | None = Field(None, description="SciPy's `scale`.")
+    min: Unit | None = Field(None, description="Smaller draws become this. Default: 0.")
+    max: Unit | None = Field(None, description="Larger draws become this.")
+    share: Annotated[float, Field(gt=0)] | None = Field(None, description="Within a mixture.")
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        kinds = [self.value, self.distribution, getattr(self, "mix", None)]
+        if sum(kind is not None for kind in kinds) != 1:
+            raise InputError("give just one of a value, a `distribution` and a `mix`.")
+        if min(self.value or 0, self.min or 0, self.max or 0) < 0:
+            raise InputError("it cannot be negative.")
+        if self.max is not None and self.max < (self.min or 0):
+            raise InputError("`max` is less than `min`.")
+        if self.distribution is not None:
+            _check_parameters(self.distribution, self._shapes(), self.scale, self.loc)
+        elif (self.shape, self.loc, self.scale) != (None, None, None):
+            raise InputError("`shape`, `loc` and `scale` need a `distribution`.")
+        return self
+
+    def _shapes(self) -> tuple[float, ...]:
+        return () if self.shape is None else tuple(np.atleast_1d(self.shape).tolist())
+
+    def _raw(self, seed: int, name: str, count: int) -> np.ndarray:
+        if self.distribution is None:
+            return np.full(count, self.value, float)
+        family, rng = _family(self.distribution), stream(seed, name)
+        standard = family.rvs(*self._shapes(), size=count, random_state=rng)
+        return (self.loc or 0.0) + (1.0 if self.scale is None else self.scale) * standard
+
+    def draw(self, seed: int, name: str, count: int) -> np.ndarray:
+        return np.clip(self._raw(seed, name, count), self.min or 0.0, self.max)
+
+
+class Distribution(Part[Unit], Generic[Unit]):
+    mix: Annotated[list[Part[Unit]], Field(min_length=1)] | None = Field(
+        None, description="Parts, each drawn in proportion to its `share`."
+    )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _accept_bare_value(cls, given: Any) -> Any:
+        return given if isinstance(given, dict | Part) else {"value": given}
+
+    def _raw(self, seed: int, name: str, count: int) -> np.ndarray:
+        if self.mix is None:
+            return super()._raw(seed, name, count)
+        parts = [part.draw(seed, f"{name}/{at}", count) for at, part in enumerate(self.mix)]
+        chosen = choose(seed, name, [part.share or 1.0 for part in self.mix], count)
+        return np.array(parts)[chosen, np.arange(count)]
+
+    def mean(self) -> float:
+        """From a fixed sample, which needs no formula for limits and mixtures."""
+        if self.value is not None:
+            return float(self.draw(0, "mean", 1)[0])
+        return _sample_mean(type(self), self.model_dump_json(exclude_none=True))
+
+
+@cache
+def _sample_mean(kind: type[Distribution[Any]], settings: str) -> float:
+    return float(kind.model_validate_json(settings).draw(0, "mean", _MEAN_SAMPLE).mean())
+
+
+@cache
+def _family(name: str) -> Any:
+    from scipy import stats
+
+    kinds = stats.rv_continuous | stats.rv_discrete
+    families = {key: value for key, value in vars(stats).items() if isinstance(value, kinds)}
+    families |= {everyday: families[key] for everyday, key in _EVERYDAY_NAMES.items()}
+    if name not in families:
+        raise InputError(f"'{name}' is not a SciPy distribution. {suggestion(name, families)}")
+    return families[name]
+
+
+@cache
+def _check_parameters(name: str, shapes: tuple[float, ...], scale: Any, loc: Any) -> None:
+    family = _family(name)
+    if len(shapes) != family.numargs:
+        wanted = f"`shape` with the value of {family.shapes}" if family.numargs else "no `shape`"
+        raise InputError(f"'{name}' takes {wanted}.")
+    if np.isnan(family.support(*shapes)[0]):
+        raise InputError(f"{list(shapes)} is not a valid `shape` ({family.shapes}) for '{name}'.")
+    if scale is not None and scale <= 0:
+        raise InputError("`scale` must be above 0.")

@@ -1,0 +1,118 @@
+"""From TOML text and overrides to checked settings, with errors that name the key."""
+
+import copy
+import tomllib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+
+from ..errors import InputError
+from .schema import FORMAT_VERSION, ORIGINS, Settings
+
+_LARGEST_FILE = 10_000_000
+_MOST_FAULTS = 5
+# Choosing another origin for claims or couriers also drops what only the old one used.
+_GOES_WITH = {
+    "file": ("columns", "ignore", "after_created", "sheet", "header", "encoding", "decimal"),
+    "rate": ("arrivals", "scale", "until", "shift", "source", "destination", "trip"),
+}
+
+
+def read_toml(path: Path) -> dict[str, Any]:
+    try:
+        if path.stat().st_size > _LARGEST_FILE:
+            raise InputError(f"{path}: over {_LARGEST_FILE:,} bytes is too large for a scenario.")
+        return tomllib.loads(path.read_text("utf-8-sig"))
+    except OSError as error:
+        raise InputError(f"{path}: cannot be read ({error.strerror}).") from None
+    except UnicodeDecodeError:
+        raise InputError(f"{path}: it is not UTF-8 text. Save it as UTF-8.") from None
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise InputError(
+            f'{path}: it is not valid TOML: {error}. Quantities go in quotes, as in "30s".'
+        ) from None
+
+
+def validate(keys: Mapping[str, Any]) -> Settings:
+    version = keys.get("format")
+    if isinstance(version, int) and version > FORMAT_VERSION:
+        raise InputError(f"format {version} is newer than this desim reads. Upgrade desim.")
+    try:
+        return Settings.model_validate(keys)
+    except ValidationError as error:
+        faults = dict.fromkeys(_describe(fault) for fault in error.errors()[:_MOST_FAULTS])
+        raise InputError(" ".join(faults)) from None
+
+
+def _describe(fault: Any) -> str:
+    where = ""
+    for part in fault["loc"]:
+        if isinstance(part, int):
+            where += f"[{part + 1}]"
+        elif part != "value" and "[" not in part and part not in ("float", "int", "str"):
+            where += f".{part}" if where else part
+    if fault["type"] == "missing":
+        return f"{where} is missing."
+    if fault["type"] == "value_error":
+        cause = str(fault["ctx"]["error"])
+    elif fault["type"] in ("model_type", "dict_type"):
+        cause = f"it should be a table of keys, not {fault['input']!r}."
+    else:
+        cause = f"{fault['msg'].replace('Input', 'it')}, not {fault['input']!r}."
+    return f"{where}: {cause}" if where else cause
+
+
+def parse_override(text: str) -> tuple[str, Any]:
+    """KEY=VALUE, where the value is TOML, `none`, or else plain text such as 30s."""
+    key, equals, value = (part.strip() for part in text.partition("="))
+    if not equals or not key:
+        raise InputError(f"'{text}' is not KEY=VALUE, as in couriers.speed=20km/h.")
+    return key, parse_value(value)
+
+
+def parse_value(text: str) -> Any:
+    if text.lower() == "none":
+        return None
+    try:
+        (value,) = tomllib.loads(f"value = {text}").values()
+    except (ValueError, RecursionError):
+        return text
+    return value if isinstance(value, str | int | float | list | dict) else text
+
+
+def apply_overrides(keys: Mapping[str, Any], overrides: Mapping[str, Any]) -> dict[str, Any]:
+    """Set dotted keys; a value of None removes one. Lists are indexed from 1."""
+    changed = copy.deepcopy(dict(keys))
+    for dotted, value in overrides.items():
+        *parents, last = dotted.split(".")
+        table: Any = changed
+        for parent in parents:
+            slot = _slot(table, parent, dotted)
+            if isinstance(table, dict) and not isinstance(table.get(slot), dict | list):
+                table[slot] = {}
+            table = table[slot]
+        slot = _slot(table, last, dotted)
+        if value is not None:
+            if parents in (["claims"], ["couriers"]) and last in ORIGINS:
+                _drop_other_origins(table, last, {key.split(".")[-1] for key in overrides})
+            table[slot] = copy.deepcopy(value.item() if hasattr(value, "item") else value)
+        elif isinstance(table, list) or slot in table:
+            del table[slot]
+    return changed
+
+
+def _slot(table: Any, name: str, dotted: str) -> Any:
+    if isinstance(table, dict):
+        return name
+    if isinstance(table, list) and name.isdecimal() and 1 <= int(name) <= len(table):
+        return int(name) - 1
+    raise InputError(f"{dotted}: there is no entry '{name}'. Entries of a list count from 1.")
+
+
+def _drop_other_origins(table: dict[str, Any], origin: str, overridden: set[str]) -> None:
+    family = "rate" if origin == "hourly" else origin
+    unused = [key for other, keys in _GOES_WITH.items() if other != family for key in keys]
+    for key in {*ORIGINS, *unused, *(["place"] if origin == "file" else [])} - overridden:
+        table.pop(key, None)

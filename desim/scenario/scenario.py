@@ -1,0 +1,174 @@
+"""A scenario: checked settings with their tables and ground, from which days are drawn."""
+
+from collections.abc import Mapping
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ..errors import InputError
+from ..geography import Projection
+from ..model import Columns, Rules
+from ..travel.plane import Plane
+from ..travel.trips import trip_metres
+from .checks import check_open_ended, check_settings
+from .day import Day
+from .demand import allowed_types, complete_claims, generate_claims
+from .ground import build_ground, build_traffic
+from .parsing import apply_overrides, validate
+from .schema import ORIGINS, Area, RuleSettings
+from .supply import complete_couriers, courier_types, generate_couriers
+from .tables.load import TableInput, Tables, load_tables
+from .tables.settings import TableFile
+
+
+class Scenario:
+    """Built from the keys of a scenario file; DataFrames and a NetworkX graph may replace files."""
+
+    def __init__(
+        self,
+        settings: Mapping[str, Any],
+        *,
+        claims: Any = None,
+        couriers: Any = None,
+        network: Any = None,
+        folder: str | Path = ".",
+        _like: "Scenario | None" = None,
+    ) -> None:
+        self.keys = {"claims": {}, "couriers": {}, **settings}
+        self.settings = validate(self.keys)
+        self.folder = Path(folder).absolute()
+        given = {"claims": claims, "couriers": couriers, "network": network}
+        self.given = {name: value for name, value in given.items() if value is not None}
+        check_settings(self.settings, set(self.given), self.settings.clock or 0.0)
+
+        # Sweeps make many variants, which seldom differ in what is slow to read.
+        same_tables = _like is not None and _like._table_keys() == self._table_keys()
+        self.tables: Tables = _like.tables if _like and same_tables else self._load_tables()
+        self.types = courier_types(self.settings.couriers, self.tables.couriers)
+        if _like and same_tables and _like._ground_keys() == self._ground_keys():
+            self.ground: Any = _like.ground
+        else:
+            source = network if network is not None else self._path(self.settings.travel.network)
+            self.ground = build_ground(
+                self.settings.travel, source, self.tables.projection, list(self.types.values())
+            )
+
+    @property
+    def name(self) -> str:
+        return self.settings.name or "scenario"
+
+    @property
+    def clock(self) -> float:
+        """Seconds after midnight at time 0."""
+        return (self.tables.clock or 0.0) if self.settings.clock is None else self.settings.clock
+
+    @property
+    def projection(self) -> Projection | None:
+        return self.tables.projection or getattr(self.ground, "projection", None)
+
+    def with_overrides(self, overrides: Mapping[str, Any]) -> "Scenario":
+        """A variant in which dotted keys, such as "couriers.speed", have other values."""
+        keys = apply_overrides(self.keys, overrides)
+        given = {
+            name: value
+            for name, value in self.given.items()
+            if name == "network" or not any(origin in keys.get(name, {}) for origin in ORIGINS)
+        }
+        return Scenario(keys, folder=self.folder, _like=self, **given)
+
+    def day(self, seed: int = 0) -> Day:
+        """Make every draw of this seed."""
+        if not isinstance(seed, int | np.integer) or not 0 <= seed < 2**63:
+            raise InputError(f"seed: {seed!r} is not a whole number from 0 to 2**63 - 1.")
+        settings, seed = self.settings, int(seed)
+        claims = self._claims or generate_claims(settings, self._area, self.clock, seed)
+        couriers = self.tables.couriers or generate_couriers(
+            settings, self._area, claims, self.clock, seed
+        )
+        couriers = complete_couriers(couriers, settings, self.types, seed)
+        couriers["x"], couriers["y"], couriers["node"] = self.ground.locate(
+            couriers["x"], couriers["y"], "couriers' starting places"
+        )
+        claims, expected = complete_claims(claims, settings, seed)
+        count = int(np.searchsorted(claims["created"], settings.horizon or np.inf))
+        after_horizon = len(claims["created"]) - count
+        claims, expected = ({k: v[:count] for k, v in t.items()} for t in (claims, expected))
+        self._locate(claims)
+        check_open_ended(settings, claims, couriers)
+        interval = settings.dispatch_interval
+        return Day(
+            seed=seed,
+            claims=claims,
+            expected=expected,
+            couriers=couriers,
+            type_names=np.array(list(self.types), object),
+            ground=self.ground,
+            traffic=build_traffic(settings.travel, self.clock),
+            rules=_rules(settings.rules),
+            horizon=settings.horizon,
+            interval=None if isinstance(interval, str) else interval,
+            clock=self.clock,
+            refusal=float(settings.uncertainty.refusal),
+            schedule_revealed="schedule" in settings.reveal,
+            after_horizon=after_horizon,
+        )
+
+    def __repr__(self) -> str:
+        return f"<Scenario {self.name!r}>"
+
+    def _locate(self, claims: Columns) -> None:
+        for end in ("source", "destination"):
+            claims[f"{end}_x"], claims[f"{end}_y"], claims[f"{end}_node"] = self.ground.locate(
+                claims[f"{end}_x"], claims[f"{end}_y"], f"claims' {end}s"
+            )
+        claims["trip"] = trip_metres(self.ground, claims)
+        claims["allowed_types"] = np.full(len(claims["created"]), -1)
+        if "courier_types" in claims:
+            claims["allowed_types"] = allowed_types(claims["courier_types"], list(self.types))
+
+    @cached_property
+    def _claims(self) -> Columns | None:
+        """The table's claims in order of creation."""
+        table = self.tables.claims
+        if table is None:
+            return None
+        rows = np.argsort(table["created"], kind="stable")
+        return {"row": rows} | {name: column[rows] for name, column in table.items()}
+
+    @cached_property
+    def _area(self) -> Area | Any:
+        if self.settings.area is not None or isinstance(self.ground, Plane):
+            return self.settings.area
+        return np.column_stack([self.ground.x, self.ground.y])
+
+    def _load_tables(self) -> Tables:
+        inputs = []
+        for name in ("claims", "couriers"):
+            spec = getattr(self.settings, name)
+            source = self.given.get(name, self._path(spec.file))
+            inputs.append(None if source is None else TableInput(spec, source))
+        claims, couriers = inputs
+        return load_tables(claims, couriers, self.settings.log) if claims or couriers else Tables()
+
+    def _path(self, file: str | None) -> Path | None:
+        return None if file is None else self.folder / Path(file).expanduser()
+
+    def _table_keys(self) -> list[Any]:
+        specs = (self.settings.claims, self.settings.couriers)
+        layout = [getattr(spec, key) for spec in specs for key in TableFile.model_fields]
+        return [self.settings.log, sorted(self.given), *layout]
+
+    def _ground_keys(self) -> list[Any]:
+        vehicles = [(t.speed, t.road_speeds, t.ignores_one_way) for t in self.types.values()]
+        return [self.settings.travel, vehicles]
+
+
+def _rules(settings: RuleSettings) -> Rules:
+    derived: dict[str, Any] = {
+        "share_pickups": settings.shared_service != "never" or settings.single_source,
+        "share_dropoffs": settings.shared_service == "always",
+        "max_aboard": np.inf if settings.max_aboard is None else settings.max_aboard,
+    }
+    return Rules(*(derived[k] if k in derived else getattr(settings, k) for k in Rules._fields))

@@ -1,0 +1,236 @@
+"""Every key of a scenario file. Descriptions here are the reference documentation."""
+
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import Field, PlainSerializer, PlainValidator, WithJsonSchema, model_validator
+
+from ..errors import InputError
+from ..settings import (
+    Clock,
+    Coordinate,
+    Duration,
+    Length,
+    Offset,
+    PositiveDuration,
+    Rate,
+    Section,
+    Share,
+    Speed,
+)
+from ..units import parse_quantity
+from .distributions import Distribution
+from .tables.settings import LogSettings, TableFile
+
+FORMAT_VERSION = 1
+MOST_OPEN_CLAIMS = 1000
+MOST_TYPES = 62
+ORIGINS = ("file", "rate", "hourly", "count", "shifts")  # of claims or couriers
+
+Amount = Annotated[float, Field(ge=0)]
+Count = Annotated[int, Field(ge=0)]
+OpenClaims = Annotated[int, Field(ge=0, le=MOST_OPEN_CLAIMS)]
+Factor = Annotated[float, Field(ge=0.01, le=100)]
+Spread = Annotated[float, Field(ge=0, le=10)]
+Durations = Distribution[Offset]
+Lengths = Distribution[Coordinate]
+Numbers = Distribution[float]
+
+
+def _parse_interval(given: Any) -> float | str:
+    if given == "on_arrival":
+        return given
+    seconds = parse_quantity(given, "duration")
+    if seconds <= 0:
+        raise InputError('it must be above 0s, or "on_arrival".')
+    return seconds
+
+
+Interval = Annotated[
+    float | Literal["on_arrival"],
+    PlainValidator(_parse_interval),
+    PlainSerializer(lambda value: value if isinstance(value, str) else f"{value!r}s"),
+    WithJsonSchema({"type": "string", "format": 'duration or "on_arrival"'}),
+]
+
+
+def key(default: Any, description: str) -> Any:
+    return Field(default, description=description)
+
+
+class Area(Section):
+    width: Length = key(..., "From west to east; x runs from 0 to this.")
+    height: Length = key(..., "From south to north.")
+
+
+class HotSpot(Section):
+    x: Coordinate = key(..., "Its centre.")
+    y: Coordinate = key(..., "Its centre.")
+    spread: Length = key(..., "The standard deviation of x and of y.")
+    share: Annotated[float, Field(gt=0)] = key(1.0, "Its weight among the hot spots.")
+
+
+class Places(Section):
+    hot_spots: list[HotSpot] = key([], "With none, places are uniform over the area.")
+    uniform: Share = key(0.0, "The share of places that are uniform despite the hot spots.")
+    sites: Annotated[int, Field(ge=1, le=1_000_000)] | None = key(
+        None, "Use only this many places, such as restaurants; the same ones on every seed."
+    )
+
+
+class Arrivals(TableFile):
+    rate: Rate | None = key(None, "Generate arrivals at this rate.")
+    hourly: Annotated[list[Amount], Field(min_length=24, max_length=24)] | None = key(
+        None, "Or this many an hour, for the 24 hours from midnight."
+    )
+    arrivals: Literal["poisson", "regular"] = key("poisson", "How generated arrivals are spaced.")
+    scale: Amount = key(1.0, "A factor on `rate` or `hourly`.")
+    until: Duration | None = key(None, "When generated arrivals end. Default: the horizon.")
+
+    @property
+    def generated(self) -> bool:
+        return self.rate is not None or self.hourly is not None
+
+
+class Claims(Arrivals):
+    source: Places = key(Places.model_construct(), "Where generated claims are picked up.")
+    destination: Places = key(Places.model_construct(), "Where they go.")
+    trip: Lengths | None = key(None, "Or how far they go, in a random direction.")
+    patience: Durations | None = key(None, "From creation to `cancel_at`. Default: for ever.")
+    preparation: Durations | None = key(None, "From creation to `ready`.")
+    pickup_within: Durations | None = key(None, "From creation to `pickup_by`.")
+    deliver_within: Durations | None = key(None, "From creation to `deliver_by`.")
+    promise: Durations | None = key(None, "From creation to `promised`.")
+    pickup_service: Durations | None = key(None, "Default: 0.")
+    dropoff_service: Durations | None = key(None, "Default: 0.")
+    expected_pickup_service: Duration | None = key(None, "What dispatchers plan with.")
+    expected_dropoff_service: Duration | None = key(None, "What dispatchers plan with.")
+    weight: Numbers | None = key(None, "Default: 1.")
+    priority: Numbers | None = key(None, "Higher goes first. Default: 0.")
+
+
+class Pay(Section):
+    per_claim: Amount = key(0.0, "For each delivery.")
+    per_km: Amount = key(0.0, "For each kilometre travelled.")
+    hourly_guarantee: Amount = key(0.0, "The least that an hour of shift earns.")
+
+
+class Vehicle(Section):
+    speed: Speed | None = key(None, "Top speed. Required.")
+    max_claims: OpenClaims | None = key(None, "Open claims, assigned or aboard. Default: 1.")
+    capacity: Amount | None = key(None, "Weight aboard. Default: unlimited.")
+    max_weight: Amount | None = key(None, "The heaviest single claim. Default: unlimited.")
+    range: Length | None = key(None, "The longest trip from source to destination.")
+    road_speeds: dict[str, Speed] | None = key(None, "On streets, speed by `highway` tag.")
+    ignores_one_way: bool | None = key(None, "May go against one-way streets. Default: false.")
+    pay: Pay | None = key(None, "What the courier earns; gives the cost metrics.")
+
+
+class CourierType(Vehicle):
+    share: Annotated[float, Field(gt=0)] = key(1.0, "Its weight among generated couriers.")
+
+
+class Shift(Section):
+    start: Duration = key(..., "From the start of the run.")
+    length: Duration = key(..., "How long it lasts.")
+    count: Count = key(1, "How many couriers work it.")
+    type: str | None = key(None, "Their type. Default: drawn by `share`.")
+
+
+class Couriers(Arrivals, Vehicle):
+    count: Count | None = key(None, "Or this many couriers, on duty throughout.")
+    shifts: list[Shift] | None = key(None, "Or a shift plan.")
+    shift: Durations | None = key(None, "Shift length, with `rate` or `hourly`; 0 never starts.")
+    place: Places | None = key(
+        None, "Where they start. Default: uniform for arrivals, else at sampled sources."
+    )
+    types: Annotated[dict[str, CourierType], Field(max_length=MOST_TYPES)] = key(
+        {}, "By name. What a type leaves out comes from `[couriers]`."
+    )
+
+
+class RuleSettings(Section):
+    insert: bool = key(True, "Claims may be added to a route under way.")
+    replace: bool = key(True, "A route may be replaced, which can reorder its stops.")
+    move: bool = key(True, "A claim not yet picked up may go to another courier.")
+    reposition: bool = key(True, "Idle couriers may be sent somewhere.")
+    divert: bool = key(True, "A courier may be turned away from the stop they have set out for.")
+    single_source: bool = key(False, "Parcels aboard together come from one shared pickup.")
+    pickup_within_shift: bool = key(False, "No pickup is planned after the shift's end.")
+    shared_service: Literal["never", "pickups", "always"] = key(
+        "never", "Successive stops of one kind at one place are one visit, with one service."
+    )
+    max_aboard: Duration | None = key(None, "The longest planned time from pickup to delivery.")
+    pickup_entry: Duration = key(0.0, "Parking and walking in; it overlaps the wait for `ready`.")
+    pickup_exit: Duration = key(0.0, "Walking out, after the pickup.")
+    dropoff_entry: Duration = key(0.0, "Likewise before a drop-off.")
+    dropoff_exit: Duration = key(0.0, "Likewise after the delivery.")
+
+
+class Slowdown(Section):
+    start: Duration = key(..., "From the start of the run. Dispatchers learn of it then.")
+    end: Duration = key(..., "When it is over.")
+    factor: Annotated[Factor, Field(le=1)] = key(..., "On speed: 0.7 is 30% slower.")
+    x: Coordinate = key(0.0, "The centre of its area.")
+    y: Coordinate = key(0.0, "The centre of its area.")
+    radius: Length | None = key(None, "Default: everywhere.")
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.end <= self.start:
+            raise InputError("`end` must come after `start`.")
+        if self.radius is None and (self.x or self.y):
+            raise InputError("`x` and `y` need a `radius`.")
+        return self
+
+
+class Travel(Section):
+    network: str | None = key(None, "A GraphML or OSM XML file. Default: open ground.")
+    snap_limit: Length = key(500.0, "How far a place may be from the network.")
+    metric: Literal["straight", "manhattan"] = key("straight", "Distance on open ground.")
+    detour: Annotated[float, Field(ge=1, le=100)] = key(1.0, "A factor on that distance.")
+    round_up: Duration = key(0.0, "On open ground, legs take whole multiples of this.")
+    hourly_speed: Annotated[list[Factor], Field(min_length=24, max_length=24)] | None = key(
+        None, "Factors on speed for the 24 hours from midnight."
+    )
+    slowdowns: Annotated[list[Slowdown], Field(max_length=1000)] = key([], "Such as rain.")
+
+
+class Uncertainty(Section):
+    travel: Spread = key(0.0, "Standard deviation of a leg's time, as a share of the expected.")
+    preparation: Spread = key(0.0, "Likewise for the time from creation to `ready`.")
+    service: Spread = key(0.0, "Likewise for service times.")
+    refusal: Annotated[float, Field(ge=0, le=0.99)] = key(
+        0.0, "The chance that a courier refuses a given claim."
+    )
+    no_show: Share = key(0.0, "The chance that a courier misses their shift.")
+    withdrawal: Share = key(0.0, "The share of customers who cancel, even after assignment.")
+    withdrawal_after: Durations | None = key(
+        None, "When they do, from creation; too late once pickup begins. Default: within 15min."
+    )
+
+
+class Settings(Section):
+    format: Literal[1] = key(FORMAT_VERSION, "The version of this file format.")
+    name: str | None = key(None, "Default: the file's name.")
+    description: str | None = key(None, "One line, shown in lists and reports.")
+    horizon: PositiveDuration | None = key(None, "Default: until no claim can change any more.")
+    dispatch_interval: Interval = key(30.0, "Time between ticks.")
+    warm_up: Duration = key(0.0, "Metrics leave out this period and the claims created in it.")
+    clock: Clock | None = key(None, "The time of day at the start. Default: the log's, or 00:00.")
+    reveal: list[Literal["patience", "service", "schedule"]] = key(
+        [], "What dispatchers may know beyond the usual."
+    )
+    area: Area | None = key(None, "Where generated places lie.")
+    claims: Claims = key(..., "A table, a generator, or a table with generated columns.")
+    couriers: Couriers = key(..., "A table, a generator, a count or a shift plan.")
+    log: LogSettings = key(LogSettings.model_construct(), "How to read the tables.")
+    travel: Travel = key(Travel.model_construct(), "The ground and the traffic.")
+    rules: RuleSettings = key(RuleSettings.model_construct(), "What assignments may do.")
+    uncertainty: Uncertainty = key(Uncertainty.model_construct(), "What goes other than planned.")
+
+    def arrivals_end(self, arrivals: Arrivals) -> float:
+        """Couriers need not keep arriving after the claims have stopped."""
+        ends = [self.horizon, arrivals.until]
+        if ends == [None, None]:
+            ends = [self.claims.until]
+        return min((end for end in ends if end is not None), default=float("inf"))

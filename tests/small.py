@@ -1,0 +1,68 @@
+"""Tiny scenarios whose outcome can be worked out on paper, and ways to run things."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+import desim
+
+ROOT = Path(__file__).parent.parent
+
+
+def claim(created, source, destination, **more):
+    """Places are (x, y), or x alone for a place on the x axis."""
+    (source_x, source_y), (destination_x, destination_y) = _point(source), _point(destination)
+    return {
+        "created": created,
+        "source_x": source_x,
+        "source_y": source_y,
+        "destination_x": destination_x,
+        "destination_y": destination_y,
+        **more,
+    }
+
+
+def courier(place=0, start=0, end=100_000, **more):
+    x, y = _point(place)
+    return {"start": start, "end": end, "x": x, "y": y, **more}
+
+
+def _point(place):
+    return place if isinstance(place, tuple) else (place, 0)
+
+
+def scenario(claims, couriers, overrides=None):
+    """Couriers go at 1 m/s and ticks fall every 10 s. Ids are q0, q1, … and c0, c1, …"""
+    built = desim.Scenario(
+        {"dispatch_interval": "10s", "couriers": {"speed": "1m/s"}},
+        claims=pd.DataFrame(claims, columns=None if claims else list(claim(0, 0, 0))),
+        couriers=pd.DataFrame(couriers, columns=None if couriers else list(courier())),
+    )
+    return built.with_overrides(overrides) if overrides else built
+
+
+def scripted(script):
+    """A dispatcher that at each time in `script` calls that function with an empty assignment."""
+
+    def dispatch(gamble):
+        return script.get(gamble.now, lambda assignment: assignment)(desim.Assignment())
+
+    return dispatch
+
+
+def command(*arguments, cwd=None):
+    """Run `desim` as a process of its own."""
+    words = [sys.executable, "-m", "desim", *map(str, arguments)]
+    return subprocess.run(words, cwd=cwd, capture_output=True, text=True, check=False)
+
+
+def third_party(name):
+    """A path under DESIM_DATA. The test is skipped without it: that data is not ours to ship."""
+    path = Path(os.environ.get("DESIM_DATA", ROOT.parent / "shared" / "data")) / name
+    if not path.exists():
+        pytest.skip(f"third-party data {name} is absent; set DESIM_DATA")
+    return path
