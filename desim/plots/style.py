@@ -1,0 +1,96 @@
+"""The look that all plots share. It is set on each Axes, so users' rcParams are left alone."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from ..errors import InputError
+from ..saving import new_file
+
+INK, MUTED, FAINT, GRID = "#1f2933", "#616e7c", "#9aa5b1", "#e4e7eb"
+BLUE, ORANGE, GREEN, RED = "#2166ac", "#e69f00", "#009e73", "#d1403f"
+PURPLE, SKY, PINK = "#7b52ab", "#7fbfe8", "#cc79a7"
+# For series such as dispatchers, in this order.
+PALETTE = (BLUE, ORANGE, GREEN, RED, PURPLE, SKY, PINK, MUTED)
+
+FORMATS = ("png", "svg", "pdf")
+SIZE = (9.0, 4.5)
+DPI = 144
+
+
+def new_figure(size: tuple[float, float] = SIZE) -> Figure:
+    """A figure that needs no display, and that pyplot does not keep alive."""
+    return Figure(figsize=size, layout="constrained")
+
+
+def styled(ax: Axes | None, title: str, xlabel: str = "", ylabel: str = "") -> Axes:
+    """Dress `ax` or, without one, a new pyplot figure, which a notebook shows."""
+    if ax is None:
+        import matplotlib.pyplot as plt
+
+        ax = plt.subplots(figsize=SIZE, layout="constrained")[1]
+    ax.set_title(plain(title, 120), loc="left", fontsize=11, fontweight="bold", color=INK)
+    ax.set_xlabel(plain(xlabel, 140), fontsize=9, color=MUTED)
+    ax.set_ylabel(plain(ylabel, 80), fontsize=9, color=MUTED)
+    ax.spines[["top", "right"]].set_visible(False)
+    ax.spines[["left", "bottom"]].set_color(FAINT)
+    ax.tick_params(labelsize=9, color=FAINT, labelcolor=MUTED, length=3)
+    ax.grid(color=GRID, linewidth=0.7)
+    ax.set_axisbelow(True)
+    return ax
+
+
+def plain(text: object, longest: int = 40) -> str:
+    """Users' text as a label: never typeset as mathematics, and short enough to leave room."""
+    shown = "".join(letter if letter.isprintable() else " " for letter in str(text))
+    if len(shown) > longest:
+        shown = f"{shown[: longest // 2]}…{shown[-((longest - 1) // 2) :]}"
+    return shown.replace("$", r"\$")
+
+
+def legend(ax: Axes, entries: Mapping[str, Any], columns: int = 6) -> None:
+    """Labels and their artists, in a row between the title and the plot, hiding no data."""
+    if not entries:
+        return
+    ax.legend(
+        entries.values(),
+        map(plain, entries),
+        loc="lower left",
+        bbox_to_anchor=(0, 1),
+        ncols=columns,
+        frameon=False,
+        fontsize=9,
+        labelcolor=INK,
+        borderaxespad=0.2,
+        borderpad=0,
+        handlelength=1.2,
+        handletextpad=0.5,
+        columnspacing=1.4,
+    )
+    rows = -(-len(entries) // columns)
+    title = ax.get_title("left")
+    ax.set_title(title, loc="left", fontsize=11, fontweight="bold", color=INK, pad=8 + 14 * rows)
+
+
+def say_empty(ax: Axes, why: str) -> Axes:
+    ax.text(0.5, 0.5, why, transform=ax.transAxes, ha="center", va="center", color=MUTED)
+    ax.set(xticks=[], yticks=[])
+    return ax
+
+
+def check_format(name: str) -> str:
+    """The format that a suffix or a name such as "SVG" stands for."""
+    chosen = name.lower().removeprefix(".")
+    if chosen not in FORMATS:
+        raise InputError(f"'{name}' is not a format for plots. Choose from: {', '.join(FORMATS)}.")
+    return chosen
+
+
+def save_figure(figure: Figure, path: str | Path, overwrite: bool = False) -> None:
+    """Write PNG, SVG or PDF, going by the suffix."""
+    chosen = check_format(Path(path).suffix)
+    with new_file(path, overwrite) as staged:
+        figure.savefig(staged, format=chosen, dpi=DPI)
