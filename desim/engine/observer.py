@@ -18,7 +18,7 @@ _NUMBERS = np.empty(0, np.int64)
 class WorldObserver:
     def __init__(self, day: Day, world: World, draft: Plan, handle: Handle) -> None:
         self.interval, self.horizon, self.clock = day.interval, day.horizon, day.clock
-        self.rules, self.type_names = day.rules, day.type_names
+        self.rules, self.type_names, self.impatient = day.rules, day.type_names, day.impatient
         self.seen_claims = draft.claims
         self.tick = -1  # the one that may be observed now
         self._day, self._world, self._draft, self._handle = day, world, draft, handle

@@ -73,6 +73,11 @@ class Gamble:
         return self._observer.rules
 
     @property
+    def impatient(self) -> bool:
+        """Whether waiting claims can cancel in this scenario at all."""
+        return self._observer.impatient
+
+    @property
     def rng(self) -> np.random.Generator:
         """The dispatcher's own random numbers, seeded by the run."""
         return self._observer.rng

@@ -27,8 +27,7 @@ class Grid(NamedTuple):
 
 @kernel
 def build_grid(x: np.ndarray, y: np.ndarray) -> Grid:
-    """`x` and `y` hold at least one point."""
-    west, east, south, north = x[0], x[0], y[0], y[0]
+    west, east, south, north = (x[0], x[0], y[0], y[0]) if len(x) else (0.0, 0.0, 0.0, 0.0)
     for point in range(len(x)):
         west, east = min(west, x[point]), max(east, x[point])
         south, north = min(south, y[point]), max(north, y[point])

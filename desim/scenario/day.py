@@ -25,6 +25,7 @@ class Day:
     clock: float
     refusal: float
     schedule_revealed: bool
+    impatient: bool  # the scenario gives claims a patience
     after_horizon: int  # claims of the table that are created too late to be part of the run
 
     @cached_property

@@ -112,6 +112,7 @@ class Scenario:
             clock=self.clock,
             refusal=float(settings.uncertainty.refusal),
             schedule_revealed="schedule" in settings.reveal,
+            impatient=settings.claims.patience is not None or "cancel_at" in (self._claims or {}),
             after_horizon=after_horizon,
         )
 

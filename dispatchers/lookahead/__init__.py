@@ -1,1 +1,5 @@
 """The look-ahead dispatcher."""
+
+from .dispatcher import Lookahead
+
+__all__ = ["Lookahead"]

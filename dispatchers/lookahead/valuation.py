@@ -1,0 +1,90 @@
+"""What routes cost and what claims are worth, in seconds of a customer's waiting."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from desim.compiled import inline, inner
+from desim.model import Record
+from desim.routing.plan import Plan, urgency_of
+from desim.routing.timing import Costs, Cursor
+
+from .estimates import Estimates, Gauges
+from .outlook import Outlook, place_worth
+from .tuning import Tuning
+
+# In jobs: an allowance that no offer uses up, yet small enough to add costs to without rounding.
+_BOUNDLESS = 1e4
+
+
+class Valuation(NamedTuple):
+    tuning: Tuning
+    costs: Costs
+    now: float
+    job: float
+    scarcity: float
+    selectivity: float  # scarcity, as far as it will cost claims anyway
+    estimates: Estimates
+    outlook: Outlook
+    courier_network: np.ndarray
+    claim_network: np.ndarray
+
+
+def appraise(
+    tuning: Tuning,
+    estimates: Estimates,
+    outlook: Outlook,
+    courier_network: np.ndarray,
+    claim_network: np.ndarray,
+) -> Valuation:
+    gauges = Gauges(*estimates.gauges.item())
+    pressure = tuning.scarcity_slope * math.log(max(gauges.load, 1e-9) / tuning.scarce_load)
+    scarcity = 1 / (1 + math.exp(tuning.idle_relief * gauges.idle - pressure))
+    price = tuning.ample_price + tuning.scarce_price * scarcity
+    costs = Costs(
+        tuning.travel_price, price, tuning.overtime_share * price, 1.0, tuning.lateness_price
+    )
+    # Turning a claim down only helps if some will be lost anyway, and if somebody is at work.
+    impatience = 1 - math.exp(-2 * gauges.hazard * gauges.job)
+    selectivity = scarcity * impatience * max(0.0, 1 - gauges.idle**4)
+    return Valuation(
+        tuning,
+        costs,
+        gauges.now,
+        gauges.job,
+        scarcity,
+        selectivity,
+        estimates,
+        outlook,
+        courier_network,
+        claim_network,
+    )
+
+
+@inner
+def claim_worth(plan: Plan, valuation: Valuation, number: int) -> float:
+    """The most that an insertion may cost for it to beat leaving the claim waiting."""
+    claim, tuning, costs = plan.claims[number], valuation.tuning, valuation.costs
+    typical, selectivity = valuation.job, valuation.selectivity
+    job, age = valuation.estimates.notes[number].job, valuation.now - claim.created
+    delivered = max(valuation.now, claim.ready) + job
+    price = costs.busy + costs.travel
+    ideal = urgency_of(claim) * (delivered - claim.created) + price * (delivered - valuation.now)
+    ideal += urgency_of(claim) * costs.lateness * max(0.0, delivered - claim.promised)
+
+    leeway = min(tuning.ample_allowance * (1 - selectivity) / (selectivity + 1e-9), _BOUNDLESS)
+    allowance = (1 + price) * typical * (tuning.allowance + leeway)
+    allowance -= selectivity * tuning.long_trip_doubt * (1 + price) * (job - typical)
+    allowance += age * (tuning.seniority * (1 - selectivity) - tuning.old_claim_doubt * selectivity)
+    slack = min(claim.pickup_by + job, claim.deliver_by) - delivered
+    allowance += (1 - selectivity) * tuning.loss * typical * math.exp(-max(slack, 0.0) / typical)
+    return ideal + allowance + max(0.0, claim.priority) * tuning.loss * typical
+
+
+@inline
+def future_cost(valuation: Valuation, courier: Record, end: Cursor, claims: int) -> float:
+    """What it will cost later that the courier's route ends as it does."""
+    shift_left = min(max((courier.end - end.stand.time) / valuation.job, 0.0), 1.0)
+    worth = place_worth(valuation.outlook, end.stand.place.x, end.stand.place.y)
+    return -valuation.tuning.place_weight * shift_left * min(worth, valuation.job)
