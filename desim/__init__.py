@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from .gamble import Gamble as Gamble
     from .results.recording import result_of as result_of
     from .results.result import Result as Result
+    from .results.storage import load_run as load_run
     from .routing.timing import Costs as Costs
     from .running import simulate as simulate
     from .scenario.loading import load_scenario as load_scenario
@@ -27,6 +28,7 @@ _HOMES = {
     "Result": "results.result",
     "Scenario": "scenario.scenario",
     "Simulation": "engine.simulation",
+    "load_run": "results.storage",
     "load_scenario": "scenario.loading",
     "result_of": "results.recording",
     "simulate": "running",

@@ -1,17 +1,73 @@
 """desim run"""
 
 import json
+from pathlib import Path
+from typing import Annotated
 
-from .options import DispatcherOption, ScenarioArgument, SeedOption, SetOption, open_scenario
+import typer
+
+from ..errors import InputError
+from .options import JsonOption, OverwriteOption, ScenarioArgument, SetOption, open_scenario
+from .terminal import progress_bar, stdout_reserved
+
+_USUAL_DISPATCHER = "lookahead"
 
 
 def run(
     scenario: ScenarioArgument,
-    dispatcher: DispatcherOption = "hungarian",
-    seed: SeedOption = 0,
+    dispatcher: Annotated[
+        str | None,
+        typer.Option(
+            "--dispatcher",
+            "-d",
+            help=f"NAME, NAME:KEY=VALUE,… or FILE.py:CLASS. Default: {_USUAL_DISPATCHER}.",
+        ),
+    ] = None,
+    seed: Annotated[int | None, typer.Option(min=0, help="Which day to draw. Default: 0.")] = None,
     overrides: SetOption = None,
+    out: Annotated[Path | None, typer.Option(metavar="DIR", help="Save the run here.")] = None,
+    overwrite: OverwriteOption = False,
+    as_json: JsonOption = False,
 ) -> None:
-    """Simulate one day with one dispatcher."""
-    from ..running import simulate
+    """Simulate one day with one dispatcher.
 
-    print(json.dumps(simulate(open_scenario(scenario, overrides), dispatcher, seed).metrics))
+    Given a run folder, repeat that run: its dispatcher and seed become the defaults.
+    """
+    from ..results.storage import MARKER, read_manifest
+    from ..results.summary import printable
+    from ..saving import check_target
+    from ..scenario.loading import bundled_scenarios
+
+    if out:
+        check_target(out.expanduser(), overwrite, MARKER)
+    folder = Path(scenario).expanduser()
+    if scenario not in bundled_scenarios() and (folder / MARKER).is_file():
+        earlier = read_manifest(folder).info
+        seed = earlier.seed if seed is None else seed
+        dispatcher = dispatcher or _if_built_in(earlier.dispatcher, folder)
+
+    with stdout_reserved(as_json), progress_bar("Simulating") as progress:
+        from ..running import simulate
+
+        day = open_scenario(scenario, overrides)
+        result = simulate(day, dispatcher or _USUAL_DISPATCHER, seed or 0, progress=progress)
+    if out:
+        result.save(out, overwrite)
+    if as_json:
+        print(json.dumps(result.metrics, indent=2, allow_nan=False))
+        for note in result.info.notes:
+            typer.echo(f"Note: {printable(note)}", err=True)
+    else:
+        print(result.summary() + (f"\n\nSaved in {printable(out)}" if out else ""))
+
+
+def _if_built_in(dispatcher: str, folder: Path) -> str:
+    """A run folder may come from anyone, so it never chooses code to be run."""
+    from ..registry import BUILT_IN, parse_spec
+
+    if parse_spec(dispatcher).target not in BUILT_IN:
+        raise InputError(
+            f"{folder} was run with {dispatcher!r}, which is not a built-in dispatcher. "
+            "Name the dispatcher with -d."
+        )
+    return dispatcher

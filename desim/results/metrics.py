@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..model import CANCELLED, DELIVERED, IN_PROGRESS, REPOSITION, WAITING, Columns
+from ..model import CANCELLED, DELIVERED, IN_PROGRESS, REASONS, REPOSITION, WAITING, Columns
 
 Metrics = dict[str, float | None]
 
@@ -120,6 +120,13 @@ def _fleet(couriers: Columns) -> Metrics:
         "cost": cost,
         "cost_per_delivery": None if cost is None else _ratio(cost, delivered),
     }
+
+
+def count_reasons(claims: Columns, period: Period) -> dict[str, int]:
+    """Why the measured claims that were not delivered were not, commonest first."""
+    reasons = claims["reason"][(claims["created"] >= period.start) & (claims["reason"] >= 0)]
+    counts = np.bincount(reasons)
+    return {REASONS[at]: int(counts[at]) for at in np.argsort(-counts, kind="stable") if counts[at]}
 
 
 def measure_timing(ticks: Columns) -> Metrics:

@@ -18,29 +18,21 @@ from ..model import (
     Columns,
 )
 from ..scenario.day import Day
-from .metrics import Period, courier_totals, measure, measure_timing
+from ..travel.plane import Plane
+from .columns import (
+    CLAIM_FACTS,
+    COURIER_FACTS,
+    HANDLING,
+    OPTIONAL_CLAIM_FACTS,
+    OUTCOMES,
+    STREET_TABLES,
+    TABLES,
+)
+from .metrics import Period, count_reasons, courier_totals, measure, measure_timing
 from .result import Result, RunInfo
 
 if TYPE_CHECKING:
     import pandas as pd
-
-_OUTCOMES = ("assigned", "picked_up", "delivered", "cancelled")
-_HANDLING = ("last_assigned", "moves", "refusals", "batch", "arrival_distance")
-_CLAIM_FACTS = (
-    *("source_x", "source_y", "destination_x", "destination_y", "trip", "weight", "priority"),
-    *("ready", "pickup_by", "deliver_by", "promised", "cancel_at"),
-    *("pickup_service", "dropoff_service", "pickup_travel", "dropoff_travel"),
-    *("source_id", "courier_types"),
-)
-_COURIER_FACTS = (
-    *("type", "start", "end", "x", "y", "speed", "max_claims", "capacity", "max_weight", "range"),
-    "no_show",
-)
-_LEG_COLUMNS = (
-    *("courier", "claim", "kind", "served"),
-    *("departed", "arrived", "entered", "started", "finished", "left"),
-    *("from_x", "from_y", "to_x", "to_y", "from_node", "to_node", "distance", "aboard", "load"),
-)
 
 
 class Recorded(NamedTuple):
@@ -71,31 +63,66 @@ def result_of(simulation: Simulation) -> Result:
         scenario.projection,
         day.exact,
         notes,
+        count_reasons(recorded.claims, recorded.period),
     )
     metrics = measure(recorded.claims, recorded.couriers, day.type_names, recorded.period)
     timing = measure_timing(recorded.ticks)
-    return Result(
-        info, scenario.settings, metrics, timing, partial(_labelled, recorded, day), scenario
-    )
+    read = partial(_table, recorded, day, scenario.tables.skipped)
+    return Result(info, scenario.settings, metrics, timing, read, scenario)
 
 
-def _labelled(recorded: Recorded, day: Day, table: str) -> "pd.DataFrame":
+def _table(recorded: Recorded, day: Day, skipped: Columns, table: str) -> "pd.DataFrame | None":
+    import pandas as pd
+
+    if table == "skipped":
+        kinds = {name: "int64" if name == "row" else "str" for name in TABLES[table]}
+        return pd.DataFrame(skipped, columns=list(kinds)).astype(kinds)
+    if table in STREET_TABLES:
+        if isinstance(day.ground, Plane):
+            return None
+        columns = _streets(day.ground) if table == "streets" else _paths(day.ground, recorded)
+        return pd.DataFrame(columns, copy=False)
     labels = {"claim": day.claim_ids, "courier": day.courier_ids, "type": day.type_names}
     return _as_frame(table, getattr(recorded, table), labels)
+
+
+def _streets(network: Any) -> Columns:
+    lines = network.streets()
+    return {"street": _owners(lines.start), "x": lines.x, "y": lines.y}
+
+
+def _paths(network: Any, recorded: Recorded) -> Columns:
+    legs = recorded.legs
+    ends = [recorded.couriers["type"][legs["courier"]], legs["from_node"], legs["to_node"]]
+    start, nodes, seconds = network.driven(np.column_stack(ends)[_by_courier(legs)].astype("i8"))
+    leg, elapsed = _owners(start), np.cumsum(seconds)
+    elapsed -= elapsed[start[:-1]][leg]
+    whole = elapsed[start[1:] - 1][leg]
+    share = elapsed / np.where(whole > 0, whole, 1.0)
+    return {"leg": leg, "x": network.x[nodes], "y": network.y[nodes], "share": share}
+
+
+def _owners(start: np.ndarray) -> np.ndarray:
+    return np.repeat(np.arange(len(start) - 1), np.diff(start))
+
+
+def _by_courier(legs: Columns) -> np.ndarray:
+    return np.argsort(legs["courier"], kind="stable")
 
 
 def _record(simulation: Simulation) -> Recorded:
     day, fates = simulation.day, simulation.world.fates
     claims = {name: fates[name].copy() for name in ("status", "courier")}
     claims["created"] = day.claims["created"]
-    claims |= {name: fates[name].copy() for name in _OUTCOMES}
+    claims |= {name: fates[name].copy() for name in OUTCOMES}
     reasons = np.where(claims["status"] == IN_PROGRESS, HORIZON, fates["reason"])
     claims["reason"] = np.where(claims["status"] == DELIVERED, -1, reasons)
-    claims |= {name: fates[name].copy() for name in _HANDLING}
-    claims |= {name: day.claims[name] for name in _CLAIM_FACTS if name in day.claims}
+    claims |= {name: fates[name].copy() for name in HANDLING}
+    facts = (*CLAIM_FACTS, *OPTIONAL_CLAIM_FACTS)
+    claims |= {name: day.claims[name] for name in facts if name in day.claims}
 
     parts = simulation.leg_log
-    legs = {name: np.concatenate([part[name] for part in parts]) for name in _LEG_COLUMNS}
+    legs = {name: np.concatenate([part[name] for part in parts]) for name in TABLES["legs"]}
     ticks = dict(
         zip(TICK_COLUMNS, np.reshape(simulation.tick_log, (-1, len(TICK_COLUMNS))).T, strict=True)
     )
@@ -103,7 +130,7 @@ def _record(simulation: Simulation) -> Recorded:
     moments = [claims["created"], claims["cancelled"], legs["left"][legs["kind"] != REPOSITION]]
     end = day.horizon or max(np.fmax.reduce(times, initial=0.0) for times in moments)
     period = Period(simulation.scenario.settings.warm_up, float(end), day.horizon is not None)
-    couriers = {name: day.couriers[name] for name in _COURIER_FACTS}
+    couriers = {name: day.couriers[name] for name in COURIER_FACTS}
     couriers |= courier_totals(claims, day.couriers, legs, period)
     return Recorded(claims, couriers, legs, ticks, period)
 
@@ -115,7 +142,7 @@ def _as_frame(table: str, columns: Columns, labels: Columns) -> "pd.DataFrame":
     names: dict[str, Any] = {"status": STATUSES, "reason": REASONS, "kind": STOP_KINDS, **labels}
     data: dict[str, Any] = dict(columns)
     if table == "legs":
-        order = np.argsort(columns["courier"], kind="stable")
+        order = _by_courier(columns)
         data = {name: column[order] for name, column in data.items()}
     elif table == "ticks":
         data |= {name: columns[name].astype(np.int64) for name in TICK_COLUMNS[1:-1]}
@@ -123,4 +150,4 @@ def _as_frame(table: str, columns: Columns, labels: Columns) -> "pd.DataFrame":
         data = {"id": pd.array(labels[table.removesuffix("s")], dtype="str"), **data}
     for name in names.keys() & data.keys():
         data[name] = pd.array(list(names[name]), dtype="str").take(data[name], allow_fill=True)
-    return pd.DataFrame(data, copy=False)
+    return pd.DataFrame(data, copy=table != "legs")  # Users may edit it; the run stays as it was.

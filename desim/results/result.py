@@ -3,10 +3,12 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 from ..geography import Projection
 from .metrics import Metrics
+from .summary import summarise
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -28,6 +30,7 @@ class RunInfo:
     projection: Projection | None
     exact: bool  # every stop ended when the dispatcher expected it to
     notes: list[str] = field(default_factory=list)
+    unserved: dict[str, int] = field(default_factory=dict)  # claims not delivered, by reason
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -38,8 +41,9 @@ class Result:
     settings: "Settings"
     metrics: Metrics
     timing: Metrics
-    read_table: Callable[[str], "pd.DataFrame"]
+    read_table: Callable[[str], Any]  # a fresh DataFrame, or None if the run has no such table
     scenario: "Scenario | None" = None  # of a run made in this process
+    folder: Path | None = None  # of a run that was loaded
 
     @cached_property
     def claims(self) -> "pd.DataFrame":
@@ -56,6 +60,34 @@ class Result:
     @cached_property
     def ticks(self) -> "pd.DataFrame":
         return self.read_table("ticks")
+
+    @cached_property
+    def skipped(self) -> "pd.DataFrame":
+        """Bad rows of the input tables that were left out: table, row, id, reason."""
+        return self.read_table("skipped")
+
+    @cached_property
+    def streets(self) -> "pd.DataFrame | None":
+        """The points of each street in order: street, x, y. None on open ground."""
+        return self.read_table("streets")
+
+    @cached_property
+    def paths(self) -> "pd.DataFrame | None":
+        """The junctions passed on each leg in order, both ends included. None on open ground.
+
+        `leg` is a row of `legs`, and `share` the part of its travel time that is behind at x, y.
+        """
+        return self.read_table("paths")
+
+    def summary(self) -> str:
+        """The main figures, as text for people."""
+        return summarise(self)
+
+    def save(self, path: str | Path, overwrite: bool = False) -> Path:
+        """Write a run folder, all of it or nothing. `desim.load_run` reads it back."""
+        from .storage import save_run
+
+        return save_run(self, path, overwrite)
 
     def __repr__(self) -> str:
         info = self.info

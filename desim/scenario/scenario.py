@@ -1,6 +1,7 @@
 """A scenario: checked settings with their tables and ground, from which days are drawn."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -50,7 +51,7 @@ class Scenario:
         if _like and same_tables and _like._ground_keys() == self._ground_keys():
             self.ground: Any = _like.ground
         else:
-            source = network if network is not None else self._path(self.settings.travel.network)
+            source = network if network is not None else self.path_of(self.settings.travel.network)
             self.ground = build_ground(
                 self.settings.travel, source, self.tables.projection, list(self.types.values())
             )
@@ -148,18 +149,24 @@ class Scenario:
         inputs = []
         for name in ("claims", "couriers"):
             spec = getattr(self.settings, name)
-            source = self.given.get(name, self._path(spec.file))
+            source = self.given.get(name, self.path_of(spec.file))
             inputs.append(None if source is None else TableInput(spec, source))
         claims, couriers = inputs
-        return load_tables(claims, couriers, self.settings.log) if claims or couriers else Tables()
+        settings, origin = self.settings, self.settings.origin
+        tables = load_tables(claims, couriers, settings.log) if claims or couriers else Tables()
+        if origin and tables.projection:
+            raise InputError("origin would have no effect: the tables are on the globe already.")
+        projection = Projection(origin.lat, origin.lon) if origin else tables.projection
+        return replace(tables, projection=projection, started=settings.started or tables.started)
 
-    def _path(self, file: str | None) -> Path | None:
+    def path_of(self, file: str | None) -> Path | None:
         return None if file is None else self.folder / Path(file).expanduser()
 
     def _table_keys(self) -> list[Any]:
         specs = (self.settings.claims, self.settings.couriers)
         layout = [getattr(spec, key) for spec in specs for key in TableFile.model_fields]
-        return [self.settings.log, sorted(self.given), *layout]
+        placing = [self.settings.log, self.settings.origin, self.settings.started]
+        return [*placing, sorted(self.given), *layout]
 
     def _ground_keys(self) -> list[Any]:
         vehicles = [(t.speed, t.road_speeds, t.ignores_one_way) for t in self.types.values()]

@@ -1,8 +1,16 @@
 """Every key of a scenario file. Descriptions here are the reference documentation."""
 
+from datetime import datetime
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, PlainSerializer, PlainValidator, WithJsonSchema, model_validator
+from pydantic import (
+    BeforeValidator,
+    Field,
+    PlainSerializer,
+    PlainValidator,
+    WithJsonSchema,
+    model_validator,
+)
 
 from ..errors import InputError
 from ..settings import (
@@ -45,6 +53,10 @@ def _parse_interval(given: Any) -> float | str:
     return seconds
 
 
+def _parse_date(given: Any) -> str:
+    return datetime.fromisoformat(str(given)).isoformat()
+
+
 Interval = Annotated[
     float | Literal["on_arrival"],
     PlainValidator(_parse_interval),
@@ -60,6 +72,11 @@ def key(default: Any, description: str) -> Any:
 class Area(Section):
     width: Length = key(..., "From west to east; x runs from 0 to this.")
     height: Length = key(..., "From south to north.")
+
+
+class Origin(Section):
+    lat: Annotated[float, Field(ge=-90, le=90)] = key(..., "Degrees north.")
+    lon: Annotated[float, Field(ge=-360, le=360)] = key(..., "Degrees east.")
 
 
 class HotSpot(Section):
@@ -217,6 +234,12 @@ class Settings(Section):
     dispatch_interval: Interval = key(30.0, "Time between ticks.")
     warm_up: Duration = key(0.0, "Metrics leave out this period and the claims created in it.")
     clock: Clock | None = key(None, "The time of day at the start. Default: the log's, or 00:00.")
+    started: Annotated[str, BeforeValidator(_parse_date)] | None = key(
+        None, "The date and time at the start, for labels. Default: the log's."
+    )
+    origin: Origin | None = key(
+        None, "Where x = y = 0 lies, for tables in metres. Default: a log in degrees sets it."
+    )
     reveal: list[Literal["patience", "service", "schedule"]] = key(
         [], "What dispatchers may know beyond the usual."
     )

@@ -30,6 +30,7 @@ class Paths(NamedTuple):
 
     start: np.ndarray
     nodes: np.ndarray
+    seconds: np.ndarray  # from the node before; 0 at a leg's first
 
 
 def load_network(
@@ -127,10 +128,14 @@ class Network:
 
     def paths(self, origins: Any, targets: Any, types: Any = 0) -> Paths:
         """The nodes that couriers pass on these legs, both ends included."""
-        legs = self._as_legs(origins, targets, types)
+        return self.driven(self._as_legs(origins, targets, types))
+
+    def driven(self, legs: np.ndarray) -> Paths:
+        """`paths` for rows of type, origin and target from a run, which may turn at any node."""
         start, arcs = self._trace(legs)
         nodes = np.insert(arcs["node"].astype(np.int64), start[:-1], legs[:, 1])
-        return Paths(start + np.arange(len(start)), nodes)
+        seconds = np.insert(arcs["seconds"], start[:-1], 0.0)
+        return Paths(start + np.arange(len(start)), nodes, seconds)
 
     def streets(self) -> Lines:
         """Every street once, with its bends."""

@@ -72,7 +72,7 @@ class Survey:
         try:
             highway = _first_word(str(attributes.get("highway", "")))
             measures = _measures(attributes, highway)
-            shape = _shape(attributes.get("geometry"))
+            shape = shape_of(attributes.get("geometry"))
         except InputError as error:
             raise InputError(f"the edge from {tail!r} to {head!r} {error}") from None
         ends = self._number(tail), self._number(head)
@@ -159,7 +159,7 @@ def _amount(attributes: Mapping[str, Any], key: str) -> float:
     return amount
 
 
-def _shape(geometry: Any) -> list[float]:
+def shape_of(geometry: Any) -> list[float]:
     """x, y, x, y, … from well-known text, a Shapely line or a list of points."""
     if geometry is None or geometry == "":
         return []

@@ -1,0 +1,41 @@
+"""Progress bars, and keeping standard output for results."""
+
+import os
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, redirect_stdout
+
+
+@contextmanager
+def progress_bar(label: str) -> Iterator[Callable[[float], None] | None]:
+    """Gives a function to call with the share that is done, or None if nobody is watching."""
+    if not sys.stderr.isatty():
+        yield None
+        return
+    from rich.console import Console
+    from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
+
+    columns = TextColumn("{task.description}", markup=False), BarColumn(), TimeElapsedColumn()
+    console, shared = Console(stderr=True), sys.stdout.isatty()
+    with Progress(*columns, console=console, transient=True, redirect_stdout=shared) as bar:
+        task = bar.add_task(label, total=None)
+        yield lambda share: bar.update(task, completed=share, total=1.0)
+
+
+@contextmanager
+def stdout_reserved(wanted: bool = True) -> Iterator[None]:
+    """Meanwhile, whatever is printed goes to standard error, also from C or a child process."""
+    if not wanted:
+        yield
+        return
+    real = sys.stdout
+    real.flush()
+    kept = os.dup(1)
+    os.dup2(2, 1)
+    try:
+        with redirect_stdout(sys.stderr):
+            yield
+    finally:
+        real.flush()
+        os.dup2(kept, 1)
+        os.close(kept)

@@ -1,0 +1,109 @@
+"""A run's main figures as plain text."""
+
+import re
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING
+
+from .metrics import Metrics
+
+if TYPE_CHECKING:
+    from .result import Result
+
+_SPLIT = re.compile(r"\w+\[(priority|type)=(.*)\]", re.DOTALL)
+_UNDEFINED = "-"
+
+
+def printable(text: object) -> str:
+    """Users' text on one line, with nothing in it that a terminal would act on."""
+    return "".join(c if c.isprintable() else repr(c)[1:-1] for c in str(text))
+
+
+def duration(seconds: float) -> str:
+    if seconds < 120:
+        return f"{seconds:.3g} s"
+    return f"{seconds / 60:.1f} min" if seconds < 3 * 3600 else f"{seconds / 3600:,.1f} h"
+
+
+def distance(metres: float) -> str:
+    return f"{metres:.3g} m" if metres < 999.5 else f"{metres / 1000:,.2f} km"
+
+
+def aligned(rows: Sequence[Sequence[str]], left: int = 1) -> str:
+    """Rows of cells as indented columns; the first `left` of them are flush left."""
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    formats = [f"{'<' if at < left else '>'}{width}" for at, width in enumerate(widths)]
+    return "\n".join(("  " + "  ".join(map(format, row, formats))).rstrip() for row in rows)
+
+
+_count, _share, _amount = "{:,.0f}".format, "{:.1%}".format, "{:,.2f}".format
+_ROWS: dict[str, tuple[str, Callable[[float], str]]] = {
+    "completion_rate": ("Completion rate (CR)", _share),
+    "click_to_delivery_s": ("Click-to-delivery (CTD)", duration),
+    "click_to_delivery_p50_s": ("  median", duration),
+    "click_to_delivery_p95_s": ("  95th percentile", duration),
+    "late_share": ("Later than promised", _share),
+    "claims": ("Claims", _count),
+    "delivered": ("Delivered", _count),
+    "cancelled": ("Cancelled", _count),
+    "in_progress": ("In progress at the end", _count),
+    "waiting": ("Waiting at the end", _count),
+    "time_to_assignment_s": ("Time to assignment", duration),
+    "arrival_distance_m": ("Arrival distance", distance),
+    "batch_size": ("Claims per batch", _amount),
+    "couriers": ("Couriers", _count),
+    "utilisation": ("Utilisation", _share),
+    "distance_per_delivery_m": ("Distance per delivery", distance),
+    "overtime_s": ("Overtime in all", duration),
+    "cost_per_delivery": ("Cost per delivery", _amount),
+}
+_ALWAYS = ("completion_rate", "click_to_delivery_s")
+_IF_ANY = ("cancelled", "in_progress", "waiting", "overtime_s")
+_SPLITS = {
+    "priority": {
+        "claims": "Claims",
+        "completion_rate": "CR",
+        "click_to_delivery_s": "CTD",
+        "click_to_delivery_p95_s": "95th",
+        "late_share": "Late",
+    },
+    "type": {
+        "couriers": "Couriers",
+        "delivered": "Delivered",
+        "click_to_delivery_s": "CTD",
+        "utilisation": "Utilisation",
+        "cost_per_delivery": "Cost each",
+    },
+}
+
+
+def summarise(result: "Result") -> str:
+    info, metrics = result.info, result.metrics
+    title = f"{info.scenario} with {info.dispatcher}, seed {info.seed}: {duration(info.end)}"
+    if result.settings.warm_up:
+        title += f", of which the first {duration(result.settings.warm_up)} are not measured"
+    rows = [
+        (label, _cell(name, metrics.get(name)))
+        for name, (label, _) in _ROWS.items()
+        if name in _ALWAYS or metrics.get(name) not in (None, 0 if name in _IF_ANY else None)
+    ]
+    parts = [printable(title), aligned(rows), *(_split(metrics, by) for by in _SPLITS)]
+    if info.unserved:
+        reasons = [(why.replace("_", " "), _count(n)) for why, n in info.unserved.items()]
+        parts.append(aligned([("Not delivered", "Claims"), *reasons]))
+    parts.append("\n".join(f"Note: {printable(note)}" for note in info.notes))
+    return "\n\n".join(filter(None, parts))
+
+
+def _split(metrics: Metrics, by: str) -> str:
+    matches = filter(None, map(_SPLIT.fullmatch, metrics))
+    groups = list(dict.fromkeys(match[2] for match in matches if match[1] == by))
+    columns = [[by.capitalize(), *map(printable, groups)]]
+    for name, heading in _SPLITS[by].items():
+        values = [metrics.get(f"{name}[{by}={group}]") for group in groups]
+        if name in _ALWAYS or any(value is not None for value in values):
+            columns.append([heading, *(_cell(name, value) for value in values)])
+    return aligned(list(zip(*columns, strict=True))) if groups else ""
+
+
+def _cell(name: str, value: float | None) -> str:
+    return _UNDEFINED if value is None else _ROWS[name][1](value)

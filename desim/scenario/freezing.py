@@ -1,0 +1,54 @@
+"""Writing a scenario out with its defaults and its data, so that it needs nothing else."""
+
+import shutil
+from dataclasses import asdict
+from pathlib import Path
+
+import tomli_w
+
+from ..units import format_clock
+from .scenario import Scenario
+from .tables.settings import TableFile
+
+_HEADING = "# The scenario as it was run, defaults included. Tables are in seconds and metres.\n"
+
+
+def freeze(scenario: Scenario, path: Path, inputs: str) -> None:
+    """Write the file `path`, and the data into a folder called `inputs` beside it.
+
+    Tables go as they were understood, so how the user's files were laid out is left behind.
+    """
+    folder, tables = path.parent, scenario.tables
+    keys = scenario.settings.model_dump(mode="json", exclude_none=True)
+
+    def place_for(name: str) -> str:
+        (folder / inputs).mkdir(exist_ok=True)
+        return f"{inputs}/{name}"
+
+    keys["name"] = scenario.name
+    keys["couriers"].setdefault("max_claims", 1)
+    del keys["log"]
+    keys["clock"] = format_clock(scenario.clock)
+    if tables.started:
+        keys["started"] = tables.started
+    if tables.projection:
+        keys["origin"] = asdict(tables.projection)
+
+    for name in ("claims", "couriers"):
+        if (columns := getattr(tables, name)) is not None:
+            import pandas as pd
+
+            file = place_for(f"{name}.parquet")
+            pd.DataFrame(columns, copy=False).to_parquet(folder / file, index=False)
+            own = {k: v for k, v in keys[name].items() if k not in TableFile.model_fields}
+            keys[name] = {"file": file, "time_unit": "s", "length_unit": "m", **own}
+
+    if "network" in scenario.given:
+        from ..travel.roads.writer import write_graph
+
+        keys["travel"]["network"] = file = place_for("network.graphml")
+        write_graph(scenario.given["network"], folder / file)
+    elif source := scenario.path_of(scenario.settings.travel.network):
+        keys["travel"]["network"] = file = place_for(source.name)
+        shutil.copyfile(source, folder / file)
+    path.write_text(_HEADING + tomli_w.dumps(keys), "utf-8")
