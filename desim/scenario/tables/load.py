@@ -1,12 +1,22 @@
 """Users' claims and courier tables, as columns of seconds and metres."""
 
+from contextlib import ExitStack
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
+import numpy as np
+
 from ...geography import Projection
 from ...model import Columns
+from .cells import open_cells
+from .checks import check_ids, check_times, read_values
+from .fields import CLAIMS, COURIERS
+from .places import Places
+from .quantities import settle_decimal_mark
 from .settings import LogSettings, TableFile
+from .table import Table
+from .timeline import Timeline
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -19,28 +29,57 @@ class TableInput(NamedTuple):
 
 @dataclass(frozen=True)
 class Tables:
+    """Times are seconds from the start of the run, and places are metres."""
+
     claims: Columns | None = None
     couriers: Columns | None = None
     projection: Projection | None = None
-    clock: float | None = None
-    started: str | None = None
-    skipped: Columns = field(default_factory=dict)
+    clock: float | None = None  # seconds after local midnight at time 0
+    started: str | None = None  # time 0 as an ISO date and time
+    skipped: Columns = field(default_factory=dict)  # table, row, id, reason
     notes: list[str] = field(default_factory=list)
 
 
 def load_tables(claims: TableInput | None, couriers: TableInput | None, log: LogSettings) -> Tables:
-    return Tables(claims and _read(claims), couriers and _read(couriers))
+    """Read both tables onto one time axis and one plane, keeping their rows in order."""
+    with ExitStack() as stack:
+        tables = []
+        for given, fields in ((claims, CLAIMS), (couriers, COURIERS)):
+            if given is not None:
+                cells = stack.enter_context(
+                    open_cells(given.source, given.settings, fields.section)
+                )
+                tables.append(Table(cells, fields, given.settings))
+        return _convert(tables, log)
 
 
-def _read(table: TableInput) -> Columns:
-    import pandas as pd
-
-    frame = table.source
-    if isinstance(frame, Path):
-        frame = pd.read_csv(frame, dtype={"id": str}, float_precision="round_trip")
-    frame = frame.rename(columns={v: k for k, v in (table.settings.columns or {}).items()})
-    text = ("id", "type", "courier_types")
-    return {
-        name: cells.astype(str).to_numpy(object) if name in text else cells.to_numpy(float, True)
-        for name, cells in frame.items()
-    }
+def _convert(tables: list[Table], log: LogSettings) -> Tables:
+    for table in tables:
+        settle_decimal_mark(table)
+        read_values(table)
+    timeline = Timeline(tables, log)
+    for table in tables:
+        check_times(table)
+    places = Places(tables, log)
+    for table in tables:
+        check_ids(table)
+    skipped = [table.skipped(allowed=log.skip_bad_rows) for table in tables]
+    skipped = [rows for rows in skipped if len(rows["row"])]
+    clock, started = timeline.start_at_zero()
+    projection = places.project()
+    columns = {}
+    for table in tables:
+        kept = table.kept
+        columns[table.section] = {name: values[kept] for name, values in table.columns.items()}
+    return Tables(
+        columns.get("claims"),
+        columns.get("couriers"),
+        projection,
+        clock,
+        started,
+        {
+            name: np.concatenate([rows[name] for rows in skipped])
+            for name in next(iter(skipped), ())
+        },
+        [note for table in tables for note in table.notes],
+    )

@@ -119,7 +119,7 @@ class LogSettings(Section):
     time_zone: Annotated[str, AfterValidator(_check_zone)] | None = Field(
         None, description='The city\'s time zone, such as "America/Bogota".'
     )
-    date_order: Literal["day-first", "month-first"] | None = Field(
+    date_order: Literal["day-first", "month-first", "year-first"] | None = Field(
         None, description="How to read dates such as 03/04/2024."
     )
     day_starts: Annotated[str, BeforeValidator(_as_time_of_day)] | None = Field(

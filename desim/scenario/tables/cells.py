@@ -1,0 +1,166 @@
+"""The cells of a user's table, held in DuckDB so that a million rows are converted at once.
+
+Queries name columns by position alone: nothing from the file becomes SQL.
+"""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from datetime import tzinfo
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING, Any
+
+import duckdb
+import numpy as np
+
+from ...errors import InputError
+from .files import MAX_ROWS, copy_as_text, find_layout, refuse_size
+from .settings import TableFile
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_SPARE_COLUMNS = 8
+
+
+class Cells:
+    """After `load`, the column at position i from 0 is `c{i}`: trimmed text, or typed numbers."""
+
+    def __init__(self, database: duckdb.DuckDBPyConnection, name: str, headers: list[str]) -> None:
+        self.database, self.name, self.headers = database, name, headers
+        self.separator = ","
+        self.numeric: set[int] = set()
+        self.zone: tzinfo | None = None
+
+    def load(self, positions: Iterable[int], most_rows: int = 2 * MAX_ROWS) -> None:
+        """Read these columns, and `row` (as the user counts) and `ragged` (-1 short, 1 long)."""
+        raise NotImplementedError
+
+    def text(self, position: int) -> str:
+        if position in self.numeric:
+            return f"coalesce(regexp_replace(c{position}::varchar, '\\.0$', ''), '')"
+        return f"c{position}"
+
+    def fetch(self, *expressions: str, source: str = "cells") -> list[np.ndarray]:
+        selected = ", ".join(f"{sql} as v{i}" for i, sql in enumerate(expressions))
+        columns = self.database.execute(f"select {selected} from {source}").fetchnumpy()
+        return [
+            column.filled(np.nan) if np.ma.isMaskedArray(column) else column
+            for column in map(np.asanyarray, columns.values())
+        ]
+
+    def one(self, sql: str, *parameters: Any) -> tuple[Any, ...]:
+        return self.database.execute(sql, parameters).fetchall()[0]
+
+    def categories(self, text: str, source: str = "cells") -> tuple[np.ndarray, np.ndarray]:
+        """The distinct texts, and each row's index into them."""
+        distinct = f"(select distinct {text} as label from {source} order by hash(label))"
+        keys, labels = self.fetch("hash(label)", "label", source=distinct)
+        return labels, np.searchsorted(keys, self.fetch(f"hash({text})", source=source)[0])
+
+
+class _TextCells(Cells):
+    def __init__(
+        self, database: duckdb.DuckDBPyConnection, name: str, copy: Path, header: bool | None
+    ) -> None:
+        self._copy, self._layout = copy, find_layout(copy, name, header)
+        super().__init__(database, name, self._layout.headers)
+        self.separator = self._layout.separator
+
+    def load(self, positions: Iterable[int], most_rows: int = 2 * MAX_ROWS) -> None:
+        width, read = len(self.headers), self._layout.widest + _SPARE_COLUMNS
+        last_named = max((i for i, name in enumerate(self.headers) if name), default=width - 1)
+        wanted = sorted(set(positions))
+        types = ", ".join(f"c{i}: 'varchar'" for i in range(read))
+        trimmed = "".join(f", coalesce(trim(c{i}), '') as c{i}" for i in wanted)
+        spilled = ", ".join(f"c{i}" for i in range(width, read))
+        filled = " or ".join(f"c{i} <> ''" for i in wanted) or "true"
+        query = f"""
+            create or replace table cells as from (
+                select row_number() over () as row,
+                    case when c{last_named} is null then -1
+                         when c{width} is not null and trim(concat({spilled})) <> '' then 1
+                         else 0 end::tinyint as ragged {trimmed}
+                from read_csv(?, delim = ?, columns = {{{types}}}, quote = '"', escape = '"',
+                    header = false, auto_detect = false, null_padding = true, parallel = false,
+                    nullstr = '\x01')
+            ) where row > {self._layout.rows_above} and ({filled}) limit {most_rows}"""
+        try:
+            self.database.execute(query, [str(self._copy), self.separator])
+        except duckdb.InvalidInputException as error:
+            where = str(error).partition("\n")[0].partition("CSV Error on ")[2].lower()
+            raise InputError(
+                f"{self.name} {where.replace('line:', 'row')}: the row has a stray quote, or far "
+                'more cells than the header. Put such a cell in quotes, and double any " in it.'
+            ) from None
+
+
+class _FrameCells(Cells):
+    def __init__(
+        self, database: duckdb.DuckDBPyConnection, name: str, frame: "pd.DataFrame"
+    ) -> None:
+        if len(frame) > MAX_ROWS:
+            raise refuse_size(name)
+        if any(level is not None and level not in frame for level in frame.index.names):
+            frame = frame.reset_index(allow_duplicates=True)
+        super().__init__(database, name, [str(header).strip() for header in frame.columns])
+        self._frame = frame
+
+    def load(self, positions: Iterable[int], most_rows: int = 2 * MAX_ROWS) -> None:
+        import pandas as pd
+
+        frame = self._frame.iloc[:most_rows].reset_index(drop=True)
+        columns: dict[str, Any] = {"row": np.arange(1, len(frame) + 1)}
+        selected = ["row", "0::tinyint as ragged"]
+        for i in sorted(set(positions)):
+            cells, text = frame.iloc[:, i], f"c{i}::varchar"
+            if cells.dtype.kind == "m":
+                cells = cells.dt.total_seconds()
+            elif cells.dtype.kind == "M" and cells.dt.tz is not None:
+                self.zone = cells.dt.tz
+                cells, text = cells.dt.tz_convert(None), f"{text} || 'Z'"
+            elif cells.dtype.kind not in "iufM":
+                cells = cells.astype("string")
+            if cells.dtype.kind in "iuf":
+                self.numeric.add(i)
+                selected.append(f"c{i}")
+            else:
+                selected.append(f"coalesce(trim({text}), '') as c{i}")
+            columns[f"c{i}"] = cells
+        self.database.register("frame", pd.DataFrame(columns))
+        query = f"create or replace table cells as select {', '.join(selected)} from frame"
+        self.database.execute(query)
+
+
+@contextmanager
+def open_cells(source: "Path | pd.DataFrame", settings: TableFile, section: str) -> Iterator[Cells]:
+    with TemporaryDirectory() as folder:
+        options: dict[str, Any] = {"temp_directory": folder, "autoinstall_known_extensions": False}
+        with duckdb.connect(config=options) as database:
+            database.execute("set enable_progress_bar = false")
+            if not isinstance(source, Path):
+                yield _FrameCells(database, f"the {section} table", source)
+            elif not source.is_file():
+                raise InputError(
+                    f"{source}: no such file. Correct {section}.file, which is relative to the "
+                    "scenario file."
+                )
+            elif source.suffix.lower() in (".parquet", ".pq"):
+                yield _FrameCells(database, str(source), _read_parquet(source))
+            else:
+                copy = Path(folder) / "table.csv"
+                copy_as_text(source, copy, settings, section)
+                yield _TextCells(database, str(source), copy, settings.header)
+
+
+def _read_parquet(path: Path) -> "pd.DataFrame":
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    try:
+        with pq.ParquetFile(path) as file:
+            if file.metadata.num_rows > MAX_ROWS:
+                raise refuse_size(str(path))
+            return file.read().to_pandas()
+    except (pa.ArrowException, OSError) as error:
+        raise InputError(f"{path} is not a readable Parquet file: {error}") from None

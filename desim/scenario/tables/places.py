@@ -1,0 +1,176 @@
+"""The tables' coordinates as true metres, and the rows that cannot be in the city."""
+
+import numpy as np
+
+from ...errors import InputError
+from ...geography import Projection, degrees_from, metres_between
+from .quantities import read_numbers, unit_size
+from .settings import Box, LogSettings
+from .table import Table
+
+CITY_RADIUS = 80_000.0
+_LARGEST_COORDINATE = 1e9
+_INHABITED = (-60.0, 72.0)
+
+
+class Places:
+    """Each table's points as two arrays of (places, rows): degrees if on the globe, else metres."""
+
+    def __init__(self, tables: list[Table], log: LogSettings) -> None:
+        self._log = log
+        on_globe = {t: bool(log.crs) or _in_degrees(t) for t in tables}
+        if len({on_globe[table] for table in tables if len(table.rows)}) > 1:
+            degrees, metres = sorted(tables, key=_in_degrees, reverse=True)
+            raise InputError(
+                f"{degrees.name} has latitudes and longitudes, but {metres.name} has x and y. "
+                'Set log.crs to the system of x and y, such as "EPSG:32618".'
+            )
+        self._on_globe = any(on_globe[table] for table in tables if len(table.rows))
+        self._points = {table: self._read(table) for table in tables}
+        for table, (x, y) in self._points.items():
+            if log.area:
+                _apply_area(table, x, y, log.area)
+        if self._on_globe or log.radius:
+            self._refuse_far_rows(CITY_RADIUS if log.radius is None else log.radius)
+
+    def _read(self, table: Table) -> tuple[np.ndarray, np.ndarray]:
+        xs, ys = _names(table)
+        x, y = (np.array([read_numbers(table, name) for name in names]) for names in (xs, ys))
+        for name, values in zip(xs + ys, [*x, *y], strict=True):
+            table.refuse(np.isnan(values), f"{table.label(name)} is missing")
+        zero = (x == 0) & (y == 0) & self._on_globe
+        if not self._on_globe:
+            size = unit_size(table, xs[0], "length_unit", "length")
+            if not table.settings.length_unit:
+                _refuse_disguised_degrees(table, x, y)
+            x, y = x * size, y * size
+        elif not _in_degrees(table) and self._log.crs:
+            x, y = degrees_from(self._log.crs, x, y)
+        elif not self._log.crs:
+            _refuse_swapped(table, x[~zero], y[~zero])
+        limits = (360, 90) if self._on_globe else (_LARGEST_COORDINATE,) * 2
+        absurd = (np.abs(x) > limits[0]) | (np.abs(y) > limits[1])
+        for i, place in enumerate(_place_names(table)):
+            table.refuse(zero[i], f"the {place} has zero coordinates")
+            table.refuse(absurd[i], f"the {place} is not on the map", ys[i], xs[i])
+        x[zero | absurd] = y[zero | absurd] = np.nan
+        return x, y
+
+    def _distances(self, x: np.ndarray, y: np.ndarray, centre: tuple[float, float]) -> np.ndarray:
+        if self._on_globe:
+            return metres_between(x, y, *centre)
+        return np.hypot(x - centre[0], y - centre[1])
+
+    def _centre(self) -> tuple[float, float] | None:
+        """The middle of the busiest city, however many stray rows or other cities there are."""
+        for table, (x, y) in self._points.items():
+            kept = np.flatnonzero(table.kept)
+            if len(kept):
+                sample = kept[:: len(kept) // 2000 + 1]
+                x, y = x[:, sample].ravel(), y[:, sample].ravel()
+                step = len(x) // 50 + 1
+                near = [
+                    self._distances(x, y, centre) < CITY_RADIUS
+                    for centre in zip(x[::step], y[::step], strict=True)
+                ]
+                city = max(near, key=np.count_nonzero)
+                return _middle(x[city]), _middle(y[city])
+        return None
+
+    def _refuse_far_rows(self, radius: float) -> None:
+        if (centre := self._centre()) is None:
+            return
+        about = f"{centre[1]:.2f}, {centre[0]:.2f}" if self._on_globe else "the centre"
+        for table, (x, y) in self._points.items():
+            xs, ys = _names(table)
+            for i, place in enumerate(_place_names(table)):
+                far = self._distances(x[i], y[i], centre) > radius
+                suspects = far & table.kept
+                if suspects.any() and np.array_equal(suspects, table.kept):
+                    swapped = self._distances(y[i][suspects], x[i][suspects], centre) <= radius
+                    if swapped.mean() > 0.5:
+                        raise _swapped(table, ys[i], xs[i], f"would then lie near {about}")
+                reason = f"the {place} is over {radius / 1000:g} km (log.radius) from {about}"
+                if np.count_nonzero(suspects) > max(np.count_nonzero(table.kept) / 5, 20):
+                    reason += "; if the log covers several cities, choose one with log.area"
+                table.refuse(far, reason, ys[i], xs[i])
+
+    def project(self) -> Projection | None:
+        """Fill in each table's x and y columns."""
+        centre = self._centre() if self._on_globe else None
+        projection = centre and Projection(lat=round(centre[1], 2), lon=round(centre[0], 2))
+        for table, (x, y) in self._points.items():
+            for i, place in enumerate(table.fields.places):
+                east, north = projection.to_metres(x[i], y[i]) if projection else (x[i], y[i])
+                table.columns[place + "x"], table.columns[place + "y"] = east, north
+        return projection or None
+
+
+def _middle(values: np.ndarray) -> float:
+    """A median that is one of the values, which is safe across the 180th meridian."""
+    return float(np.sort(values)[len(values) // 2])
+
+
+def _in_degrees(table: Table) -> bool:
+    return table.fields.places[0] + "lat" in table.found
+
+
+def _names(table: Table) -> tuple[list[str], list[str]]:
+    x, y = ("lon", "lat") if _in_degrees(table) else ("x", "y")
+    return table.fields.coordinates(x), table.fields.coordinates(y)
+
+
+def _place_names(table: Table) -> list[str]:
+    return [place.rstrip("_") or "position" for place in table.fields.places]
+
+
+def _apply_area(table: Table, x: np.ndarray, y: np.ndarray, box: Box) -> None:
+    outside = (x < box.west) | (x > box.east) | (y < box.south) | (y > box.north)
+    known = np.isfinite(x + y)
+    table.leave_out(np.logical_or.reduce(outside), "log.area")
+    if known.any() and not (table.wanted & known.any(axis=0)).any():
+        raise InputError(
+            f"No row of {table.name} lies in log.area. Its places are around "
+            f"{_middle(y[known]):g} north, {_middle(x[known]):g} east. Correct log.area."
+        )
+
+
+def _swapped(table: Table, lat: str, lon: str, why: str) -> InputError:
+    return InputError(
+        f"{table.name}: {table.label(lat)} and {table.label(lon)} seem to be swapped: the places "
+        f"{why}. Exchange them under [{table.section}.columns]."
+    )
+
+
+def _refuse_swapped(table: Table, lon: np.ndarray, lat: np.ndarray) -> None:
+    known = np.isfinite(lon + lat)
+    south, north = _INHABITED
+    polar = (lat[known] < south) | (lat[known] > north)
+    if not known.any() or polar.mean() < 0.9:
+        return
+    (lon_name, *_), (lat_name, *_) = _names(table)
+    typical = _middle(lat[known])
+    if abs(typical) > 180 or abs(_middle(lon[known])) > 180:
+        raise InputError(
+            f"{table.name}: {table.label(lat_name)} is around {typical:g}, which is no latitude. "
+            "If these are projected coordinates, map them to x and y and set log.crs."
+        )
+    if south < _middle(lon[known]) < north:
+        why = f"are at latitude {typical:.1f}"
+        if abs(typical) <= 90:
+            why += ' (if that is right, say so with log.crs = "EPSG:4326")'
+        raise _swapped(table, lat_name, lon_name, why)
+
+
+def _refuse_disguised_degrees(table: Table, x: np.ndarray, y: np.ndarray) -> None:
+    known = np.isfinite(x + y) & ((x != 0) | (y != 0))
+    if np.count_nonzero(known) < 2:
+        return
+    points = np.array([x[known][:10_000], y[known][:10_000]])
+    low, high = np.quantile(points, [0.05, 0.95], axis=1)
+    finely_written = np.any(np.abs(points * 100 - np.round(points * 100)) > 1e-6)
+    if finely_written and 3 < np.abs(low).max() <= 180 and np.max(high - low) < 1.5:
+        raise InputError(
+            f"{table.name}: x and y lie around {low[0]:.2f}, {low[1]:.2f} and look like degrees. "
+            f'If they are, set log.crs = "EPSG:4326"; if not, set {table.section}.length_unit.'
+        )

@@ -1,0 +1,115 @@
+"""A table while it is being read: which cells are ours, and which rows are bad or not wanted."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ...errors import InputError
+from ...model import Columns
+from .cells import Cells
+from .fields import Fields, find_columns
+from .settings import TableFile
+
+_EXAMPLES = 3
+_BLANKS = "('', 'nan', 'na', 'n/a', 'nat', 'null', 'none', '<na>', '-', '\\n')"
+
+
+class _Fault(NamedTuple):
+    reason: str
+    shown: tuple[str, ...]  # the columns to quote
+
+
+def is_blank(text: str) -> str:
+    """SQL for the ways in which exports leave a number or time out."""
+    return f"(strlen({text}) < 5 and lower({text}) in {_BLANKS})"
+
+
+class Table:
+    def __init__(self, cells: Cells, fields: Fields, settings: TableFile) -> None:
+        self.cells, self.fields, self.settings = cells, fields, settings
+        self.name, self.section = cells.name, fields.section
+        self.found = find_columns(cells.headers, cells.name, fields, settings)
+        cells.load(position for positions in self.found.values() for position in positions)
+        self.rows, ragged = cells.fetch("row", "ragged")
+        self.columns: Columns = {}
+        self.notes: list[str] = []
+        self.decimal: str | None = settings.decimal
+        self.wanted = np.ones(len(self.rows), bool)
+        self._faults: list[_Fault] = []
+        self._fault = np.full(len(self.rows), -1, np.int16)
+        self.refuse(ragged < 0, "it has fewer cells than the header")
+        self.refuse(ragged > 0, "it has more cells than the header")
+
+    def text(self, name: str) -> str:
+        return self.cells.text(self.found[name][-1])
+
+    def header(self, name: str) -> str:
+        return self.cells.headers[self.found[name][-1]]
+
+    def label(self, name: str) -> str:
+        """Our name for a column, with the file's if that differs."""
+        theirs = self.header(name) or f"column {self.found[name][-1] + 1}"
+        return name if theirs.lower() == name else f"{name} ({theirs})"
+
+    def refuse(self, rows: np.ndarray, reason: str, *shown: str) -> None:
+        """Mark rows as bad. A row keeps the first reason given."""
+        if rows.any():
+            self._fault[rows & (self._fault < 0)] = len(self._faults)
+            self._faults.append(_Fault(reason, shown))
+
+    def leave_out(self, rows: np.ndarray, why: str) -> None:
+        """Mark rows that the user chose not to use, whether bad or not."""
+        if count := np.count_nonzero(rows & self.wanted):
+            self.notes.append(f"{self.name}: {count:,} of {len(rows):,} rows lie outside {why}.")
+            self.wanted &= ~rows
+
+    @property
+    def kept(self) -> np.ndarray:
+        return self.wanted & (self._fault < 0)
+
+    def quote(self, index: int, *names: str) -> str:
+        texts = ", ".join(self.cells.text(i) for name in names for i in self.found[name])
+        cells = self.cells.one(f"select {texts} from cells where row = ?", int(self.rows[index]))
+        return ", ".join(repr(cell[:60]) for cell in cells)
+
+    def error(self, index: int, name: str, problem: str) -> InputError:
+        """A doubt about a whole column, which skipping rows would not settle."""
+        cell = f"{self.label(name)} {self.quote(index, name)}"
+        return InputError(f"{self.name}, row {self.rows[index]}: {cell} {problem}")
+
+    def skipped(self, allowed: bool) -> Columns:
+        """The bad rows, if the user allows them to be skipped."""
+        bad = np.flatnonzero(self.wanted & (self._fault >= 0))
+        if len(bad) and not self.kept.any():
+            raise InputError(f"{self._describe(bad)}\nNo usable row is left. Correct the table.")
+        if len(bad) and not allowed:
+            raise InputError(
+                f"{self._describe(bad)}\nCorrect the table, or go on without bad rows: "
+                "set log.skip_bad_rows = true."
+            )
+        if len(bad):
+            self.notes.append(
+                f"{self.name}: skipped {len(bad):,} of {len(self.rows):,} rows as bad."
+            )
+        reasons = np.array([fault.reason for fault in self._faults], object)
+        return {
+            "table": np.full(len(bad), self.section, object),
+            "row": self.rows[bad],
+            "id": self.columns["id"][bad]
+            if "id" in self.columns
+            else np.full(len(bad), "", object),
+            "reason": reasons[self._fault[bad]],
+        }
+
+    def _describe(self, bad: np.ndarray) -> str:
+        verb = "is" if len(bad) == 1 else "are"
+        lines = [f"{self.name}: {len(bad):,} of {np.count_nonzero(self.wanted):,} rows {verb} bad."]
+        for code in np.unique(self._fault[bad]):
+            rows, (reason, shown) = bad[self._fault[bad] == code], self._faults[code]
+            examples = [
+                f"row {self.rows[i]}" + (f" ({self.quote(i, *shown)})" if shown else "")
+                for i in rows[:_EXAMPLES]
+            ]
+            more = f" and {len(rows) - _EXAMPLES:,} more" if len(rows) > _EXAMPLES else ""
+            lines.append(f"  {reason}: {', '.join(examples)}{more}")
+        return "\n".join(lines)
