@@ -10,7 +10,10 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any, TypeVar
 
+import llvmlite.binding as llvm
 import numba
+from numba.core.codegen import JITCodeLibrary
+from numba.core.compiler import Compiler
 from numba.core.dispatcher import Dispatcher
 from platformdirs import user_cache_path
 
@@ -18,28 +21,55 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 _PACKAGE = Path(__file__).parent
 _CACHE = Path(os.environ.get("NUMBA_CACHE_DIR") or user_cache_path("desim")) / "kernels"
+
+
+class _LinkOnlyLibrary(JITCodeLibrary):
+    """Code that is only ever linked into a kernel, which optimises it there.
+
+    Numba would also optimise it, and make machine code of it, at each level of calls on the way.
+    That takes half of all compile time.
+    """
+
+    def _optimize_final_module(self) -> None:
+        for function in self._final_module.functions:
+            if not function.is_declaration and function.linkage == llvm.Linkage.external:
+                function.linkage = "linkonce_odr"
+        self._shared_module = self._final_module.clone()
+        unused_code = llvm.create_new_module_pass_manager()
+        unused_code.add_global_dead_code_eliminate_pass()
+        unused_code.run(self._final_module, self._codegen._pass_builder())
+
+
+class _LinkOnlyCompiler(Compiler):
+    def compile_extra(self, function: Any) -> Any:
+        self.state.library = _LinkOnlyLibrary(self.state.targetctx.codegen(), function.__qualname__)
+        return super().compile_extra(function)
+
+
+_OPTIONS: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True, "forceinline": False}
+_LINKED = _OPTIONS | {"no_cpython_wrapper": True, "pipeline_class": _LinkOnlyCompiler}
 # Counting references to every array of a plan at each call costs more than most calls' work.
-INNER_OPTIONS: dict[str, Any] = {"_nrt": False, "no_cpython_wrapper": True}
+INLINE_OPTIONS = _LINKED | {"_nrt": False, "forceinline": True}
 
 
-def kernel(function: Function) -> Function:
-    """A compiled function that Python may call, and that may make arrays."""
-    return _compile(function)
+def allocating(function: Function) -> Function:
+    """A compiled function for other compiled functions only, which may make arrays."""
+    return _jit(function, _LINKED)
 
 
 def inner(function: Function) -> Function:
     """A compiled function for other compiled functions only. It makes and returns no array."""
-    return _compile(function, **INNER_OPTIONS)
+    return _jit(function, _LINKED | {"_nrt": False})
 
 
 def inline(function: Function) -> Function:
     """An `inner` function so small and so hot that it is merged into its callers."""
-    return _compile(function, forceinline=True, **INNER_OPTIONS)
+    return _jit(function, INLINE_OPTIONS)
 
 
-def _compile(function: Any, **options: Any) -> Any:
-    options |= {"error_model": "numpy", "no_cfunc_wrapper": True}
-    compiled = numba.njit(**options)(function)
+def kernel(function: Function) -> Function:
+    """A compiled function that Python may call, and that may make arrays."""
+    compiled = _jit(function, _OPTIONS)
     # Numba notices edits to a function's own file only, so the folder is named after its callees'.
     usual = numba.config.CACHE_DIR  # type: ignore[attr-defined]
     numba.config.CACHE_DIR = str(_CACHE / _digest(function.__module__))  # type: ignore[attr-defined]
@@ -47,6 +77,10 @@ def _compile(function: Any, **options: Any) -> Any:
         compiled.enable_caching()
     numba.config.CACHE_DIR = usual  # type: ignore[attr-defined]
     return compiled
+
+
+def _jit(function: Any, options: dict[str, Any]) -> Any:
+    return numba.njit(**options)(function)
 
 
 @cache

@@ -5,7 +5,7 @@ import warnings
 
 import numpy as np
 
-from desim.compiled import kernel
+from desim.compiled import allocating, kernel
 from desim.errors import InputError
 from desim.gamble import Assignment, Gamble
 from desim.routing.grid import courier_grid, points_near, source_grid
@@ -109,7 +109,7 @@ def _match(
     return pairs[:made], shortfall
 
 
-@kernel
+@allocating
 def _priority_bonus(plan: Plan, claims: np.ndarray, most_pairs: int) -> np.ndarray:
     """Each step up in priority outweighs all that distances can add up to."""
     bonus = np.zeros(len(claims))

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..compiled import inner, kernel
+from ..compiled import allocating, inner
 from .plan import Plan
 
 _POINTS_PER_CELL = 2.0
@@ -25,7 +25,7 @@ class Grid(NamedTuple):
     y: np.ndarray
 
 
-@kernel
+@allocating
 def build_grid(x: np.ndarray, y: np.ndarray) -> Grid:
     west, east, south, north = (x[0], x[0], y[0], y[0]) if len(x) else (0.0, 0.0, 0.0, 0.0)
     for point in range(len(x)):
@@ -87,7 +87,7 @@ def points_near(
     return count, math.inf if count == total else radius
 
 
-@kernel
+@allocating
 def courier_grid(plan: Plan, couriers: np.ndarray) -> Grid:
     x, y = np.empty(len(couriers)), np.empty(len(couriers))
     for slot in range(len(couriers)):
@@ -95,7 +95,7 @@ def courier_grid(plan: Plan, couriers: np.ndarray) -> Grid:
     return build_grid(x, y)
 
 
-@kernel
+@allocating
 def source_grid(plan: Plan, claims: np.ndarray) -> Grid:
     x, y = np.empty(len(claims)), np.empty(len(claims))
     for slot in range(len(claims)):

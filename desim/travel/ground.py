@@ -14,7 +14,7 @@ from typing import Any, Protocol
 import numpy as np
 from numba.extending import overload
 
-from ..compiled import INNER_OPTIONS
+from ..compiled import INLINE_OPTIONS
 from ..model import Place, Record
 
 
@@ -48,7 +48,7 @@ def implements(operation: Callable[..., Any], tables: type) -> Callable[[Any], A
         def choose(ground: Any, *arguments: Any) -> Any:
             return function if ground.instance_class is tables else None
 
-        options: Any = {"error_model": "numpy", "forceinline": True, **INNER_OPTIONS}
+        options: Any = INLINE_OPTIONS
         overload(operation, jit_options=options, strict=False)(choose)
         return function
 

@@ -36,6 +36,11 @@ class Lookahead:
         self.networks = (NO_NETWORK, NO_NETWORK)
         self._tick = math.inf
 
+    def _begin_day(self, plan: Plan) -> None:
+        self._estimates, self._outlook = blank_estimates(plan), blank_outlook()
+        self._left, self._left_at = np.empty(0, np.int64), 0.0
+        self._reviewed = self._surveyed = -math.inf
+
     def __call__(self, gamble: Gamble) -> Assignment:
         fleet, waiting, now = gamble.fleet.number, gamble.claims.number, gamble.now
         plan = gamble.draft(gamble.fleet)
@@ -67,11 +72,6 @@ class Lookahead:
         self._left_at = now
         self._left = entries["claim"][(entries["owner"] < 0) & ~entries["told"]]
         return assignment
-
-    def _begin_day(self, plan: Plan) -> None:
-        self._estimates, self._outlook = blank_estimates(plan), blank_outlook()
-        self._left, self._left_at = np.empty(0, np.int64), 0.0
-        self._reviewed = self._surveyed = -math.inf
 
     def _look_around(self, plan: Plan, valuation: Valuation, fleet: np.ndarray) -> list[list[int]]:
         if valuation.now - self._surveyed < _SURVEY * valuation.job:

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from desim.compiled import inline, inner, kernel
+from desim.compiled import allocating, inline, inner
 from desim.model import PICKUP, Record
 from desim.routing.editing import remove_claim
 from desim.routing.plan import Plan, has_room, take_in_hand, urgency_of
@@ -18,7 +18,7 @@ from .valuation import Valuation, future_cost
 _PASSES = 3
 
 
-@kernel
+@allocating
 def improve(
     plan: Plan, valuation: Valuation, neighbours: Neighbours, entries: np.ndarray, review: bool
 ) -> None:
@@ -75,10 +75,11 @@ def _improve_one(
             continue
         for position in range(courier.locked, courier.stops):
             other = _entry_at(plan, valuation, courier, position)
-            if other >= 0 and not entries[other].queued and _may_go(plan, entries[other], holder):
-                if _swap(plan, valuation, entry, entries[other], bound, kept[1]):
-                    entry.open = entries[other].open = True
-                    return
+            if other < 0 or entries[other].queued or not _may_go(plan, entries[other], holder):
+                continue
+            if _swap(plan, valuation, entry, entries[other], bound, kept[1]):
+                entry.open = entries[other].open = True
+                return
     _put_back(plan, holder, kept[0])
 
 

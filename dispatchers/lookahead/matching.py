@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from desim.compiled import inline, inner, kernel
+from desim.compiled import allocating, inline, inner
 from desim.model import DROPOFF, Record
 from desim.routing.insertion import cheapest_insertion
 from desim.routing.matching import Candidates, match_candidates
@@ -105,7 +105,7 @@ def _worst(gains: np.ndarray) -> int:
     return worst
 
 
-@kernel
+@allocating
 def match_waiting(
     plan: Plan, valuation: Valuation, neighbours: Neighbours, entries: np.ndarray, interval: float
 ) -> None:

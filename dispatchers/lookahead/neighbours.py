@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from desim.compiled import inner, kernel
+from desim.compiled import allocating, inner
 from desim.routing.grid import Grid, build_grid, points_near
 from desim.routing.plan import Plan
 
@@ -24,7 +24,7 @@ class Neighbours(NamedTuple):
     found: np.ndarray  # positions in `fleet`
 
 
-@kernel
+@allocating
 def map_couriers(plan: Plan, fleet: np.ndarray, now: float, job: float) -> Neighbours:
     size = len(fleet)
     for number in fleet:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from desim.compiled import kernel
+from desim.compiled import allocating, kernel
 from desim.model import PICKUP
 from desim.routing.plan import Plan
 
@@ -33,7 +33,7 @@ def plan_routes(
     return entries
 
 
-@kernel
+@allocating
 def _list_entries(
     plan: Plan, valuation: Valuation, waiting: np.ndarray, fleet: np.ndarray
 ) -> tuple[np.ndarray, int]:
