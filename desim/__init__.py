@@ -8,6 +8,9 @@ from .version import VERSION as __version__
 
 if TYPE_CHECKING:
     from .engine.simulation import Simulation as Simulation
+    from .experiments.comparing import compare as compare
+    from .experiments.comparison import Comparison as Comparison
+    from .experiments.storage import load_comparison as load_comparison
     from .gamble import Assignment as Assignment
     from .gamble import Dispatcher as Dispatcher
     from .gamble import Gamble as Gamble
@@ -22,6 +25,7 @@ if TYPE_CHECKING:
 # Imported on first use, so that `import desim` and `desim --help` stay quick.
 _HOMES = {
     "Assignment": "gamble",
+    "Comparison": "experiments.comparison",
     "Costs": "routing.timing",
     "Dispatcher": "gamble",
     "Gamble": "gamble",
@@ -29,6 +33,8 @@ _HOMES = {
     "Scenario": "scenario.scenario",
     "Simulation": "engine.simulation",
     "load_run": "results.storage",
+    "compare": "experiments.comparing",
+    "load_comparison": "experiments.storage",
     "load_scenario": "scenario.loading",
     "result_of": "results.recording",
     "simulate": "running",

@@ -69,10 +69,13 @@ def name_of(dispatcher: Any) -> str:
     return getattr(dispatcher, "__name__", type(dispatcher).__name__)
 
 
-def load_dispatcher(dispatcher: Any) -> Callable[..., Any]:
-    """A dispatcher ready for one run. A class is instantiated; an object is used as it is."""
+def load_dispatcher(dispatcher: Any, spec: Spec | None = None) -> Callable[..., Any]:
+    """A dispatcher ready for one run. A class is instantiated; an object is used as it is.
+
+    `spec` stands in for what a text would be parsed into.
+    """
     name = name_of(dispatcher)
-    spec = parse_spec(dispatcher) if isinstance(dispatcher, str) else Spec(name, {})
+    spec = spec or (parse_spec(dispatcher) if isinstance(dispatcher, str) else Spec(name, {}))
     try:
         found = _find(spec) if isinstance(dispatcher, str) else dispatcher
         if not callable(found):

@@ -21,12 +21,14 @@ def simulate(
     seed: int = 0,
     *,
     progress: Callable[[float], None] | None = None,
+    name: str | None = None,
 ) -> Result:
     """`dispatcher` is a name, "name:key=value,…", "file.py:Class", a class or a callable.
 
-    `progress` is called now and then with the share of the run that is done.
+    `progress` is called now and then with the share of the run that is done. `name` is what
+    the result and errors call the dispatcher.
     """
-    dispatch, name = load_dispatcher(dispatcher), name_of(dispatcher)
+    dispatch, name = load_dispatcher(dispatcher), name or name_of(dispatcher)
     simulation = Simulation(load_scenario(scenario), seed, name)
     gamble = simulation.gamble
     while gamble is not None:

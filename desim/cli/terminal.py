@@ -7,8 +7,11 @@ from contextlib import contextmanager, redirect_stdout
 
 
 @contextmanager
-def progress_bar(label: str) -> Iterator[Callable[[float], None] | None]:
-    """Gives a function to call with the share that is done, or None if nobody is watching."""
+def progress_bar(label: str, animated: bool = True) -> Iterator[Callable[[float], None] | None]:
+    """Gives a function to call with the share that is done, or None if nobody is watching.
+
+    Unless `animated`, it is drawn by those calls and starts no thread, so the process can fork.
+    """
     if not sys.stderr.isatty():
         yield None
         return
@@ -17,9 +20,11 @@ def progress_bar(label: str) -> Iterator[Callable[[float], None] | None]:
 
     columns = TextColumn("{task.description}", markup=False), BarColumn(), TimeElapsedColumn()
     console, shared = Console(stderr=True), sys.stdout.isatty()
-    with Progress(*columns, console=console, transient=True, redirect_stdout=shared) as bar:
+    with Progress(
+        *columns, console=console, transient=True, redirect_stdout=shared, auto_refresh=animated
+    ) as bar:
         task = bar.add_task(label, total=None)
-        yield lambda share: bar.update(task, completed=share, total=1.0)
+        yield lambda share: bar.update(task, completed=share, total=1.0, refresh=not animated)
 
 
 @contextmanager

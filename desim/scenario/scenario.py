@@ -117,6 +117,13 @@ class Scenario:
             after_horizon=after_horizon,
         )
 
+    def __getstate__(self) -> dict[str, Any]:
+        """For workers. Checked settings hold generic classes, which cannot be found by name."""
+        return {k: v for k, v in vars(self).items() if k not in ("settings", "_claims", "_area")}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, settings=validate(state["keys"]))
+
     def __repr__(self) -> str:
         return f"<Scenario {self.name!r}>"
 

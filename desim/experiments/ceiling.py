@@ -1,0 +1,89 @@
+"""The ceiling: what would be delivered if a free courier stood at every source."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from ..compiled import kernel
+from ..engine.clock import Ticks
+from ..model import (
+    COURIER,
+    DROPOFF,
+    NO_STOP,
+    PICKUP,
+    TOLERANCE,
+    Columns,
+    Place,
+    Rules,
+    record,
+)
+from ..routing.timing import Stand, reach, serve
+from ..scenario.day import Day
+from ..scenario.scenario import Scenario
+from ..travel.ground import free_leg
+from ..travel.traffic import Traffic
+
+_GIVEN = (
+    *("source_x", "source_y", "source_node", "destination_x", "destination_y", "destination_node"),
+    *("ready", "pickup_service", "dropoff_service", "dropoff_travel"),
+)
+_ERRAND = record(
+    **dict.fromkeys((*_GIVEN, "assigned", "pickup_begins", "picked_up", "delivered"), "f8")
+)
+
+
+def earliest_deliveries(scenario: Scenario, seed: int) -> Columns:
+    """When each claim is created and, at best, delivered; NaN if no dispatcher could deliver it.
+
+    A claim is assigned at its first tick, to a courier of the quickest type that may carry it.
+    """
+    day = scenario.day(seed)
+    claims, horizon = day.claims, day.horizon or math.inf
+    errands = np.zeros(len(claims["created"]), _ERRAND)
+    for name in _GIVEN:
+        errands[name] = claims[name]
+    errands["assigned"] = claims["created"]
+    if day.interval is not None:
+        ticks: Any = Ticks(day.interval)
+        errands["assigned"] = ticks.time(ticks.next_index(claims["created"]))
+    seen = (errands["assigned"] <= claims["cancel_at"]) & (errands["assigned"] < horizon)
+
+    best, courier = np.full(len(errands), np.nan), np.zeros(1, COURIER)
+    for index, kind in enumerate(scenario.types.values()):
+        courier["type"], courier["speed"] = index, kind.speed
+        _time_errands(day.ground.tables(1), day.traffic, day.rules, courier, errands)
+        possible = seen & (claims["allowed_types"] >> index & 1 == 1) & (kind.max_claims != 0)
+        limits = (("weight", kind.capacity), ("weight", kind.max_weight), ("trip", kind.range))
+        for column, limit in limits:
+            possible &= claims[column] <= (math.inf if limit is None else limit + TOLERANCE)
+        possible &= (errands["delivered"] <= horizon) & _in_time(day, errands)
+        best = np.fmin(best, np.where(possible, errands["delivered"], np.nan))
+    return {"created": claims["created"], "delivered": best}
+
+
+def _in_time(day: Day, errands: np.ndarray) -> np.ndarray:
+    claims = day.claims
+    in_time = errands["pickup_begins"] <= claims["withdraw_at"]
+    # Limits bind plans. They bind the outcome only on a day that goes as planned.
+    if day.exact:
+        in_time &= errands["picked_up"] <= claims["pickup_by"] + TOLERANCE
+        in_time &= errands["delivered"] <= claims["deliver_by"] + TOLERANCE
+        in_time &= errands["delivered"] - errands["picked_up"] <= day.rules.max_aboard + TOLERANCE
+    return in_time
+
+
+@kernel
+def _time_errands(
+    ground: Any, traffic: Traffic, rules: Rules, courier: np.ndarray, errands: np.ndarray
+) -> None:
+    for errand in errands:
+        source = Place(errand.source_x, errand.source_y, int(errand.source_node))
+        target = Place(errand.destination_x, errand.destination_y, int(errand.destination_node))
+        stand = Stand(source, errand.assigned, NO_STOP, 0.0, 0.0)
+        visit = reach(traffic, rules, stand, source, PICKUP, 0.0, errand.ready)
+        stand = serve(rules, visit, source, PICKUP, errand.pickup_service)
+        errand.pickup_begins, errand.picked_up = visit.started, stand.time
+        leg = free_leg(ground, courier[0], source, target)[0] * errand.dropoff_travel
+        visit = reach(traffic, rules, stand, target, DROPOFF, leg, 0.0)
+        errand.delivered = serve(rules, visit, target, DROPOFF, errand.dropoff_service).time

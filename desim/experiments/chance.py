@@ -1,0 +1,51 @@
+"""What seeds change in a scenario, and so what an interval over seeds can and cannot say."""
+
+from collections.abc import Sequence
+from typing import Literal
+
+import numpy as np
+
+from ..model import Columns
+from ..results.metrics import Metrics
+from ..scenario.scenario import Scenario
+
+Varies = Literal["claims", "details", "nothing"]
+
+_PROBES = (1, 2, 3)
+_DEMAND = ("created", "source_x", "source_y", "destination_x", "destination_y")
+NOTES: dict[Varies, list[str]] = {
+    "claims": [],
+    "details": [
+        "Every seed has the same claims, so intervals cover only what else is drawn. They do not "
+        "say how other days would go."
+    ],
+    "nothing": [
+        "Nothing in the scenario is random, so seeds add no other days: these figures hold for "
+        "this one day, and do not say how others would go. Try other days' logs, or add "
+        "[uncertainty]."
+    ],
+}
+
+
+def what_varies(scenario: Scenario) -> Varies:
+    first, settings = scenario.day(0), scenario.settings
+    drawn = settings.claims.generated and settings.claims.arrivals == "poisson"
+    details = any(
+        getattr(settings.uncertainty, name) for name in ("refusal", "no_show", "withdrawal")
+    )
+    for seed in () if drawn else _PROBES:
+        day = scenario.day(seed)
+        drawn |= not _same(first.claims, day.claims, _DEMAND)
+        details |= not _same(first.claims, day.claims, list(day.claims))
+        details |= not _same(first.couriers, day.couriers, list(day.couriers))
+    return "claims" if drawn else "details" if details else "nothing"
+
+
+def repeats(runs: Sequence[Metrics]) -> bool:
+    """Whether every run gave just the same figures."""
+    return all(metrics == runs[0] for metrics in runs)
+
+
+def _same(one: Columns, other: Columns, names: Sequence[str]) -> bool:
+    numeric = [name for name in names if one[name].dtype != object]
+    return all(np.array_equal(one[name], other[name], equal_nan=True) for name in numeric)

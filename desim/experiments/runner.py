@@ -1,0 +1,146 @@
+"""Carrying out many runs: from the cache where possible, and otherwise on every core."""
+
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
+from typing import Any, NamedTuple, Self
+
+import cloudpickle
+import joblib
+
+from ..errors import InputError
+from .cache import Cache, CacheChoice
+from .jobs import Outcome, Setup, carry_out, carry_out_packed, failed
+from .pools import Cluster, Cores, Pool
+from .sources import own_digest
+
+MOST_RUNS = 1_000_000
+MOST_WORKERS = 1024
+
+Progress = Callable[[int, int], None]
+
+
+class Run(NamedTuple):
+    setup: int  # its position in the list
+    seed: int
+
+
+def seed_list(seeds: int | Sequence[int], runs_per_seed: int) -> list[int]:
+    """A count stands for seeds 0, 1, … Refuses a job past the limit before anything is built."""
+    chosen: Any = seeds if hasattr(seeds, "__len__") else None
+    if chosen is None and (not hasattr(seeds, "__index__") or seeds < 1):  # type: ignore[operator]
+        raise InputError(f"seeds: {seeds!r} should be a count of at least 1, or a list of seeds.")
+    count: Any = seeds if chosen is None else len(chosen)
+    if count * runs_per_seed > MOST_RUNS:
+        raise InputError(
+            f"{count * runs_per_seed:,} runs ({count:,} seeds of {runs_per_seed:,} each) is past "
+            f"the limit of {MOST_RUNS:,}. Ask for fewer seeds, values or dispatchers."
+        )
+    chosen = range(count) if chosen is None else chosen
+    whole = all(hasattr(seed, "__index__") and 0 <= seed < 2**63 for seed in chosen)
+    if not whole or not 0 < len(set(chosen)) == count:
+        raise InputError("seeds: give one or more whole numbers from 0 up, each only once.")
+    return [int(seed) for seed in chosen]
+
+
+class Runner:
+    """`progress` is called with the runs finished and the runs asked for so far."""
+
+    def __init__(
+        self,
+        workers: int | None = None,
+        scheduler: Any = None,
+        cache: CacheChoice = True,
+        progress: Progress | None = None,
+    ) -> None:
+        if workers is not None and scheduler is not None:
+            raise InputError("give workers or a scheduler, not both: a cluster has its own.")
+        if workers is not None and not (isinstance(workers, int) and 1 <= workers <= MOST_WORKERS):
+            raise InputError(f"workers: {workers!r} should be from 1 to {MOST_WORKERS}.")
+        self._workers, self._scheduler = workers, scheduler
+        self._cache, self._progress = Cache(cache), progress
+        self._pool: Pool | None = None
+        self.asked = self.finished = self.reused = 0
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._close_pool()
+
+    def run(self, setups: Sequence[Setup], seeds: Sequence[int]) -> list[list[Outcome]]:
+        """Each setup's outcome on each seed. A failure is an outcome too."""
+        places = [self._cache.place_of(setup) for setup in setups]
+        known = {
+            Run(index, seed): outcome
+            for index, place in enumerate(places)
+            for seed in seeds
+            if (outcome := self._cache.get(place, seed))
+        }
+        runs = [Run(index, seed) for index in range(len(setups)) for seed in seeds]
+        self.asked += len(runs)
+        self.reused += len(known)
+        self._count(len(known))
+        for run, outcome in self._carry_out(setups, deque(r for r in runs if r not in known)):
+            known[run] = outcome
+            self._cache.put(places[run.setup], run.seed, outcome)
+            self._count(1)
+        return [[known[Run(index, seed)] for seed in seeds] for index in range(len(setups))]
+
+    def _count(self, finished: int) -> None:
+        self.finished += finished
+        if self._progress:
+            self._progress(self.finished, self.asked)
+
+    def _carry_out(
+        self, setups: Sequence[Setup], runs: deque[Run]
+    ) -> Iterator[tuple[Run, Outcome]]:
+        if self._scheduler is None and (self._workers or joblib.cpu_count()) == 1:
+            for run in runs:
+                yield run, carry_out(setups[run.setup], run.seed)
+            return
+        while runs:
+            suspects = yield from self._in_pool(setups, runs, ahead=2)
+            # A worker that dies takes the pool with it. Alone, a run shows whether it is to blame.
+            for run in suspects:
+                if (yield from self._in_pool(setups, deque([run]), ahead=1)):
+                    yield run, failed("its process died: it crashed, or ran out of memory.")
+
+    def _in_pool(self, setups: Sequence[Setup], runs: deque[Run], ahead: int) -> Any:
+        """Yields runs with their outcomes. Returns those that were lost with the pool."""
+        pool = self._pool = self._pool or self._open_pool(setups, runs)
+        under_way: dict[Future[Any], Run] = {}
+        lost: list[Run] = []
+        packed, parcel, room = -1, None, pool.size * ahead
+        while under_way or (runs and not lost):
+            while runs and not lost and len(under_way) < room:
+                run = runs.popleft()
+                if run.setup != packed:
+                    packed, parcel = run.setup, pool.share(cloudpickle.dumps(setups[run.setup]))
+                    room = pool.size * ahead
+                try:
+                    under_way[pool.submit(carry_out_packed, parcel, run.seed, own_digest())] = run
+                except BrokenExecutor:
+                    lost.append(run)
+            for future in wait(under_way, return_when=FIRST_COMPLETED).done:
+                run, error = under_way.pop(future), future.exception()
+                if isinstance(error, BrokenExecutor):
+                    lost.append(run)
+                else:
+                    yield run, failed(f"its worker failed: {error}") if error else future.result()
+        if lost:
+            self._close_pool()
+        return lost
+
+    def _open_pool(self, setups: Sequence[Setup], runs: deque[Run]) -> Pool:
+        wanted = [setups[index] for index in sorted({run.setup for run in runs})]
+        kinds = {each.contender and each.contender.spec.target: each for each in wanted}
+        examples = [each._replace(scenario=wanted[0].scenario) for each in kinds.values()]
+        if self._scheduler is not None:
+            return Cluster(self._scheduler, examples)
+        return Cores(self._workers or joblib.cpu_count(), examples)
+
+    def _close_pool(self) -> None:
+        if self._pool is not None:
+            self._pool.close()
+        self._pool = None

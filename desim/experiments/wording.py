@@ -1,0 +1,90 @@
+"""Experiments' findings as plain text."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from ..results.summary import aligned, printable
+from .measures import CR, CTD, label_of, show_estimate
+
+if TYPE_CHECKING:
+    from .comparison import Comparison
+
+_MOST_FAILURES = 5
+_BETTER = {CR: "higher", CTD: "lower"}
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def describe_comparison(found: "Comparison") -> str:
+    shown, level = found.shown, f"{found.confidence * 100:g}%"
+    title = f"{found.scenario}: {counted(len(found.values), 'dispatcher')} on "
+    title += counted(len(found.seeds), "seed")
+    if len(found.seeds) > 1:
+        title += f", with {level} intervals"
+    means = [["", *(printable(label_of(name)) for name in shown)]]
+    for label in found.values:
+        means.append([printable(label), *(show_estimate(found.mean(label, m), m) for m in shown)])
+    best = [show_estimate(found.ceiling[m], m) if m in found.ceiling else "" for m in shown]
+    means.append(["ceiling: a courier at every source", *best])
+
+    rows = []
+    for later, earlier in found.pairs:
+        for name in shown:
+            pair = printable(f"{later} against {earlier}") if name == shown[0] else ""
+            gap = show_estimate(found.difference(later, earlier, name), name, difference=True)
+            rows.append(
+                [pair, printable(label_of(name)), gap, _judged(found, later, earlier, name)]
+            )
+    heading = "Differences on the same days"
+    if len(found.pairs) > 1 and len(found.seeds) > 1:
+        heading += f" (a metric's {len(found.pairs)} intervals hold together at {level})"
+    failures = [f"{each.dispatcher}, seed {each.seed}: {each.error}" for each in found.failed]
+    return paragraphs(
+        printable(title),
+        aligned(means),
+        f"{heading}:\n{aligned(rows, left=4)}" if rows else "",
+        list_failures(failures),
+        list_notes([*found.notes, *_gaps_in(found)]),
+    )
+
+
+def paragraphs(*parts: str) -> str:
+    return "\n\n".join(filter(None, parts))
+
+
+def list_notes(notes: Sequence[str]) -> str:
+    return "\n".join(f"Note: {printable(note)}" for note in notes)
+
+
+def list_failures(failures: Sequence[str]) -> str:
+    if not failures:
+        return ""
+    lines = [f"  {printable(failure)}" for failure in failures[:_MOST_FAILURES]]
+    if len(failures) > _MOST_FAILURES:
+        lines.append(f"  and {len(failures) - _MOST_FAILURES:,} more")
+    return "\n".join([f"{counted(len(failures), 'run')} failed, and count in no figure:", *lines])
+
+
+def _judged(found: "Comparison", later: str, earlier: str, metric: str) -> str:
+    verdict = found.verdict(later, earlier, metric)
+    if verdict in ("higher", "lower") and metric in _BETTER:
+        return f"{verdict}: {'better' if verdict == _BETTER[metric] else 'worse'}"
+    if verdict == "identical" and len(found.seeds) > 1:
+        return "identical on every seed"
+    return "not established: it could be chance" if verdict == "not established" else verdict
+
+
+def _gaps_in(found: "Comparison") -> list[str]:
+    notes = []
+    if len(found.seeds) == 1 and found.varies != "nothing":
+        notes.append("One seed gives no interval. Ask for more.")
+    for label, runs in found.values.items():
+        for name in found.shown:
+            if missing := sum(bool(run) and run.get(name) is None for run in runs):
+                notes.append(
+                    f"{label_of(name)} of {label} is undefined on {counted(missing, 'seed')}, "
+                    "which its mean and differences leave out."
+                )
+    return notes
