@@ -7,9 +7,11 @@ import numpy as np
 Columns = dict[str, np.ndarray]
 Record = Any  # One row of a record array, as compiled code sees it.
 
-# Kinds of stop. A repositioning is an errand: it is never part of a route.
-NO_STOP, PICKUP, DROPOFF, REPOSITION = -1, 0, 1, 2
-STOP_KINDS = ("pickup", "dropoff", "reposition")
+# Kinds of stop. A repositioning is an errand: it is never part of a route. Nor is a charge: the
+# stay at a charger, which a repositioning leads to.
+NO_STOP, PICKUP, DROPOFF, REPOSITION, CHARGE = -1, 0, 1, 2, 3
+STOP_KINDS = ("pickup", "dropoff", "reposition", "charge")
+NO_CHARGER = -1
 
 UNSEEN, WAITING, IN_PROGRESS, DELIVERED, CANCELLED = range(5)
 STATUSES = ("unseen", "waiting", "in_progress", "delivered", "cancelled")
@@ -103,7 +105,12 @@ COURIER = record(
     capacity="f8",
     max_weight="f8",
     range="f8",
+    battery="f8",  # metres that a full one lasts; infinite without one
+    charge="f8",  # metres left where the route can next change
+    charger="i8",  # the one they are at or bound for
 )
+
+CHARGER = record(x="f8", y="f8", node="i8", places="i8")
 
 STOP = record(
     x="f8",
@@ -123,6 +130,13 @@ STOP = record(
     longest_aboard="f8",
     picked_up="f8",  # of a drop-off whose parcel is aboard; otherwise NaN
 )
+
+
+class Congestion(NamedTuple):
+    spacing: float  # metres of road for each courier
+    slowdown: float  # the share of extra time on a full road
+    block: bool  # a full road admits nobody
+    shared: bool  # by both directions
 
 
 class Rules(NamedTuple):

@@ -29,7 +29,8 @@ def simulate(
     the result and errors call the dispatcher.
     """
     dispatch, name = load_dispatcher(dispatcher), name or name_of(dispatcher)
-    simulation = Simulation(load_scenario(scenario), seed, name)
+    own_charging = bool(getattr(dispatch, "own_charging", False))
+    simulation = Simulation(load_scenario(scenario), seed, name, own_charging)
     gamble = simulation.gamble
     while gamble is not None:
         try:

@@ -5,10 +5,11 @@ import numpy as np
 from ..compiled import inline, inner, kernel
 from ..gamble.assignment import ASSIGN, BEST, MOVE, ROUTE, SEND
 from ..model import DROPOFF, IN_PROGRESS, PICKUP, WAITING, Place, Record
+from ..routing.battery import can_visit
 from ..routing.editing import insert_claim, link, position_of, remove_claim
 from ..routing.insertion import least_travel_insertion
 from ..routing.plan import has_refused, place_of, source_of, suits, write_stop
-from ..routing.timing import FEASIBLE, time_route
+from ..routing.timing import FEASIBLE, STRANDED, time_route
 from ..travel.ground import free_leg
 from . import faults
 from .lifecycle import explain_waiting
@@ -52,7 +53,10 @@ def apply_edits(
             courier, place = plan.couriers[edits[row, 2]], places[edits[row, 3]]
             if courier.claims > 0:
                 return 0, faults.NOT_IDLE, -1, courier.number
-            redirect(world, courier, now, True, Place(place[0], place[1], int(place[2])))
+            target = Place(place[0], place[1], int(place[2]))
+            if not can_visit(plan.chargers, plan, courier, target):
+                return 0, faults.LIMIT + STRANDED, -1, courier.number
+            redirect(world, courier, now, True, target)
             world.motions[courier.number].touched = -world.tally[0].tick
     count = 0
     for slot in range(touched):

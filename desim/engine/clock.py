@@ -7,7 +7,7 @@ import numpy as np
 import simpy
 
 # What happens at one instant, in order. SimPy's own events, such as interrupts, come first.
-APPEAR, FINISH, TICK, CANCEL = range(2, 6)
+APPEAR, FINISH, PLUG, TICK, CANCEL = range(2, 7)
 
 
 class Clock(simpy.Environment):

@@ -2,13 +2,14 @@
 
 import operator
 from functools import cached_property
+from numbers import Real
 from typing import Any
 
 import numpy as np
 
 from ..gamble import Assignment, Claim, Courier
 from ..gamble.assignment import ASSIGN, BEST, ROUTE, ROUTE_STOP, SEND, Edit
-from ..model import DROPOFF, PICKUP
+from ..model import DROPOFF, NO_CHARGER, PICKUP
 from ..scenario.day import Day
 from . import faults
 
@@ -39,6 +40,18 @@ class Encoder:
             else:
                 rows.append(self._row(part, places))
         return np.array(rows, np.int64), self._located(places)
+
+    def charging_order(self, edit: Edit) -> tuple[int, int, float]:
+        """The courier, the charger or `NO_CHARGER`, and the share to charge up to."""
+        _, _, courier, charger, up_to = edit
+        number, charging = self._number(edit, courier, Courier), self._day.charging
+        if not 0 <= number < len(self._day.couriers["start"]):
+            raise Unreadable(faults.EXPLANATIONS[faults.UNKNOWN_COURIER], None, courier)
+        if charging and charger is not None and charger not in range(len(charging.chargers)):
+            raise Unreadable(f"{charger!r} is not a position in `gamble.chargers`", None, courier)
+        if not (isinstance(up_to, Real) and 0 < float(up_to) <= 1):
+            raise Unreadable(f"`up_to` is {up_to!r}, not a share above 0, up to 1", None, courier)
+        return number, NO_CHARGER if charger is None else int(charger), float(up_to)
 
     def _row(self, edit: Edit, places: list[tuple[float, float]]) -> tuple[int, ...]:
         action, claim, courier, first, second = edit

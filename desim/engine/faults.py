@@ -23,8 +23,10 @@ from ..routing import timing
     NO_MOVING,
     NO_REPOSITIONING,
     NO_DIVERTING,
+    NO_BATTERY,
+    CHARGER_TOO_FAR,
     LIMIT,  # plus the limit's code in `timing`
-) = range(21)
+) = range(23)
 
 EXPLANATIONS = {
     UNKNOWN_CLAIM: "unknown claim: no such claim has appeared",
@@ -40,12 +42,15 @@ EXPLANATIONS = {
     PICKUP_BEGUN: "the claim's pickup is done or locked",
     STOP_ORDER: "a route needs the claim's pickup and then its drop-off",
     LEFT_OUT: "the new route leaves out a stop of a claim that is given to nobody else",
-    NOT_IDLE: "only an idle courier can be repositioned",
+    NOT_IDLE: "only an idle courier can be repositioned or sent to charge",
     NO_INSERTING: "`rules.insert` forbids adding claims to a route under way",
     NO_REPLACING: "`rules.replace` forbids replacing a route",
     NO_MOVING: "`rules.move` (or, within one route, `rules.replace`) forbids moving a claim",
     NO_REPOSITIONING: "`rules.reposition` forbids repositioning",
     NO_DIVERTING: "`rules.divert` forbids turning a moving courier",
+    NO_BATTERY: "the courier has no battery to charge",
+    CHARGER_TOO_FAR: "the courier's charge does not reach the charger",
+    LIMIT + timing.STRANDED: "the courier would be stranded, with too little charge for a charger",
     LIMIT + timing.TOO_LATE: "the claim would miss its `pickup_by` or `deliver_by`",
     LIMIT + timing.TOO_LONG_ABOARD: "the claim would be aboard longer than `rules.max_aboard`",
     LIMIT + timing.OVER_CAPACITY: "over capacity: the weight aboard would exceed `capacity`",

@@ -12,6 +12,7 @@ from ..model import (
     IN_PROGRESS,
     INFEASIBLE,
     LEFT_WAITING,
+    NO_CHARGER,
     NO_COURIER,
     NOT_ELIGIBLE,
     PICKUP,
@@ -124,7 +125,7 @@ def open_tick(handle: Handle, now: float) -> None:
         courier = world.plan.couriers[number]
         world.active[kept] = world.idle[idle] = number
         kept += (now < courier.end) | (courier.claims > 0)
-        idle += (now < courier.end) & (courier.claims == 0)
+        idle += (now < courier.end) & (courier.claims == 0) & (courier.charger == NO_CHARGER)
     tally.active, tally.idle = kept, idle
 
     for index in range(len(world.traffic.slowdowns)):
@@ -166,4 +167,5 @@ def _reason(world: World, number: int, now: float) -> int:
 
 @inline
 def _is_full(world: World, courier: Record) -> bool:
-    return courier.claims >= (courier.max_claims if world.plan.rules.insert else 1)
+    most = courier.max_claims if world.plan.rules.insert else 1
+    return courier.claims >= most or courier.charger != NO_CHARGER

@@ -6,9 +6,10 @@ from ..compiled import inline, inner, kernel
 from ..model import DELIVERED, DROPOFF, NO_STOP, PICKUP, REPOSITION, Place, Record
 from ..routing.editing import drop_stop, position_of
 from ..routing.plan import place_of
-from ..routing.timing import Stand, exit_seconds, reach, serve
+from ..routing.timing import Stand, Visit, exit_seconds, reach, serve
 from ..travel.ground import free_leg, turning_point
 from ..travel.traffic import arrival, progress
+from .crowding import book_leg, cancel_bookings, next_junction_time, share_done
 from .world import Handle, World
 
 
@@ -42,6 +43,7 @@ def look_ahead(world: World, courier: Record, now: float) -> float:
         return 0.0
     origin, target, free = origin_of(leg), target_of(leg), motion.free * motion.noise
     share = progress(world.traffic, origin, target, leg.departed, free, now) / free
+    share = share_done(world.crowd, courier.number + 0, now, share)
     if share > motion.turn_time:
         turn, motion.turn_time, motion.turn_distance = turning_point(
             world.plan.ground, courier, origin, target, share
@@ -66,6 +68,7 @@ def begin_leg(world: World, courier: Record, stand: Stand, errand: bool, place: 
     leg, motion = world.legs[courier.number], world.motions[courier.number]
     kind, target, ready, service, motion.noise = REPOSITION + 0, place, -math.inf, 0.0, 1.0
     leg.claim = -1
+    cancel_bookings(world.crowd, courier.number + 0, stand.time)
     if courier.stops > 0:
         stop = world.plan.routes[courier.number, 0]
         fate = world.fates[stop.claim]
@@ -83,6 +86,11 @@ def begin_leg(world: World, courier: Record, stand: Stand, errand: bool, place: 
     rules = world.plan.rules
     motion.free, leg.distance = free_leg(world.plan.ground, courier, stand.place, target)
     visit = reach(world.traffic, rules, stand, target, kind, motion.free * motion.noise, ready)
+    times = visit.departed, visit.arrived
+    leg.delay = book_leg(world.crowd, world, courier, (stand.place, target), times)
+    if leg.delay > 0:
+        arrived, entered = visit.arrived + leg.delay, visit.entered + leg.delay
+        visit = Visit(visit.departed, arrived, entered, max(entered, ready), 0.0, False)
     after = serve(rules, visit, target, kind, service)
     leg.kind = kind
     leg.from_x, leg.from_y, leg.from_node = stand.place
@@ -101,11 +109,13 @@ def begin_leg(world: World, courier: Record, stand: Stand, errand: bool, place: 
 
 
 @inline
-def _log_leg(world: World, number: int, served: bool) -> Record:
+def _log_leg(world: World, number: int, served: bool, share: float) -> Record:
+    """Log the present leg, of which that share of the metres was covered."""
     tally = world.tally[0]
+    world.legs[number].charge -= world.legs[number].distance * share
     world.log[tally.logged] = world.legs[number]
     entry = world.log[tally.logged]
-    entry.served = served
+    entry.served, entry.distance = served, entry.distance * share
     tally.logged += 1
     return entry
 
@@ -118,18 +128,20 @@ def cut_leg(world: World, courier: Record, now: float) -> Stand:
         return stand_at_target(world, courier.number, now)
     if now <= leg.departed and not motion.shared:
         return Stand(origin_of(leg), leg.departed, NO_STOP, 0.0, 0.0)
-    entry = _log_leg(world, courier.number, False)
     if now >= leg.arrived or motion.shared:
+        entry = _log_leg(world, courier.number, False, 1.0)
         stand = stand_at_target(world, courier.number, now)
         entry.started = min(entry.started, stand.time)
         entry.finished = entry.left = stand.time
         return stand
     look_ahead(world, courier, now)
     free = motion.turn_time * motion.free * motion.noise
-    turn = arrival(world.traffic, origin_of(leg), target_of(leg), leg.departed, free)
+    unhindered = arrival(world.traffic, origin_of(leg), target_of(leg), leg.departed, free)
+    turn = next_junction_time(world.crowd, courier.number + 0, now, motion.turn_time, unhindered)
+    entry = _log_leg(world, courier.number, False, motion.turn_distance)
+    entry.delay = max(0.0, turn - unhindered)
     turn = now if turn < now + 1e-8 else turn
     entry.to_x, entry.to_y, entry.to_node = turn_of(motion)
-    entry.distance *= motion.turn_distance
     entry.arrived = entry.entered = entry.started = entry.finished = entry.left = turn
     return Stand(turn_of(motion), turn, NO_STOP, 0.0, 0.0)
 
@@ -159,7 +171,7 @@ def finish_stop(handle: Handle, number: int) -> float:
     world = handle.world
     plan, tally = world.plan, world.tally[0]
     courier, leg, motion = plan.couriers[number], world.legs[number], world.motions[number]
-    entry = _log_leg(world, number, leg.kind != REPOSITION)
+    entry = _log_leg(world, number, leg.kind != REPOSITION, 1.0)
     now = leg.finished
     if leg.kind != REPOSITION:
         fate, stop = world.fates[leg.claim], plan.routes[number, 0]

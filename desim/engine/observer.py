@@ -5,10 +5,12 @@ from functools import cached_property
 import numpy as np
 
 from ..errors import DispatcherError
-from ..gamble.observer import SIGHTING, Group
+from ..gamble.observer import CHARGER_VIEW, SIGHTING, Group
+from ..model import NO_CHARGER
 from ..routing.plan import Plan
 from ..scenario.day import Day
 from ..scenario.draws import stream
+from .crowding import held_up_share
 from .observing import refresh, sight
 from .world import ACTIVE, CREATED, IDLE, LISTED, Handle, World, bind, tally_of
 
@@ -53,7 +55,29 @@ class WorldObserver:
             numbers = world.active[: tally[ACTIVE]].copy()
             if group == "busy":
                 numbers = numbers[world.plan.couriers["claims"][numbers] > 0]
+            elif self._day.charging or group == "charging":
+                visiting = world.plan.couriers["charger"][numbers] != NO_CHARGER
+                numbers = numbers[visiting == (group == "charging")]
         return numbers
+
+    def chargers(self, tick: int) -> np.ndarray:
+        plan, visitors = self._world.plan, self.members(tick, "charging")
+        if plan.chargers is None:
+            return np.zeros(0, CHARGER_VIEW)
+        view = np.empty(len(plan.chargers), CHARGER_VIEW)
+        for name in ("x", "y", "places"):
+            view[name] = plan.chargers[name]
+        view["visitors"] = np.bincount(plan.couriers["charger"][visitors], minlength=len(view))
+        return view
+
+    def congestion(self, tick: int) -> float:
+        if tick != self.tick:
+            raise _stale()
+        world = self._world
+        if world.crowd is None:
+            return 0.0
+        active = world.active[: self._tally[ACTIVE]]
+        return held_up_share(world.crowd, active, world.legs, world.tally["now"][0])
 
     def plan(self, tick: int, couriers: np.ndarray) -> Plan:
         if tick != self.tick:

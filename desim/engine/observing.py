@@ -29,10 +29,11 @@ def observe(world: World, courier: Record, now: float) -> None:
     )
     courier.repositioning = leg.kind == REPOSITION
     if leg.kind == NO_STOP:
+        courier.charge = leg.charge
         _put(courier, stand_at_target(world, courier.number, now))
         return
 
-    remaining = 0.0
+    remaining, courier.charge = 0.0, leg.charge - leg.distance
     if now >= leg.arrived or motion.shared:
         stand = stand_at_target(world, courier.number, now)
     else:
@@ -41,6 +42,7 @@ def observe(world: World, courier: Record, now: float) -> None:
         since, target = max(now, leg.departed), target_of(leg)
         time = arrival(plan.traffic, origin_of(leg), target, since, to_turn * motion.free)
         stand = Stand(turn_of(motion), time, NO_STOP, 0.0, 0.0)
+        courier.charge = leg.charge - leg.distance * motion.turn_distance
     _put(courier, stand)
     if leg.kind != REPOSITION:
         plan.routes[courier.number, 0].leg_seconds = remaining
@@ -55,7 +57,7 @@ def observe(world: World, courier: Record, now: float) -> None:
 def _lock(world: World, courier: Record, now: float, remaining: float) -> None:
     """The present leg will be seen through, so the route can change only from its end."""
     leg, plan = world.legs[courier.number], world.plan
-    cursor = set_out(courier)
+    cursor, courier.charge = set_out(courier), leg.charge - leg.distance
     if leg.kind == REPOSITION:
         target = target_of(leg)
         time = arrival(plan.traffic, cursor.stand.place, target, cursor.stand.time, remaining)

@@ -11,9 +11,11 @@ import simpy
 
 from ..errors import DispatcherError, IllegalAssignment
 from ..gamble import Assignment, Gamble
+from ..gamble.assignment import Edit
 from . import faults, lifecycle, motion
 from . import world as counts
 from .applying import apply_edits
+from .charging import Chargers
 from .clock import APPEAR, CANCEL, Clock, Ticks
 from .encoding import NO_EDITS, NO_PLACES, Encoder, Unreadable
 from .observer import WorldObserver
@@ -28,9 +30,14 @@ TICK_COLUMNS = ("time", "waiting", "under_way", "idle", "busy", "assigned", "dis
 
 
 class Simulation:
-    """`gamble` is the tick that awaits an answer, or None once the run is over."""
+    """`gamble` is the tick that awaits an answer, or None once the run is over.
 
-    def __init__(self, scenario: "Scenario", seed: int = 0, name: str = "stepped") -> None:
+    With `own_charging`, the scenario's charging threshold is left to whoever steps it.
+    """
+
+    def __init__(
+        self, scenario: "Scenario", seed: int = 0, name: str = "stepped", own_charging: bool = False
+    ) -> None:
         self.scenario, self.name = scenario, name
         self.day = day = scenario.day(seed)
         self.world = world = build_world(day)
@@ -57,6 +64,11 @@ class Simulation:
         self._ring_if_wanted = None if self._ticks else self._ticker.ring_if_wanted
         finish_stop = bind(motion.finish_stop, handle, 0)
         self._fleet = Fleet(self._clock, world.due, finish_stop, self._ring_if_wanted)
+        self._chargers, self._by_threshold = None, not own_charging
+        if day.charging:
+            self._chargers = Chargers(
+                day.charging, self._clock, handle, world, self._fleet.notify, self._ring_if_wanted
+            )
         self._start_processes()
         self._advance()
 
@@ -113,6 +125,20 @@ class Simulation:
         if changed:
             for number in self._changed[:changed].tolist():
                 self._fleet.notify(number)
+                if self._chargers:
+                    self._chargers.end_visit(number, now)
+        for edit in assignment.charges:
+            self._send_to_charge(edit, now)
+
+    def _send_to_charge(self, edit: Edit, now: float) -> None:
+        try:
+            order = self._encoder.charging_order(edit)
+        except Unreadable as unreadable:
+            raise self._illegal(now, *unreadable.args) from None
+        rule = self._chargers.send(*order, now) if self._chargers else faults.NO_BATTERY
+        if rule:
+            courier = _named(self.day.courier_ids, order[0])
+            raise self._illegal(now, faults.EXPLANATIONS[rule], None, courier)
 
     def _illegal(self, now: float, rule: str, claim: Any, courier: Any) -> IllegalAssignment:
         named = {"claim": claim, "courier": courier}
@@ -140,11 +166,13 @@ class Simulation:
 
     def _wind_up(self) -> None:
         motion.halt(self._handle, self._horizon)
+        if self._chargers:
+            self._chargers.wind_up(self._horizon)
         self.leg_log.append(self.world.log[: self._tally[counts.LOGGED]])
         self._fleet.dismiss()
         for process in self._processes:
             process.close()
-        self._ring_if_wanted = None
+        self._ring_if_wanted = self._chargers = None
         del self._ticker, self._fleet, self._processes, self._clock
 
     def _start_processes(self) -> None:
@@ -181,6 +209,8 @@ class Simulation:
 
     def _hand_over(self, now: float, next_tick: float) -> None:
         self._next_tick = next_tick
+        if self._chargers:
+            self._chargers.before_tick(now, self._by_threshold)
         self._open_tick(now)
         self._observer.tick = tick = len(self.tick_log) // len(TICK_COLUMNS)
         self.gamble = Gamble(self._observer, tick, now)

@@ -1,6 +1,7 @@
 """The state of a run, including what no dispatcher may see."""
 
 from collections.abc import Callable
+from copy import copy
 from functools import cache, partial
 from typing import Any, NamedTuple
 
@@ -9,10 +10,11 @@ import numpy as np
 from numba.experimental import structref
 
 from ..compiled import kernel
-from ..model import CLAIM, COURIER, NO_STOP, STOP, record
+from ..model import CLAIM, COURIER, NO_CHARGER, NO_STOP, STOP, record
 from ..routing.plan import Plan
 from ..scenario.day import Day
 from ..travel.traffic import Traffic
+from .crowding import build_crowd
 
 # A claim's hidden draws, and what has become of it.
 FATE = record(
@@ -41,6 +43,8 @@ _LEG_FIELDS = {
     **dict.fromkeys(("from_x", "from_y", "to_x", "to_y", "distance", "load"), "f8"),
     **dict.fromkeys(("departed", "arrived", "entered", "started", "finished", "left"), "f8"),
     **dict.fromkeys(("courier", "claim", "from_node", "to_node"), "i4"),
+    "charge": "f8",  # metres left: at the start of the present leg, and at the end of a logged one
+    "delay": "f8",  # seconds lost to congestion
     "aboard": "i2",
     "kind": "i1",
     "served": "?",
@@ -106,6 +110,7 @@ class World(NamedTuple):
     active: np.ndarray  # numbers of the couriers on shift or finishing a route, ascending
     idle: np.ndarray
     due: np.ndarray  # when each courier's present stop ends
+    crowd: Any  # a Crowd; None without congestion
 
 
 def build_world(day: Day) -> World:
@@ -113,7 +118,7 @@ def build_world(day: Day) -> World:
     claims["refused_by"] = -1
     couriers = _records(COURIER, day.couriers)
     couriers["number"] = np.arange(len(couriers))
-    couriers["joins"] = NO_STOP
+    couriers["joins"], couriers["charger"] = NO_STOP, NO_CHARGER
     longest_route = 2 * int(min(len(claims), couriers["max_claims"].max(initial=0))) + 2
     known_traffic = day.traffic._replace(slowdowns=_not_begun(day.traffic.slowdowns))
     plan = Plan(
@@ -124,6 +129,7 @@ def build_world(day: Day) -> World:
         couriers,
         np.zeros((len(couriers), longest_route), STOP),
         np.zeros(2 + longest_route, STOP),
+        day.charging.chargers.copy() if day.charging else None,
     )
 
     fates = _records(FATE, day.claims)
@@ -133,6 +139,7 @@ def build_world(day: Day) -> World:
     legs = np.zeros(len(couriers), LEG)
     legs["kind"], legs["courier"], legs["left"] = NO_STOP, couriers["number"], couriers["start"]
     legs["to_x"], legs["to_y"], legs["to_node"] = couriers["x"], couriers["y"], couriers["node"]
+    legs["charge"] = couriers["charge"]
     return World(
         plan,
         day.traffic,
@@ -148,6 +155,7 @@ def build_world(day: Day) -> World:
         np.empty(len(couriers), np.int64),
         np.empty(len(couriers) + 1, np.int64),
         np.full(len(couriers), np.inf),
+        build_crowd(day.congestion, len(couriers), len(getattr(day.ground, "x", ()))),
     )
 
 
@@ -157,15 +165,16 @@ def tally_of(world: World) -> memoryview:
 
 
 def most_legs_between_ticks(plan: Plan) -> int:
-    """Two stops and a withdrawal for each claim; a diversion and errands for each courier."""
-    return 3 * len(plan.claims) + 4 * len(plan.couriers) + 1
+    """Two stops and a withdrawal for each claim; diversions, errands and charges for couriers."""
+    return 3 * len(plan.claims) + 8 * len(plan.couriers) + 1
 
 
 def blank_draft(plan: Plan) -> Plan:
     """A second plan for dispatchers. It is filled as claims appear, so it holds no future."""
     arrays = (plan.claims, plan.couriers, plan.routes, plan.spare)
-    blanks = (np.zeros(array.shape, array.dtype) for array in arrays)
-    return Plan(plan.ground, plan.traffic, plan.rules, *blanks)
+    claims, couriers, routes, spare = (np.zeros(array.shape, array.dtype) for array in arrays)
+    chargers = copy(plan.chargers)
+    return Plan(plan.ground, plan.traffic, plan.rules, claims, couriers, routes, spare, chargers)
 
 
 def _not_begun(slowdowns: np.ndarray) -> np.ndarray:

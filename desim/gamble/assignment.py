@@ -11,7 +11,7 @@ from .views import Claim, Courier, Stop
 ClaimRef = Claim | str | int
 CourierRef = Courier | str | int
 
-ASSIGN, MOVE, ROUTE, ROUTE_STOP, SEND = range(5)
+ASSIGN, MOVE, ROUTE, ROUTE_STOP, SEND, PLUG_IN = range(6)
 BEST = -1
 
 
@@ -29,12 +29,13 @@ class Assignment:
     Each method returns the assignment, so that calls can be chained.
     """
 
-    __slots__ = ("edits",)
+    __slots__ = ("charges", "edits")
 
     def __init__(
         self, pairs: Iterable[tuple[ClaimRef, CourierRef]] | dict[Any, CourierRef] = ()
     ) -> None:
         self.edits: list[Edit | np.ndarray] = []
+        self.charges: tuple[Edit, ...] = ()
         for claim, courier in pairs.items() if isinstance(pairs, dict) else pairs:
             self.assign(claim, courier)
 
@@ -87,12 +88,20 @@ class Assignment:
         self.edits.append(Edit(SEND, None, courier, x, y))
         return self
 
+    def charge(self, courier: CourierRef, charger: int | None = None, up_to: float = 1.0) -> Self:
+        """Send an idle courier to charge to that share of their battery, after the other changes.
+
+        `charger` is a position in `gamble.chargers`; by default, where they can begin soonest.
+        """
+        self.charges += (Edit(PLUG_IN, None, courier, charger, up_to),)
+        return self
+
     def __bool__(self) -> bool:
-        return bool(self.edits)
+        return bool(self.edits or self.charges)
 
     def __repr__(self) -> str:
         count = sum(len(edit) if isinstance(edit, np.ndarray) else 1 for edit in self.edits)
-        return f"<Assignment of {count} changes>"
+        return f"<Assignment of {count + len(self.charges)} changes>"
 
 
 def _positions(pickup_at: int | None, dropoff_at: int | None) -> tuple[int, int]:

@@ -7,9 +7,10 @@ import numpy as np
 from ..model import Rules, record
 from ..routing.plan import Plan
 
-Group = Literal["waiting", "history", "idle", "busy", "fleet", "upcoming"]
+Group = Literal["waiting", "history", "idle", "busy", "fleet", "upcoming", "charging"]
 
 SIGHTING = record(x="f8", y="f8", load="f8", aboard="i8", free_at="f8", free_x="f8", free_y="f8")
+CHARGER_VIEW = record(x="f8", y="f8", places="i8", visitors="i8")
 
 
 class Observer(Protocol):
@@ -31,6 +32,10 @@ class Observer(Protocol):
 
     @property
     def courier_ids(self) -> np.ndarray: ...
+
+    def chargers(self, tick: int) -> np.ndarray: ...
+
+    def congestion(self, tick: int) -> float: ...
 
     def members(self, tick: int, group: Group) -> np.ndarray: ...
 

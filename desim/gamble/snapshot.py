@@ -47,6 +47,7 @@ class Gamble:
     orders = _Members(Couriers, "busy", "Couriers who hold claims; each row has a `route`.")
     fleet = _Members(Couriers, "fleet", "Idle and busy couriers together.")
     upcoming = _Members(Couriers, "upcoming", "Couriers yet to start, if the schedule is revealed.")
+    charging = _Members(Couriers, "charging", "Couriers at or bound for a charger, set apart.")
     history = _Members(Claims, "history", "Every claim created so far, oldest first.")
 
     def __init__(self, observer: Observer, tick: int, now: float) -> None:
@@ -81,6 +82,16 @@ class Gamble:
     def rng(self) -> np.random.Generator:
         """The dispatcher's own random numbers, seeded by the run."""
         return self._observer.rng
+
+    @property
+    def chargers(self) -> np.recarray:
+        """Each charger's `x`, `y`, `places` and `visitors`: those at it or bound for it."""
+        return self._observer.chargers(self.tick).view(np.recarray)
+
+    @property
+    def congestion(self) -> float:
+        """The share of travelling couriers whom others are slowing or blocking."""
+        return self._observer.congestion(self.tick)
 
     def distances(self, couriers: Couriers | None = None) -> np.ndarray:
         """Metres from each courier, by default the idle ones, to each source."""

@@ -139,7 +139,7 @@ class Couriers(Table[Courier]):
     COLUMNS = (
         *("id", "number", "type", "start", "end", "speed", "position", *_SIGHTED),
         *("capacity", "max_weight", "range", "max_claims", "claims", "stops"),
-        *("accepts", "repositioning"),
+        *("accepts", "repositioning", "battery", "charge", "charger"),
     )
     _sightings: np.ndarray | None = None
 

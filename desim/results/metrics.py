@@ -4,12 +4,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..model import CANCELLED, DELIVERED, IN_PROGRESS, REASONS, REPOSITION, WAITING, Columns
+from ..model import CANCELLED, CHARGE, DELIVERED, IN_PROGRESS, REASONS, REPOSITION, WAITING, Columns
 
 Metrics = dict[str, float | None]
 
 # With more levels than this, priority is a score and not a set of classes.
 _MOST_PRIORITY_CLASSES = 10
+_EQUIPMENT = ("charging", "charger_queue", "congestion_delay")
 
 
 class Period(NamedTuple):
@@ -30,14 +31,25 @@ def courier_totals(claims: Columns, couriers: Columns, legs: Columns, period: Pe
     def total(amounts: np.ndarray) -> np.ndarray:
         return np.bincount(who, amounts, count).astype(float)
 
-    shift_end, on_a_claim = couriers["end"][who], legs["kind"] != REPOSITION
+    shift_end, on_a_claim = couriers["end"][who], legs["kind"] < REPOSITION
     busy = _overlap(legs["departed"], legs["left"], period.start, np.minimum(shift_end, closing))
     over = _overlap(legs["departed"], legs["left"], np.maximum(shift_end, period.start), closing)
     moving = legs["arrived"] - legs["departed"]
     moved = _overlap(legs["departed"], legs["arrived"], period.start, closing)
-    distance = total(legs["distance"] * moved / np.where(moving > 0, moving, 1.0))
+    share_moved = moved / np.where(moving > 0, moving, 1.0)
+    distance = total(legs["distance"] * share_moved)
     delivered = np.bincount(claims["courier"][claims["delivered"] >= period.start], minlength=count)
     earned = couriers["per_claim"] * delivered + couriers["per_km"] * distance / 1000
+    equipment = {}
+    if "charge" in legs:
+        stays = legs["kind"] == CHARGE
+        for name, start, end in [
+            ("charging", "started", "finished"),
+            ("charger_queue", "arrived", "started"),
+        ]:
+            equipment[name] = total(_overlap(legs[start], legs[end], period.start, closing) * stays)
+    if "delay" in legs:
+        equipment["congestion_delay"] = total(legs["delay"] * share_moved)
     return {
         "delivered": delivered,
         "distance": distance,
@@ -45,6 +57,7 @@ def courier_totals(claims: Columns, couriers: Columns, legs: Columns, period: Pe
         "busy": total(busy * on_a_claim),
         "overtime": total(over * on_a_claim),
         "pay": np.maximum(earned, couriers["hourly_guarantee"] * on_duty / 3600),
+        **equipment,
     }
 
 
@@ -52,6 +65,8 @@ def measure(claims: Columns, couriers: Columns, type_names: np.ndarray, period: 
     first = np.searchsorted(claims["created"], period.start)
     claims = {name: column[first:] for name, column in claims.items()}
     metrics = _service(claims) | _claim_details(claims) | _fleet(couriers)
+    waits_until = np.fmin(np.fmin(claims["picked_up"], claims["cancelled"]), period.end)
+    metrics["total_waiting_s"] = float((waits_until - claims["created"]).sum())
 
     priorities = np.unique(claims["priority"])
     if 1 < len(priorities) <= _MOST_PRIORITY_CLASSES:
@@ -119,6 +134,7 @@ def _fleet(couriers: Columns) -> Metrics:
         "distance_per_delivery_m": _ratio(couriers["distance"].sum(), delivered),
         "cost": cost,
         "cost_per_delivery": None if cost is None else _ratio(cost, delivered),
+        **{f"{name}_s": float(couriers[name].sum()) for name in _EQUIPMENT if name in couriers},
     }
 
 

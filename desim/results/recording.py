@@ -122,15 +122,18 @@ def _record(simulation: Simulation) -> Recorded:
     claims |= {name: day.claims[name] for name in facts if name in day.claims}
 
     parts = simulation.leg_log
-    legs = {name: np.concatenate([part[name] for part in parts]) for name in TABLES["legs"]}
+    columns = TABLES["legs"] + ("charge",) * bool(day.charging) + ("delay",) * bool(day.congestion)
+    legs = {name: np.concatenate([part[name] for part in parts]) for name in columns}
     ticks = dict(
         zip(TICK_COLUMNS, np.reshape(simulation.tick_log, (-1, len(TICK_COLUMNS))).T, strict=True)
     )
 
-    moments = [claims["created"], claims["cancelled"], legs["left"][legs["kind"] != REPOSITION]]
+    moments = [claims["created"], claims["cancelled"], legs["left"][legs["kind"] < REPOSITION]]
     end = day.horizon or max(np.fmax.reduce(times, initial=0.0) for times in moments)
     period = Period(simulation.scenario.settings.warm_up, float(end), day.horizon is not None)
     couriers = {name: day.couriers[name] for name in COURIER_FACTS}
+    if day.charging:
+        couriers |= {name: day.couriers[name] for name in ("battery", "charge")}
     couriers |= courier_totals(claims, day.couriers, legs, period)
     return Recorded(claims, couriers, legs, ticks, period)
 

@@ -71,7 +71,7 @@ def load_run(path: str | Path | Result) -> Result:
         settings = validate(read_toml(folder / SCENARIO_FILE))
     except InputError as error:
         raise InputError(f"{folder}: its {SCENARIO_FILE} is damaged. {error}") from None
-    names = tuple(name for name in TABLES if settings.travel.network or name not in STREET_TABLES)
+    names = tuple(name for name in TABLES if settings.travel.on_roads or name not in STREET_TABLES)
     for name in names:
         _check_table(folder, name)
     folder = folder.absolute()

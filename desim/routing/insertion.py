@@ -6,6 +6,7 @@ from typing import NamedTuple
 from ..compiled import inline, inner
 from ..model import TOLERANCE, Place, Record
 from ..travel.ground import free_leg
+from .battery import battery_lasts
 from .plan import Plan, may_take, place_of, straight_line, take_in_hand
 from .timing import FEASIBLE, Costs, Cursor, cost_of, set_out, step, time_route
 
@@ -54,7 +55,7 @@ def fits(plan: Plan, courier: Record, number: int) -> bool:
     """Whether the claim can go anywhere in the route, room for claims aside."""
     claim, rules = plan.claims[number], plan.rules
     limit = min(claim.pickup_by, claim.deliver_by, rules.max_aboard)
-    if limit < math.inf or rules.pickup_within_shift:
+    if limit < math.inf or rules.pickup_within_shift or courier.battery < math.inf:
         return least_travel_insertion(plan, courier, number)[0] >= 0
     return may_take(courier, claim)  # With no limit on time, the end of the route will do.
 
@@ -150,7 +151,8 @@ def _search(plan: Plan, courier: Record, costs: Costs, bound: float, pickup_at: 
                 if tail.broken != FEASIBLE:
                     break
             cost = cost_of(costs, courier, tail) - base
-            if tail.broken == FEASIBLE and cost < bound - TIE:
+            better = tail.broken == FEASIBLE and cost < bound - TIE
+            if better and battery_lasts(plan.chargers, plan, courier, pickup_at, dropoff_at):
                 best = Insertion(cost, pickup_at, dropoff_at, picked_up, delivered, before, tail)
                 bound = cost
         if pickup_at == stops:

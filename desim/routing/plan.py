@@ -20,6 +20,7 @@ class Plan(NamedTuple):
     couriers: np.ndarray  # of COURIER
     routes: np.ndarray  # of STOP, a row for each courier
     spare: np.ndarray  # of STOP: the two stops of the claim in hand, then room for one route
+    chargers: Any  # of CHARGER; None without batteries
 
 
 @inline

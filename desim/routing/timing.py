@@ -6,9 +6,11 @@ from typing import NamedTuple
 from ..compiled import inline, inner
 from ..model import DROPOFF, NO_STOP, PICKUP, TOLERANCE, Place, Record, Rules
 from ..travel.traffic import Traffic, arrival
+from .battery import battery_lasts
 from .plan import Plan, place_of
 
 FEASIBLE, TOO_LATE, TOO_LONG_ABOARD, OVER_CAPACITY, PICKUP_AFTER_SHIFT, MIXED_SOURCES = range(6)
+STRANDED = 6
 
 
 class Stand(NamedTuple):
@@ -161,6 +163,9 @@ def time_route(plan: Plan, courier: Record, excuse: bool) -> tuple[Cursor, int]:
                 stop.longest_aboard = max(plan.rules.max_aboard, aboard)
         elif cursor.broken != FEASIBLE:
             return cursor, position
+    if not (excuse or courier.stops == 0 or battery_lasts(plan.chargers, plan, courier, -1, -1)):
+        stand, load, aboard, travel, waiting, lateness, _ = cursor
+        cursor = Cursor(stand, load, aboard, travel, waiting, lateness, STRANDED)
     return cursor, courier.stops - 1
 
 

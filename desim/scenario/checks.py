@@ -31,7 +31,7 @@ def check_settings(settings: Settings, given: set[str], clock: float) -> None:
         _refuse_unused(couriers, "couriers", {"place"}, "for generated couriers")
     if claims.trip is not None:
         _refuse_unused(claims, "claims", {"destination"}, "without `trip`")
-    on_streets = settings.travel.network is not None or "network" in given
+    on_streets = settings.travel.on_roads or "network" in given
     if on_streets:
         _refuse_unused(settings.travel, "travel", _OPEN_GROUND_KEYS, "without a network")
     if (claims.generated or couriers.place) and settings.area is None and not on_streets:

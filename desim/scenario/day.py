@@ -5,9 +5,10 @@ from functools import cached_property
 
 import numpy as np
 
-from ..model import Columns, Rules
+from ..model import Columns, Congestion, Rules
 from ..travel.ground import Ground
 from ..travel.traffic import Traffic
+from .equipment import Charging
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,8 @@ class Day:
     schedule_revealed: bool
     impatient: bool  # the scenario gives claims a patience
     after_horizon: int  # claims of the table that are created too late to be part of the run
+    charging: Charging | None
+    congestion: Congestion | None
 
     @cached_property
     def claim_ids(self) -> np.ndarray:
@@ -47,6 +50,7 @@ class Day:
         known = ("ready", "pickup_service", "dropoff_service")
         return bool(
             self.traffic.steady
+            and self.congestion is None
             and all(np.array_equal(self.claims[name], self.expected[name]) for name in known)
             and (self.claims["pickup_travel"] == 1).all()
             and (self.claims["withdraw_at"] == np.inf).all()

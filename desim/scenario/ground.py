@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from ..errors import InputError
 from ..geography import Projection
 from ..travel.ground import Ground
 from ..travel.plane import Plane
@@ -16,6 +17,12 @@ def build_ground(
     travel: Travel, network: Path | Any, projection: Projection | None, types: list[CourierType]
 ) -> Ground:
     """`network` is a file, a NetworkX graph or None."""
+    if travel.aisles is not None:
+        if network is not None:
+            raise InputError("travel: give `network` or `aisles`, not both.")
+        from .aisles import aisle_graph
+
+        network = aisle_graph(travel.aisles)
     if network is None:
         return Plane(float(travel.detour), travel.metric == "manhattan", float(travel.round_up))
     from ..travel.roads.network import Vehicle, load_network

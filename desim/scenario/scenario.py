@@ -16,6 +16,7 @@ from ..travel.trips import trip_metres
 from .checks import check_open_ended, check_settings
 from .day import Day
 from .demand import allowed_types, complete_claims, generate_claims
+from .equipment import build_charging, build_congestion
 from .ground import build_ground, build_traffic
 from .parsing import apply_overrides, validate
 from .schema import ORIGINS, Area, RuleSettings
@@ -55,6 +56,8 @@ class Scenario:
             self.ground = build_ground(
                 self.settings.travel, source, self.tables.projection, list(self.types.values())
             )
+        self._charging = build_charging(self.settings, self.types, self.ground, self.projection)
+        self._congestion = build_congestion(self.settings.travel, self.ground)
 
     @property
     def name(self) -> str:
@@ -115,6 +118,8 @@ class Scenario:
             schedule_revealed="schedule" in settings.reveal,
             impatient=settings.claims.patience is not None or "cancel_at" in (self._claims or {}),
             after_horizon=after_horizon,
+            charging=self._charging,
+            congestion=self._congestion,
         )
 
     def __getstate__(self) -> dict[str, Any]:

@@ -39,6 +39,7 @@ Count = Annotated[int, Field(ge=0)]
 OpenClaims = Annotated[int, Field(ge=0, le=MOST_OPEN_CLAIMS)]
 Factor = Annotated[float, Field(ge=0.01, le=100)]
 Spread = Annotated[float, Field(ge=0, le=10)]
+Extent = Annotated[Length, Field(gt=0)]
 Durations = Distribution[Offset]
 Lengths = Distribution[Coordinate]
 Numbers = Distribution[float]
@@ -137,6 +138,7 @@ class Vehicle(Section):
     capacity: Amount | None = key(None, "Weight aboard. Default: unlimited.")
     max_weight: Amount | None = key(None, "The heaviest single claim. Default: unlimited.")
     range: Length | None = key(None, "The longest trip from source to destination.")
+    battery: Extent | None = key(None, "How far a full battery goes. Default: no battery.")
     road_speeds: dict[str, Speed] | None = key(None, "On streets, speed by `highway` tag.")
     ignores_one_way: bool | None = key(None, "May go against one-way streets. Default: false.")
     pay: Pay | None = key(None, "What the courier earns; gives the cost metrics.")
@@ -200,8 +202,56 @@ class Slowdown(Section):
         return self
 
 
+class Aisles(Section):
+    count: Annotated[int, Field(ge=1, le=500)] = key(..., "Aisles, running north from y = 0.")
+    spacing: Annotated[Length, Field(ge=0.1)] = key(..., "Between them; the first is at x = 0.")
+    bays: Annotated[int, Field(ge=1, le=500)] = key(..., "Stops along each, after its start.")
+    bay: Annotated[Length, Field(ge=0.1)] = key(..., "The distance between those stops.")
+    cross_aisles: Annotated[int, Field(ge=1, le=501)] = key(2, "Spread evenly, from y = 0.")
+
+
+class CongestionSettings(Section):
+    spacing: Extent = key(..., "A road holds one courier for each such length, and at least one.")
+    slowdown: Spread = key(1.0, "Extra time on a road, as a share, times how full it is.")
+    block: bool = key(True, "Couriers wait at the junction until a full road has room.")
+    shared: bool = key(False, "Both directions share the room, as in a narrow aisle.")
+
+
+class Charger(Section):
+    x: Coordinate | None = key(None, "Its place.")
+    y: Coordinate | None = key(None, "Its place.")
+    lat: Annotated[float, Field(ge=-90, le=90)] | None = key(None, "Or its place in degrees.")
+    lon: Annotated[float, Field(ge=-180, le=180)] | None = key(None, "Or its place in degrees.")
+    places: Annotated[int, Field(ge=1, le=10_000)] = key(1, "Couriers it charges at once.")
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        given = [name for name in ("x", "y", "lat", "lon") if getattr(self, name) is not None]
+        if given not in (["x", "y"], ["lat", "lon"]):
+            raise InputError("a charger needs `x` and `y`, or else `lat` and `lon`.")
+        return self
+
+
+class ChargingSettings(Section):
+    chargers: Annotated[list[Charger], Field(min_length=1, max_length=10_000)] = key(
+        ..., "Where batteries are charged."
+    )
+    full_in: PositiveDuration = key(..., "From empty to full, at a steady rate.")
+    start: Numbers | None = key(None, "The share of charge at the start of a shift. Default: 1.")
+    below: Share = key(0.2, "An idle courier with less than this share goes to charge.")
+    up_to: Annotated[Share, Field(gt=0)] = key(1.0, "They leave with this share.")
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.below >= self.up_to:
+            raise InputError("`below` must be less than `up_to`.")
+        return self
+
+
 class Travel(Section):
     network: str | None = key(None, "A GraphML or OSM XML file. Default: open ground.")
+    aisles: Aisles | None = key(None, "Or a warehouse floor.")
+    congestion: CongestionSettings | None = key(None, "Roads that slow or block with load.")
     snap_limit: Length = key(500.0, "How far a place may be from the network.")
     metric: Literal["straight", "manhattan"] = key("straight", "Distance on open ground.")
     detour: Annotated[float, Field(ge=1, le=100)] = key(1.0, "A factor on that distance.")
@@ -210,6 +260,10 @@ class Travel(Section):
         None, "Factors on speed for the 24 hours from midnight."
     )
     slowdowns: Annotated[list[Slowdown], Field(max_length=1000)] = key([], "Such as rain.")
+
+    @property
+    def on_roads(self) -> bool:
+        return self.network is not None or self.aisles is not None
 
 
 class Uncertainty(Section):
@@ -248,6 +302,7 @@ class Settings(Section):
     couriers: Couriers = key(..., "A table, a generator, a count or a shift plan.")
     log: LogSettings = key(LogSettings.model_construct(), "How to read the tables.")
     travel: Travel = key(Travel.model_construct(), "The ground and the traffic.")
+    charging: ChargingSettings | None = key(None, "For couriers with a `battery`.")
     rules: RuleSettings = key(RuleSettings.model_construct(), "What assignments may do.")
     uncertainty: Uncertainty = key(Uncertainty.model_construct(), "What goes other than planned.")
 

@@ -5,11 +5,13 @@ import numpy as np
 from ..errors import InputError, suggestion
 from ..model import Columns
 from .draws import choose, stream
+from .equipment import starting_charge
 from .generators import arrival_times, draw_places, sample_rows
 from .schema import MOST_TYPES, Area, Couriers, CourierType, Pay, Places, Settings, Vehicle
 
 DEFAULT_TYPE = "courier"
 _LIMITS = (("max_claims", 1), ("capacity", np.inf), ("max_weight", np.inf), ("range", np.inf))
+_BATTERY = ("battery", np.inf)
 
 
 def courier_types(spec: Couriers, table: Columns | None) -> dict[str, CourierType]:
@@ -106,11 +108,12 @@ def complete_couriers(
     def by_type(values: list[float]) -> np.ndarray:
         return np.array(values)[kinds]
 
-    for name, default in (("speed", np.nan), *_LIMITS):
+    for name, default in (("speed", np.nan), *_LIMITS, _BATTERY):
         values = [getattr(kind, name) for kind in types.values()]
         couriers[name] = by_type([default if value is None else value for value in values])
     for name in Pay.model_fields:
         couriers[name] = by_type([getattr(kind.pay, name, np.nan) for kind in types.values()])
+    couriers["charge"] = starting_charge(settings.charging, couriers, seed)
     couriers["no_show"] = np.zeros(count, bool)
     if settings.uncertainty.no_show:
         draws = stream(seed, "couriers/no_show").random(count)

@@ -11,6 +11,7 @@ import numpy as np
 
 from desim.compiled import inline, inner, kernel
 from desim.model import Place, Record
+from desim.routing.battery import can_visit
 from desim.routing.plan import Plan, place_of, source_of
 from desim.travel.ground import free_leg
 
@@ -144,6 +145,7 @@ def choose_repositions(
         _add_cover(outlook, courier.x, courier.y, -soon)
         gain = _worth_at(outlook, target.x, target.y) - _worth_at(outlook, courier.x, courier.y)
         worthwhile = gain > tuning.moving_price * seconds + tuning.least_improvement * gauges.job
+        worthwhile = worthwhile and can_visit(plan.chargers, plan, courier, target)
         if worthwhile and courier.free_at + 2 * seconds < courier.end:
             moves[made, 0], moves[made, 1] = number, claim
             made, stale = made + 1, True

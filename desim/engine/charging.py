@@ -1,0 +1,217 @@
+"""Visits to chargers, and the rule that sends couriers there."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+import simpy
+
+from ..compiled import inline, kernel
+from ..model import CHARGE, NO_CHARGER, TOLERANCE, WAITING, Record
+from ..routing.battery import battery_lasts
+from ..routing.insertion import fits
+from ..routing.plan import may_take, place_of, take_in_hand
+from ..scenario.equipment import Charging
+from ..travel.ground import free_leg
+from . import faults
+from .clock import PLUG, Clock
+from .motion import redirect
+from .observing import observe_now
+from .processes import Process
+from .world import LOGGED, WAITING_COUNT, WANTS_TICK, Handle, World, bind, tally_of
+
+
+@dataclass
+class _Visit:
+    charger: int
+    target: float  # metres of charge
+    arrived: float
+    seconds: float  # that it will take, once plugged in
+    process: simpy.Process | None = None
+    plugged: float = math.inf
+    charge: float = 0.0  # when plugged in
+
+
+class Chargers:
+    """A process for each visit. Places go to couriers in their order of arrival."""
+
+    def __init__(
+        self,
+        charging: Charging,
+        clock: Clock,
+        handle: Handle,
+        world: World,
+        notify: Callable[[int], None],
+        afterwards: Callable[[], None] | None,
+    ) -> None:
+        self._charging, self._clock, self._world = charging, clock, world
+        self._notify, self._afterwards, self._tally = notify, afterwards, tally_of(world)
+        self._places = [simpy.Resource(clock, int(count)) for count in charging.chargers["places"]]
+        self._visits: dict[int, _Visit] = {}
+        self._charge, self._couriers = world.legs["charge"], world.plan.couriers
+        self._found = np.empty(len(world.legs), np.int64)
+        self._ways = np.empty((len(self._places), 2))
+        self._in_need = bind(_find_in_need, handle, 0.0, 0.0, self._found)
+        self._survey = bind(_survey, handle, 0, 0.0, self._ways)
+        self._set_off = bind(_set_off, handle, 0, 0, 0.0)
+
+    def before_tick(self, now: float, by_threshold: bool) -> None:
+        """Bring batteries up to date, and send off the idle couriers who need charge."""
+        for number, visit in self._visits.items():
+            if visit.plugged < now:
+                self._top_up(number, visit, now)
+        rule = self._charging
+        count = self._in_need(now, rule.below if by_threshold else 0.0, self._found)
+        for number in self._found[:count].tolist():
+            share = self._charge[number] / self._couriers["battery"][number]
+            self.send(number, NO_CHARGER, rule.up_to if share < rule.below else 1.0, now)
+
+    def send(self, number: int, charger: int, up_to: float, now: float) -> int:
+        """Without a charger, to the one where charging can begin soonest. Returns any fault."""
+        fault = self._survey(number, now, self._ways)
+        if fault:
+            return fault
+        visit, battery = self._visits.get(number), float(self._couriers["battery"][number])
+        if visit and charger in (NO_CHARGER, visit.charger) and visit.target == up_to * battery:
+            return faults.NONE
+        seconds, left = self._ways.T
+        if charger == NO_CHARGER:
+            soonest = np.maximum(seconds, self._backlog(number, now)) + seconds * 1e-6
+            charger = int(np.where(left < -TOLERANCE, np.inf, soonest).argmin())
+        if left[charger] < -TOLERANCE:
+            return faults.CHARGER_TOO_FAR
+        self.end_visit(number, now)
+        missing = max(0.0, up_to - left[charger] / battery)
+        arrived = self._set_off(number, charger, now)
+        visit = _Visit(charger, up_to * battery, arrived, missing * self._charging.full_in)
+        visit.process = self._clock.process(self._visit(number, visit))
+        self._visits[number] = visit
+        self._notify(number)
+        return faults.NONE
+
+    def end_visit(self, number: int, now: float) -> None:
+        """The courier, if on a visit, has been given something else to do."""
+        if number in self._visits:
+            visit = self._leave(number, now)
+            assert visit.process
+            visit.process.interrupt()
+
+    def wind_up(self, horizon: float) -> None:
+        for number in list(self._visits):
+            self._leave(number, horizon).process._generator.close()  # type: ignore[union-attr]
+
+    def _visit(self, number: int, visit: _Visit) -> Process:
+        clock, courier = self._clock, self._couriers[number]
+        try:
+            yield clock.at(visit.arrived, PLUG)
+            with self._places[visit.charger].request() as place:
+                yield place
+                visit.plugged, visit.charge = clock.now, float(self._charge[number])
+                missing = max(0.0, visit.target - visit.charge) / courier["battery"]
+                done = round(clock.now + missing * self._charging.full_in, 9)
+                yield clock.at(max(clock.now, float(min(done, courier["end"]))), PLUG)
+        except simpy.Interrupt:
+            return
+        self._leave(number, clock.now)
+        if self._afterwards and self._tally[WAITING_COUNT]:
+            self._tally[WANTS_TICK] = 1
+            self._afterwards()
+
+    def _backlog(self, asking: int, now: float) -> np.ndarray:
+        """For each charger, the seconds until the visits under way leave a place."""
+        free_at = [[0.0] * int(places.capacity) for places in self._places]
+        for number, visit in sorted(self._visits.items(), key=lambda item: item[1].arrived):
+            if number != asking:
+                places = free_at[visit.charger]
+                first = places.index(min(places))
+                begins = min(visit.plugged - now, max(visit.arrived - now, places[first]))
+                places[first] = begins + visit.seconds
+        return np.array([min(places) for places in free_at])
+
+    def _top_up(self, number: int, visit: _Visit, now: float) -> None:
+        gained = (now - visit.plugged) / self._charging.full_in * self._couriers["battery"][number]
+        reached = visit.charge + gained
+        full = reached > visit.target - TOLERANCE
+        self._charge[number] = max(visit.charge, visit.target) if full else reached
+
+    def _leave(self, number: int, now: float) -> _Visit:
+        """Log the stay, as a leg that goes nowhere."""
+        visit = self._visits.pop(number)
+        self._couriers["charger"][number] = NO_CHARGER
+        if visit.plugged < now:
+            self._top_up(number, visit, now)
+        if visit.arrived < now:
+            charger, log = self._charging.chargers[visit.charger], self._world.log
+            row = self._tally[LOGGED]
+            self._tally[LOGGED] += 1
+            log[row] = 0
+            stay = log[row]
+            stay["courier"], stay["claim"], stay["kind"] = number, -1, CHARGE
+            for part in ("x", "y", "node"):
+                stay[f"from_{part}"] = stay[f"to_{part}"] = charger[part]
+            stay["departed"] = stay["arrived"] = stay["entered"] = visit.arrived
+            stay["started"], stay["finished"], stay["left"] = min(visit.plugged, now), now, now
+            stay["charge"] = self._charge[number]
+        return visit
+
+
+@kernel
+def _find_in_need(handle: Handle, now: float, below: float, found: np.ndarray) -> int:
+    world, count = handle.world, 0
+    for slot in range(world.tally[0].active):
+        courier = world.plan.couriers[world.active[slot]]
+        idle = courier.claims == 0 and now < courier.end and courier.charger == NO_CHARGER
+        if idle and courier.battery < math.inf:
+            observe_now(world, courier, now)
+            if courier.charge < below * courier.battery - TOLERANCE or _too_flat(world, courier):
+                found[count] = courier.number
+                count += 1
+    return count
+
+
+@inline
+def _too_flat(world: World, courier: Record) -> bool:
+    """The battery rules out some waiting claim, and the courier can take none of the others."""
+    plan, ruled_out = world.plan, False
+    for slot in range(world.tally[0].listed if courier.charge < courier.battery else 0):
+        number = world.waiting[slot]
+        claim = plan.claims[number]
+        if world.fates[number].status == WAITING and may_take(courier, claim):
+            take_in_hand(plan, number)
+            if not battery_lasts(plan.chargers, plan, courier, 0, 0):
+                ruled_out |= claim.trip <= courier.battery
+            elif fits(plan, courier, number):
+                return False
+    return ruled_out
+
+
+@kernel
+def _survey(handle: Handle, number: int, now: float, ways: np.ndarray) -> int:
+    """Note the seconds to each charger and the charge left there, unless a rule forbids going."""
+    world = handle.world
+    plan, courier = world.plan, world.plan.couriers[number]
+    observe_now(world, courier, now)
+    if courier.battery == math.inf:
+        return faults.NO_BATTERY
+    if not courier.start <= now < courier.end:
+        return faults.OFF_SHIFT
+    if courier.claims > 0:
+        return faults.NOT_IDLE
+    if courier.repositioning and not plan.rules.divert and courier.charger == NO_CHARGER:
+        return faults.NO_DIVERTING
+    for index in range(len(plan.chargers)):
+        charger = place_of(plan.chargers[index])
+        seconds, metres = free_leg(plan.ground, courier, place_of(courier), charger)
+        ways[index, 0], ways[index, 1] = seconds, courier.charge - metres
+    return faults.NONE
+
+
+@kernel
+def _set_off(handle: Handle, number: int, charger: int, now: float) -> float:
+    """Returns the time of arrival."""
+    world = handle.world
+    courier = world.plan.couriers[number]
+    redirect(world, courier, now, True, place_of(world.plan.chargers[charger]))
+    courier.charger = charger
+    return world.due[number]

@@ -1,0 +1,57 @@
+"""No route may strand a courier: its end must be within the charge left of some charger.
+
+A scenario without batteries has None for its chargers, and none of this is compiled for it.
+"""
+
+import math
+from typing import Any
+
+from ..compiled import inline, inner
+from ..model import TOLERANCE, Place, Record
+from ..travel.ground import free_leg
+from .plan import Plan, place_of, straight_line
+
+
+@inline
+def battery_lasts(
+    chargers: Any, plan: Plan, courier: Record, pickup_at: int, dropoff_at: int
+) -> bool:
+    """For the route with the claim in hand at these positions or, with -1 twice, as it is."""
+    if chargers is None:
+        return True
+    return courier.battery == math.inf or _route_lasts(plan, courier, pickup_at, dropoff_at)
+
+
+@inline
+def can_visit(chargers: Any, plan: Plan, courier: Record, place: Place) -> bool:
+    """Whether a courier without a route can go to the place, and on to a charger."""
+    if chargers is None:
+        return True
+    metres = free_leg(plan.ground, courier, place_of(courier), place)[1]
+    return charger_within(plan, courier, place, courier.charge - metres)
+
+
+@inner
+def charger_within(plan: Plan, courier: Record, place: Place, metres: float) -> bool:
+    metres += TOLERANCE
+    for index in range(len(plan.chargers)):
+        charger = place_of(plan.chargers[index])
+        near = straight_line(place, charger) * plan.ground.least_stretch <= metres
+        if near and free_leg(plan.ground, courier, place, charger)[1] <= metres:
+            return True
+    return False
+
+
+@inner
+def _route_lasts(plan: Plan, courier: Record, pickup_at: int, dropoff_at: int) -> bool:
+    place, left, position = place_of(courier), courier.charge, courier.locked + 0
+    while position < courier.stops or dropoff_at >= 0:
+        if position == pickup_at:
+            target, pickup_at = place_of(plan.spare[0]), -1
+        elif position == dropoff_at:
+            target, dropoff_at = place_of(plan.spare[1]), -1
+        else:
+            target, position = place_of(plan.routes[courier.number, position]), position + 1
+        left -= free_leg(plan.ground, courier, place, target)[1]
+        place = target
+    return charger_within(plan, courier, place, left)
