@@ -3,7 +3,7 @@
 import os
 import shutil
 import tempfile
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -39,6 +39,21 @@ def new_file(path: str | Path, overwrite: bool = False) -> Iterator[Path]:
         yield staging / path.name
         check_target(path, overwrite)
         (staging / path.name).replace(path)
+
+
+def write_files(contents: Mapping[Path, bytes], overwrite: bool = False) -> None:
+    """Write none if any is refused. A file that already has its content needs no `overwrite`."""
+    changed = {
+        path: content
+        for path, content in contents.items()
+        if not (path.is_file() and path.stat().st_size == len(content))
+        or path.read_bytes() != content
+    }
+    for path in changed:
+        check_target(path, overwrite)
+    for path, content in changed.items():
+        with new_file(path, overwrite) as staged:
+            staged.write_bytes(content)
 
 
 @contextmanager

@@ -1,14 +1,18 @@
 """The look that all plots share. It is set on each Axes, so users' rcParams are left alone."""
 
-from collections.abc import Mapping
+import warnings
+from collections.abc import Iterable, Mapping, Sequence
+from io import BytesIO
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+from matplotlib import rc_context
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from ..errors import InputError
-from ..saving import new_file
+from ..saving import write_files
 
 INK, MUTED, FAINT, GRID = "#1f2933", "#616e7c", "#9aa5b1", "#e4e7eb"
 BLUE, ORANGE, GREEN, RED = "#2166ac", "#e69f00", "#009e73", "#d1403f"
@@ -33,7 +37,7 @@ def styled(ax: Axes | None, title: str, xlabel: str = "", ylabel: str = "") -> A
 
         ax = plt.subplots(figsize=SIZE, layout="constrained")[1]
     ax.set_title(plain(title, 120), loc="left", fontsize=11, fontweight="bold", color=INK)
-    ax.set_xlabel(plain(xlabel, 140), fontsize=9, color=MUTED)
+    ax.set_xlabel(plain(xlabel, 140), fontsize=9, color=MUTED, wrap=True)
     ax.set_ylabel(plain(ylabel, 80), fontsize=9, color=MUTED)
     ax.spines[["top", "right"]].set_visible(False)
     ax.spines[["left", "bottom"]].set_color(FAINT)
@@ -51,13 +55,22 @@ def plain(text: object, longest: int = 40) -> str:
     return shown.replace("$", r"\$")
 
 
-def legend(ax: Axes, entries: Mapping[str, Any], columns: int = 6) -> None:
-    """Labels and their artists, in a row between the title and the plot, hiding no data."""
+def legend(ax: Axes, entries: Mapping[str, Any], columns: int = 8) -> None:
+    """Labels and their artists, in rows between the title and the plot, hiding no data."""
     if not entries:
         return
+    room = 72 * ax.bbox.width / ax.figure.dpi
+    widths = [28 + 4.8 * len(plain(label)) for label in entries]  # in points, roughly
+    columns = min(columns, len(entries))
+    while columns > 1 and sum(max(widths[at::columns]) for at in range(columns)) > 1.1 * room:
+        columns -= 1
+    rows = -(-len(entries) // columns)
+    columns = -(-len(entries) // rows)
+    # Matplotlib fills column by column, and people read row by row.
+    labels = [label for column in range(columns) for label in list(entries)[column::columns]]
     ax.legend(
-        entries.values(),
-        map(plain, entries),
+        [entries[label] for label in labels],
+        map(plain, labels),
         loc="lower left",
         bbox_to_anchor=(0, 1),
         ncols=columns,
@@ -70,9 +83,19 @@ def legend(ax: Axes, entries: Mapping[str, Any], columns: int = 6) -> None:
         handletextpad=0.5,
         columnspacing=1.4,
     )
-    rows = -(-len(entries) // columns)
     title = ax.get_title("left")
     ax.set_title(title, loc="left", fontsize=11, fontweight="bold", color=INK, pad=8 + 14 * rows)
+
+
+def stacked(ax: Axes, edges: np.ndarray, layers: Iterable[Sequence[Any]]) -> dict[str, Any]:
+    """Stack layers of (label, colour, height between edges). Returns entries for `legend`."""
+    floor, entries = np.zeros(len(edges) - 1), {}
+    for label, colour, heights in layers:
+        if heights.max() > 1e-6:
+            top = floor + heights
+            entries[label] = ax.stairs(top, edges, baseline=floor, fill=True, color=colour, lw=0)
+            floor = top
+    return entries
 
 
 def say_empty(ax: Axes, why: str) -> Axes:
@@ -89,8 +112,18 @@ def check_format(name: str) -> str:
     return chosen
 
 
+def rendered(figure: Figure, format: str) -> bytes:
+    """The same figure always gives the same bytes. In SVG, text stays text."""
+    content = BytesIO()
+    undated = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}.get(format)
+    with rc_context({"svg.hashsalt": "desim", "svg.fonttype": "none"}), warnings.catch_warnings():
+        if format == "svg":  # The viewer's fonts will draw it.
+            warnings.filterwarnings("ignore", "Glyph .* missing")
+        figure.savefig(content, format=format, dpi=DPI, metadata=undated)
+    return content.getvalue()
+
+
 def save_figure(figure: Figure, path: str | Path, overwrite: bool = False) -> None:
     """Write PNG, SVG or PDF, going by the suffix."""
-    chosen = check_format(Path(path).suffix)
-    with new_file(path, overwrite) as staged:
-        figure.savefig(staged, format=chosen, dpi=DPI)
+    path = Path(path).expanduser()
+    write_files({path: rendered(figure, check_format(path.suffix))}, overwrite)

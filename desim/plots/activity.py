@@ -1,0 +1,73 @@
+"""What each courier is doing at each moment of a run."""
+
+from itertools import cycle
+from typing import NamedTuple
+
+import numpy as np
+
+from ..model import DROPOFF, PICKUP, REPOSITION
+from ..results.result import Result
+from . import style
+from .arrays import Arrays, arrays_of, once_per_result
+from .spans import Spans, joined
+
+IDLE_COLOUR = "#cbd2d9"
+_OTHER_COLOURS = (style.PINK, "#8c6d31", style.MUTED)
+_OTHER_NAMES = {"charge": "charging"}
+
+
+class Activity(NamedTuple):
+    name: str
+    colour: str
+    spans: Spans
+
+
+@once_per_result
+def activities(result: Result) -> list[Activity]:
+    """Those that occur, idleness last. A courier's spans never overlap; off duty there are none."""
+    arrays = arrays_of(result)
+    legs, kind = arrays.legs, arrays.legs["kind"]
+
+    def part(first: str, last: str, which: np.ndarray) -> Spans:
+        return Spans(legs["courier"], legs[first], legs[last]).where(
+            which & (legs[last] > legs[first])
+        )
+
+    at_a_stop, loaded = kind <= DROPOFF, legs["aboard"] > 0
+    serving = joined(part("arrived", "entered", at_a_stop), part("started", "left", at_a_stop))
+    found = [
+        ("carrying", style.BLUE, part("departed", "arrived", loaded & at_a_stop)),
+        ("serving", style.GREEN, serving),
+        ("waiting", style.ORANGE, part("entered", "started", at_a_stop)),
+        ("to pickup", style.SKY, part("departed", "arrived", (kind == PICKUP) & ~loaded)),
+        ("repositioning", style.PURPLE, part("departed", "left", kind == REPOSITION)),
+    ]
+    others = zip(range(REPOSITION + 1, len(arrays.kinds)), cycle(_OTHER_COLOURS))
+    for code, colour in others:
+        name = _OTHER_NAMES.get(arrays.kinds[code], arrays.kinds[code])
+        found.append((name, colour, part("departed", "left", kind == code)))
+    found.append(("idle", IDLE_COLOUR, _idle(arrays)))
+    cut = (
+        Activity(name, colour, spans.within(0, result.info.end)) for name, colour, spans in found
+    )
+    return [activity for activity in cut if len(activity.spans.who)]
+
+
+def _idle(arrays: Arrays) -> Spans:
+    """The parts of each shift before a leg, and after the last."""
+    couriers, legs, who = arrays.couriers, arrays.legs, arrays.legs["courier"]
+    opens = couriers["start"]
+    closes = np.where(couriers["no_show"], opens, couriers["end"])
+    first = np.diff(who, prepend=-1) != 0
+    free_from = np.where(first, opens[who], np.roll(legs["left"], 1))
+    before = Spans(who, free_from, np.minimum(legs["departed"], closes[who]))
+    done = opens.astype(float)
+    np.maximum.at(done, who, legs["left"])
+    return joined(before, Spans(np.arange(len(opens)), done, closes))
+
+
+def queue_of(result: Result) -> Spans:
+    """When each claim was waiting to be assigned."""
+    claims = arrays_of(result).claims
+    rows = np.arange(len(claims["created"]))
+    return Spans(rows, claims["created"], np.fmin(claims["assigned"], claims["ended"]))

@@ -1,0 +1,113 @@
+"""Where each claim's time went, from creation until delivery, cancellation or the run's end."""
+
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from ..model import DROPOFF, PICKUP, Columns
+from ..results.result import Result
+from . import style
+from .arrays import arrays_of, once_per_result
+
+
+class Phase(NamedTuple):
+    label: str
+    colour: str
+
+
+PHASES = {
+    "unassigned": Phase("waiting for a courier", style.MUTED),
+    "earlier_stops": Phase("courier's earlier stops", style.PINK),
+    "approach": Phase("approach", style.SKY),
+    "preparation": Phase("preparation", style.ORANGE),
+    "service": Phase("service", style.GREEN),
+    "ride": Phase("ride", style.BLUE),
+    "detours": Phase("detours", style.PURPLE),
+}
+# In order, what a claim goes through between its milestones. Detours are part of the ride.
+STAGES = (
+    *("unassigned", "earlier_stops", "approach"),
+    *("service", "preparation", "service"),
+    *("ride", "service"),
+)
+
+
+class Journeys(NamedTuple):
+    milestones: list[np.ndarray]  # when each of STAGES begins, and the last one ends
+    seconds: Columns  # by phase
+
+
+def time_spent(result: Result) -> pd.DataFrame:
+    """Seconds in each phase, by claim id. A delivered claim's add up to its click-to-delivery."""
+    return pd.DataFrame(journeys(result).seconds, index=pd.Index(result.claims["id"]))
+
+
+@once_per_result
+def journeys(result: Result) -> Journeys:
+    claims, _, legs, _ = arrays_of(result)
+    pickup, dropoff = (_leg_to(kind, claims, legs) for kind in (PICKUP, DROPOFF))
+    visit_of = np.append(_visits(legs), -1)
+
+    def moment(name: str, leg: np.ndarray) -> np.ndarray:
+        return np.append(legs[name], np.nan)[leg]
+
+    at_source, at_destination = visit_of[pickup], visit_of[dropoff]
+    milestones = [claims["created"]]
+    for time in (
+        claims["last_assigned"],
+        moment("departed", at_source),
+        moment("arrived", at_source),
+        moment("entered", at_source),
+        np.minimum(claims["ready"], moment("started", pickup)),
+        np.maximum(claims["picked_up"], moment("left", _last_of_visit(visit_of)[pickup])),
+        moment("arrived", at_destination),
+        claims["ended"],
+    ):
+        milestones.append(np.maximum(np.fmin(time, claims["ended"]), milestones[-1]))
+
+    seconds = {name: np.zeros(len(pickup)) for name in PHASES}
+    for stage, begins, ends in zip(STAGES, milestones, milestones[1:], strict=False):
+        seconds[stage] += ends - begins
+    direct = np.minimum(_direct_ride(claims, legs, pickup, at_destination), seconds["ride"])
+    seconds["detours"], seconds["ride"] = seconds["ride"] - direct, direct
+    return Journeys(milestones, seconds)
+
+
+def _leg_to(kind: int, claims: Columns, legs: Columns) -> np.ndarray:
+    """For each claim, the leg that served this stop or was under way at the end; or else -1."""
+    rows = np.flatnonzero((legs["kind"] == kind) & (legs["claim"] >= 0))
+    claim = legs["claim"][rows]
+    lasted = legs["left"][rows] >= claims["ended"][claim]
+    counts = legs["served"][rows] | (lasted & (legs["courier"][rows] == claims["courier"][claim]))
+    found = np.full(len(claims["created"]), -1)
+    np.maximum.at(found, claim[counts], rows[counts])
+    return found
+
+
+def _visits(legs: Columns) -> np.ndarray:
+    """For each leg, the one that brought the courier there: several stops can share a place."""
+    begins = (np.diff(legs["courier"], prepend=-1) != 0) | (legs["distance"] > 0)
+    begins |= np.diff(legs["kind"], prepend=-1) != 0
+    return np.maximum.accumulate(np.arange(len(begins)) * begins)
+
+
+def _last_of_visit(visit_of: np.ndarray) -> np.ndarray:
+    return np.append(np.searchsorted(visit_of[:-1], visit_of[:-1], "right") - 1, -1)
+
+
+def _direct_ride(
+    claims: Columns, legs: Columns, pickup: np.ndarray, arrival: np.ndarray
+) -> np.ndarray:
+    """Seconds that the trip alone takes, at the pace the courier kept with the parcel aboard."""
+    so_far = np.searchsorted(legs["courier"], claims["courier"], "right") - 1
+    last = np.where(arrival >= 0, arrival, so_far)
+
+    def total(amounts: np.ndarray) -> np.ndarray:
+        running = np.append(0, amounts.cumsum())
+        return running[last + 1] - running[pickup + 1]
+
+    moving, metres = total(legs["arrived"] - legs["departed"]), total(legs["distance"])
+    share = np.minimum(claims["trip"] / np.maximum(metres, 1e-9), 1)
+    straight_there = (pickup < 0) | (total(1.0 * (legs["distance"] > 0)) <= 1) & (arrival >= 0)
+    return np.where(straight_there, np.inf, moving * share)
