@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from .gamble import Assignment as Assignment
     from .gamble import Dispatcher as Dispatcher
     from .gamble import Gamble as Gamble
+    from .report import write_report as write_report
     from .results.recording import result_of as result_of
     from .results.result import Result as Result
     from .results.storage import load_run as load_run
@@ -38,6 +39,7 @@ _HOMES = {
     "load_scenario": "scenario.loading",
     "result_of": "results.recording",
     "simulate": "running",
+    "write_report": "report",
 }
 
 __all__ = ["DesimError", "DispatcherError", "IllegalAssignment", "InputError", "__version__"]

@@ -7,7 +7,7 @@ import typer
 
 from ..errors import DesimError
 from ..version import VERSION
-from . import compare, run, train
+from . import compare, plot, report, run, train
 
 app = typer.Typer(
     help="Simulate last-mile dispatch. Try: desim run city",
@@ -18,6 +18,8 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 app.command("run")(run.run)
+app.command("plot")(plot.plot)
+app.command("report")(report.report)
 app.command("compare")(compare.compare)
 app.command("train")(train.train)
 

@@ -34,9 +34,7 @@ def describe_comparison(found: "Comparison") -> str:
         for name in shown:
             pair = printable(f"{later} against {earlier}") if name == shown[0] else ""
             gap = show_estimate(found.difference(later, earlier, name), name, difference=True)
-            rows.append(
-                [pair, printable(label_of(name)), gap, _judged(found, later, earlier, name)]
-            )
+            rows.append([pair, printable(label_of(name)), gap, judged(found, later, earlier, name)])
     heading = "Differences on the same days"
     if len(found.pairs) > 1 and len(found.seeds) > 1:
         heading += f" (a metric's {len(found.pairs)} intervals hold together at {level})"
@@ -46,7 +44,7 @@ def describe_comparison(found: "Comparison") -> str:
         aligned(means),
         f"{heading}:\n{aligned(rows, left=4)}" if rows else "",
         list_failures(failures),
-        list_notes([*found.notes, *_gaps_in(found)]),
+        list_notes([*found.notes, *gaps_in(found)]),
     )
 
 
@@ -67,7 +65,7 @@ def list_failures(failures: Sequence[str]) -> str:
     return "\n".join([f"{counted(len(failures), 'run')} failed, and count in no figure:", *lines])
 
 
-def _judged(found: "Comparison", later: str, earlier: str, metric: str) -> str:
+def judged(found: "Comparison", later: str, earlier: str, metric: str) -> str:
     verdict = found.verdict(later, earlier, metric)
     if verdict in ("higher", "lower") and metric in _BETTER:
         return f"{verdict}: {'better' if verdict == _BETTER[metric] else 'worse'}"
@@ -76,7 +74,7 @@ def _judged(found: "Comparison", later: str, earlier: str, metric: str) -> str:
     return "not established: it could be chance" if verdict == "not established" else verdict
 
 
-def _gaps_in(found: "Comparison") -> list[str]:
+def gaps_in(found: "Comparison") -> list[str]:
     notes = []
     if len(found.seeds) == 1 and found.varies != "nothing":
         notes.append("One seed gives no interval. Ask for more.")

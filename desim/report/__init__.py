@@ -1,1 +1,5 @@
-"""The HTML report."""
+"""One self-contained HTML page about a run or a comparison, with a replay."""
+
+from .page import write_report
+
+__all__ = ["write_report"]

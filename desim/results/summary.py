@@ -81,33 +81,40 @@ _SPLITS = {
 
 
 def summarise(result: "Result") -> str:
-    info, metrics = result.info, result.metrics
+    info = result.info
     title = f"{info.scenario} with {info.dispatcher}, seed {info.seed}: {duration(info.end)}"
     if result.settings.warm_up:
         title += f", of which the first {duration(result.settings.warm_up)} are not measured"
-    rows = [
-        (label, _cell(name, metrics.get(name)))
-        for name, (label, _) in _ROWS.items()
-        if name in _ALWAYS or metrics.get(name) not in (None, 0 if name in _IF_ANY else None)
-    ]
-    parts = [printable(title), aligned(rows), *(_split(metrics, by) for by in _SPLITS)]
-    if info.unserved:
-        reasons = [(why.replace("_", " "), _count(n)) for why, n in info.unserved.items()]
-        parts.append(aligned([("Not delivered", "Claims"), *reasons]))
+    parts = [printable(title), *map(aligned, summary_tables(result))]
     parts.append("\n".join(f"Note: {printable(note)}" for note in info.notes))
     return "\n\n".join(filter(None, parts))
 
 
-def _split(metrics: Metrics, by: str) -> str:
+def summary_tables(result: "Result") -> list[list[tuple[str, ...]]]:
+    """The main figures as labels and values, then tables whose first row is their heading."""
+    metrics, unserved = result.metrics, result.info.unserved
+    main: list[tuple[str, ...]] = [
+        (label, figure_of(name, metrics.get(name)))
+        for name, (label, _) in _ROWS.items()
+        if name in _ALWAYS or metrics.get(name) not in (None, 0 if name in _IF_ANY else None)
+    ]
+    tables = [main, *(_split(metrics, by) for by in _SPLITS)]
+    if unserved:
+        reasons = [(why.replace("_", " "), _count(n)) for why, n in unserved.items()]
+        tables.append([("Not delivered", "Claims"), *reasons])
+    return [table for table in tables if table]
+
+
+def _split(metrics: Metrics, by: str) -> list[tuple[str, ...]]:
     matches = filter(None, map(_SPLIT.fullmatch, metrics))
     groups = list(dict.fromkeys(match[2] for match in matches if match[1] == by))
     columns = [[by.capitalize(), *map(printable, groups)]]
     for name, heading in _SPLITS[by].items():
         values = [metrics.get(f"{name}[{by}={group}]") for group in groups]
         if name in _ALWAYS or any(value is not None for value in values):
-            columns.append([heading, *(_cell(name, value) for value in values)])
-    return aligned(list(zip(*columns, strict=True))) if groups else ""
+            columns.append([heading, *(figure_of(name, value) for value in values)])
+    return list(zip(*columns, strict=True)) if groups else []
 
 
-def _cell(name: str, value: float | None) -> str:
+def figure_of(name: str, value: float | None) -> str:
     return _UNDEFINED if value is None else _ROWS[name][1](value)

@@ -1,0 +1,39 @@
+"""desim report"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from .options import OverwriteOption
+from .plot import FromOption, UntilOption
+
+
+def report(
+    source: Annotated[
+        Path,
+        typer.Argument(
+            metavar="RUN_OR_COMPARISON", help="A folder from desim run or compare with --out."
+        ),
+    ],
+    out: Annotated[
+        Path | None,
+        typer.Option(metavar="PATH", help="An HTML file. Default: report.html in that folder."),
+    ] = None,
+    start: FromOption = None,
+    end: UntilOption = None,
+    overwrite: OverwriteOption = False,
+) -> None:
+    """Write one HTML file with figures, plots and a replay, which works offline.
+
+    --from and --until choose what the replay covers.
+    """
+    from ..report import write_report
+    from ..results.summary import printable
+
+    path = (out or source).expanduser()
+    if out is None or path.is_dir() or not path.suffix:
+        path /= "report.html"
+    print(
+        f"Wrote {printable(write_report(source, path, start=start, end=end, overwrite=overwrite))}"
+    )

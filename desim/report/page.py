@@ -1,0 +1,136 @@
+"""Putting the page together."""
+
+import base64
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import tomli_w
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from matplotlib.axes import Axes
+
+from ..errors import InputError
+from ..experiments import storage as comparisons
+from ..experiments.comparison import Comparison
+from ..plots import plot_courier_timeline, plot_map, style
+from ..plots.arrays import arrays_of
+from ..plots.clock import Moment, Window, describe
+from ..plots.files import PLOTS
+from ..plots.phases import PHASES, journeys
+from ..results import storage as runs
+from ..results.result import Result
+from ..results.summary import duration, figure_of, summary_tables
+from ..saving import write_files
+from ..version import VERSION
+from .coverage import choose_coverage
+from .findings import COMPARISON_PLOTS, findings_of
+from .replay import replay_data
+
+_MOST_EXAMPLES = 8
+_PLOT_WIDTH, _PLOT_HEIGHT, _TALL_PLOT_HEIGHT = 6.4, 3.8, 5.6
+_HEADLINE = {
+    "completion_rate": "Completion rate",
+    "click_to_delivery_s": "Click-to-delivery",
+    "click_to_delivery_p95_s": "95% delivered within",
+    "late_share": "Later than promised",
+    "utilisation": "Utilisation",
+    "distance_per_delivery_m": "Distance per delivery",
+}
+
+
+def write_report(
+    source: Result | Comparison | str | Path,
+    path: str | Path,
+    *,
+    start: Moment = None,
+    end: Moment = None,
+    overwrite: bool = False,
+) -> Path:
+    """Write one HTML file that needs nothing else. `start` and `end` limit the replay."""
+    path, subject = Path(path).expanduser(), _open(source)
+    if path.suffix.lower() not in (".html", ".htm"):
+        raise InputError(f"{path}: a report is an HTML file. Give a path that ends in .html.")
+    if isinstance(subject, Comparison):
+        labels = list(subject.example_seeds)[:_MOST_EXAMPLES]
+        examples = {label: subject.example(label) for label in labels}
+        template, findings = "comparison.html", findings_of(subject)
+        findings["figures"] = [_image(plot, subject) for plot in COMPARISON_PLOTS]
+    else:
+        examples, template, findings = {subject.info.dispatcher: subject}, "run.html", {}
+    results = list(examples.values())
+    coverage = choose_coverage(results, start, end)
+    pages = Environment(
+        loader=PackageLoader(__package__, "assets"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    pages.filters |= {"duration": duration, "count": "{:,}".format}
+    settings = results[0].settings
+    page = pages.get_template(template).render(
+        **findings,
+        runs=[
+            {"label": label, "covered": coverage.statement(result), **_run(result)}
+            for label, result in examples.items()
+        ],
+        phases=list(PHASES.values()),
+        replay=replay_data(results, coverage),
+        settings=settings,
+        scenario=tomli_w.dumps(
+            _without_folders(settings.model_dump(mode="json", exclude_none=True))
+        ),
+        version=VERSION,
+    )
+    write_files({path: page.encode(errors="replace")}, overwrite)
+    return path
+
+
+def _open(source: Result | Comparison | str | Path) -> Result | Comparison:
+    if isinstance(source, Result | Comparison):
+        return source
+    folder = Path(source).expanduser()
+    if (folder / comparisons.MARKER).is_file():
+        return comparisons.load_comparison(folder)
+    if (folder / runs.MARKER).is_file():
+        return runs.load_run(folder)
+    fault = "is neither a run nor a comparison" if folder.exists() else "does not exist"
+    raise InputError(f"{folder} {fault}. `desim run --out` and `desim compare --out` write them.")
+
+
+def _run(result: Result) -> dict[str, Any]:
+    claims, metrics = arrays_of(result).claims, result.metrics
+    measured = ~np.isnan(claims["delivered"]) & (claims["created"] >= result.settings.warm_up)
+    seconds = journeys(result).seconds.values()
+    return {
+        "info": result.info,
+        "metrics": metrics,
+        "period": describe(result.info, Window(0, result.info.end)),
+        "headline": [
+            (label, figure_of(name, metrics[name]))
+            for place, (name, label) in enumerate(_HEADLINE.items())
+            if place < 2 or metrics[name] is not None
+        ],
+        "tables": summary_tables(result),
+        "seconds": [float(each[measured].mean()) for each in seconds] if measured.any() else [],
+        "plots": [_image(plot, result) for plot in PLOTS.values()],
+    }
+
+
+def _image(plot: Callable[..., Axes], subject: Result | Comparison) -> dict[str, str]:
+    tall = plot in (plot_courier_timeline, plot_map)
+    figure = style.new_figure((_PLOT_WIDTH, _TALL_PLOT_HEIGHT if tall else _PLOT_HEIGHT))
+    title = plot(subject, figure.subplots()).get_title("left")
+    # The map's thousands of dots and lines are far smaller when stored like a photograph.
+    format, media = ("webp", "webp") if plot is plot_map else ("svg", "svg+xml")
+    content = base64.b64encode(style.rendered(figure, format)).decode()
+    return {"title": title, "address": f"data:image/{media};base64,{content}"}
+
+
+def _without_folders(keys: dict[str, Any]) -> dict[str, Any]:
+    """Reports get forwarded, and where the author keeps files is not for the reader."""
+    for section, key in (("claims", "file"), ("couriers", "file"), ("travel", "network")):
+        if key in keys[section]:
+            keys[section][key] = Path(keys[section][key]).name
+    return keys
