@@ -77,7 +77,7 @@ def load_dispatcher(dispatcher: Any, spec: Spec | None = None) -> Callable[..., 
     name = name_of(dispatcher)
     spec = spec or (parse_spec(dispatcher) if isinstance(dispatcher, str) else Spec(name, {}))
     try:
-        found = _find(spec) if isinstance(dispatcher, str) else dispatcher
+        found = find_dispatcher(spec) if isinstance(dispatcher, str) else dispatcher
         if not callable(found):
             raise DispatcherError("it is not callable. A dispatcher is called with a gamble.")
         return _configure(found, spec.options)
@@ -103,7 +103,7 @@ def describe_crash(error: BaseException) -> str:
     return f"{kind}{error}{where}"
 
 
-def _find(spec: Spec) -> Any:
+def find_dispatcher(spec: Spec) -> Any:
     target = spec.target
     if target in BUILT_IN:
         target = f"desim.dispatchers.{BUILT_IN[target].target}"

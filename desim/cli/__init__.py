@@ -1,5 +1,7 @@
 """The command line. Each command imports what it needs when it runs, so that `--help` is quick."""
 
+import gc
+import signal
 import sys
 from typing import Annotated
 
@@ -7,7 +9,7 @@ import typer
 
 from ..errors import DesimError
 from ..version import VERSION
-from . import compare, plot, report, run, train
+from . import compare, listing, plot, report, run, train, validate
 
 app = typer.Typer(
     help="Simulate last-mile dispatch. Try: desim run city",
@@ -21,6 +23,8 @@ app.command("run")(run.run)
 app.command("plot")(plot.plot)
 app.command("report")(report.report)
 app.command("compare")(compare.compare)
+app.command("validate")(validate.validate)
+app.command("list")(listing.list_all)
 app.command("train")(train.train)
 
 
@@ -40,8 +44,13 @@ def _options(
 
 
 def main() -> None:
+    # Imports make many lasting objects. Searching them for cycles slows a short run.
+    gc.set_threshold(200_000)
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # Clean up first.
     try:
         app(prog_name="desim")
     except (DesimError, OSError) as error:
         print(f"Error: {error}", file=sys.stderr)
         sys.exit(2)
+    finally:
+        gc.freeze()

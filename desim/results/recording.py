@@ -29,6 +29,7 @@ from .columns import (
     TABLES,
 )
 from .metrics import Period, count_reasons, courier_totals, measure, measure_timing
+from .preview import notes_on
 from .result import Result, RunInfo
 
 if TYPE_CHECKING:
@@ -50,9 +51,6 @@ def result_of(simulation: Simulation) -> Result:
     if not simulation.over:
         raise DispatcherError("the run has not reached its end, so it has no result")
     day, scenario, recorded = simulation.day, simulation.scenario, _record(simulation)
-    notes = list(scenario.tables.notes)
-    if day.after_horizon:
-        notes.append(f"{day.after_horizon:,} claims are created after the horizon, and left out.")
     info = RunInfo(
         scenario.name,
         simulation.name,
@@ -62,7 +60,7 @@ def result_of(simulation: Simulation) -> Result:
         scenario.tables.started,
         scenario.projection,
         day.exact,
-        notes,
+        notes_on(scenario, day),
         count_reasons(recorded.claims, recorded.period),
     )
     metrics = measure(recorded.claims, recorded.couriers, day.type_names, recorded.period)

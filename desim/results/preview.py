@@ -1,0 +1,110 @@
+"""What a scenario holds before it is run, and what is likely to surprise its author."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from ..scenario.day import Day
+from ..scenario.scenario import Scenario
+from ..travel.plane import Plane
+from ..units import DAY, format_clock
+from .summary import aligned, distance, duration, printable
+
+_SKIPPED_SHOWN = 5
+
+
+def preview(scenario: Scenario, seed: int) -> str:
+    day = scenario.day(seed)
+    ticks = "on arrival" if day.interval is None else f"every {duration(day.interval)}"
+    ground = "open ground"
+    if not isinstance(day.ground, Plane):
+        ground = f"streets with {len(scenario.ground.x):,} junctions"
+    rows = [
+        *_claims(day),
+        *_couriers(day),
+        ("Travel", ground),
+        ("Dispatch", ticks),
+        ("Horizon", duration(day.horizon) if day.horizon else "none"),
+    ]
+    skipped = zip(*scenario.tables.skipped.values(), strict=True)
+    notes = [
+        *notes_on(scenario, day),
+        *(
+            f"Skipped row {row} of the {table}: {reason}."
+            for _, (table, row, _, reason) in zip(range(_SKIPPED_SHOWN), skipped, strict=False)
+        ),
+        *_doubts(day),
+    ]
+    parts = [
+        f"{printable(scenario.name)} is valid. With seed {seed}:",
+        aligned([(label, printable(text)) for label, text in rows], left=2),
+        "\n".join(f"Note: {printable(note)}" for note in notes),
+    ]
+    return "\n\n".join(filter(None, parts))
+
+
+def notes_on(scenario: Scenario, day: Day) -> list[str]:
+    """What was left out of the user's tables, or assumed about them."""
+    notes = list(scenario.tables.notes)
+    if day.after_horizon:
+        notes.append(f"{day.after_horizon:,} claims are created after the horizon, and left out.")
+    return notes
+
+
+def _claims(day: Day) -> Iterator[tuple[str, str]]:
+    claims = day.claims
+    created = claims["created"]
+    if not len(created):
+        yield "Claims", "none"
+        return
+    yield "Claims", f"{len(created):,}, from {_when(day, created[0])} to {_when(day, created[-1])}"
+    busiest = (np.searchsorted(created, created + 3600) - np.arange(len(created))).max()
+    yield "Busiest hour", f"{busiest:,} claims"
+    trips = claims["trip"]
+    yield "Trips", f"median {distance(np.median(trips))}, longest {distance(trips.max())}"
+    x, y = (np.append(claims[f"source_{a}"], claims[f"destination_{a}"]) for a in "xy")
+    yield "Area", f"{distance(np.ptp(x))} by {distance(np.ptp(y))}"
+    services = [duration(claims[f"{stop}_service"].mean()) for stop in ("pickup", "dropoff")]
+    yield "Mean service", f"{services[0]} at pickup, {services[1]} at drop-off"
+    for label, column in (("Preparation", "ready"), ("Patience", "cancel_at")):
+        spans = (claims[column] - created)[claims[column] < np.inf]
+        if (spans > 0).any():
+            yield label, f"median {duration(np.median(spans))}"
+
+
+def _couriers(day: Day) -> Iterator[tuple[str, str]]:
+    start, end = (np.sort(day.couriers[name][day.working]) for name in ("start", "end"))
+    on_shift = np.arange(1, len(start) + 1) - np.searchsorted(end, start, "right")
+    yield "Couriers", f"{len(start):,}, at most {on_shift.max(initial=0):,} on shift at once"
+    if len(day.type_names) > 1:
+        counts = np.bincount(day.couriers["type"][day.working], minlength=len(day.type_names))
+        yield "Types", ", ".join(map("{:,} {}".format, counts, day.type_names))
+
+
+def _doubts(day: Day) -> Iterator[str]:
+    claims = day.claims
+    couriers = {name: column[day.working] for name, column in day.couriers.items()}
+    start, end = np.sort(couriers["start"]), np.sort(couriers["end"])
+    unattended = np.searchsorted(start, claims["cancel_at"], "right") <= np.searchsorted(
+        end, claims["created"], "right"
+    )
+    if unattended.any():
+        yield f"No courier is on shift while {unattended.sum():,} of the claims wait."
+    suited = np.zeros(len(claims["created"]), bool)
+    for kind, at in zip(*np.unique(couriers["type"], return_index=True), strict=True):
+        suited |= (
+            (claims["weight"] <= min(couriers["capacity"][at], couriers["max_weight"][at]))
+            & (claims["trip"] <= couriers["range"][at])
+            & (claims["allowed_types"] >> kind & 1 == 1)
+            & (couriers["max_claims"][at] > 0)
+        )
+    if len(start) and not suited.all():
+        yield (
+            f"No courier may take {(~suited).sum():,} of the claims, "
+            "for their weight, their trip or the types that they allow."
+        )
+
+
+def _when(day: Day, seconds: float) -> str:
+    days = int((day.clock + seconds) // DAY)
+    return format_clock((day.clock + seconds) // 60 * 60) + (f" on day {days + 1}" if days else "")

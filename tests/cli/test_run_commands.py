@@ -1,0 +1,109 @@
+import json
+import os
+import pty
+import subprocess
+import sys
+from contextlib import suppress
+
+import pytest
+from small import claim, command, courier, scenario
+from typer.testing import CliRunner
+
+import desim
+from desim.cli import app
+from desim.registry import BUILT_IN
+
+SHORT = ("easy", "--set", "horizon=1h")
+NOISY = """
+import os
+import desim
+
+print("loading")
+
+def dispatch(gamble):
+    print("thinking")
+    os.write(1, b"from below")
+    return desim.Assignment()
+"""
+
+
+def invoke(*arguments):
+    return CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False).stdout
+
+
+def test_json_is_alone_on_stdout_and_nothing_heavy_is_imported(tmp_path):
+    heavy = ("pandas", "scipy.stats", "duckdb", "pyproj", "networkx", "matplotlib", "torch", "rich")
+    check = f"    assert not set({heavy}) & set(__import__('sys').modules)\n    return"
+    (tmp_path / "noisy.py").write_text(NOISY.replace("    return", check))
+    done = command("run", *SHORT, "-d", "noisy.py:dispatch", "--json", cwd=tmp_path)
+    assert json.loads(done.stdout)["click_to_delivery_s"] is None
+    assert "loading" in done.stderr and "from below" in done.stderr and "\x1b" not in done.stderr
+
+
+def test_a_terminal_gets_a_progress_bar():
+    ours, theirs = pty.openpty()
+    words = [sys.executable, "-m", "desim", "run", *SHORT, "-d", "greedy", "--json"]
+    with subprocess.Popen(
+        words, stdout=subprocess.PIPE, stderr=theirs, env=os.environ | {"TERM": "xterm"}
+    ) as process:
+        os.close(theirs)
+        shown = b""
+        with suppress(OSError):  # The terminal closes with the process.
+            while chunk := os.read(ours, 10_000):
+                shown += chunk
+        assert json.load(process.stdout)["claims"] == 600
+    os.close(ours)
+    assert b"Simulating" in shown
+
+
+def test_a_run_folder_repeats_with_its_dispatcher_and_seed(tmp_path):
+    first = invoke("run", *SHORT, "-d", "greedy", "--seed", 7, "--out", tmp_path / "a", "--json")
+    assert invoke("run", tmp_path / "a", "--json") == first
+    assert invoke("run", tmp_path / "a", "--json", "--seed", 0) != first
+    assert json.loads(first) == desim.load_run(tmp_path / "a").metrics
+
+
+def test_a_run_folder_never_chooses_code_to_run(tmp_path):
+    (tmp_path / "noisy.py").write_text(NOISY)
+    invoke("run", *SHORT, "-d", f"{tmp_path}/noisy.py:dispatch", "--out", tmp_path / "a")
+    with pytest.raises(desim.InputError, match="Name the dispatcher with -d"):
+        invoke("run", tmp_path / "a")
+
+
+def test_the_target_is_checked_before_the_run(tmp_path):
+    (tmp_path / "file").write_text("mine")
+    for out in (tmp_path, tmp_path / "file" / "below"):
+        with pytest.raises(desim.InputError, match="Choose another path"):
+            invoke("run", "no-such-scenario", "--out", out, "--overwrite")
+
+
+def test_the_summary_splits_and_explains_and_keeps_text_as_text():
+    claims = [claim(0, 10, 30, priority=1), claim(0, 0, 5, priority=0, weight=9, cancel_at=50)]
+    couriers = [courier(type="[red]van"), courier(900, type="bike")]
+    day = scenario(claims, couriers, {"name": "[/b]\x1b[2J", "couriers.capacity": 2})
+    lines = [line.split() for line in desim.simulate(day, "greedy").summary().splitlines()]
+    assert lines[0][0] == r"[/b]\x1b[2J"
+    assert lines[2][-1] == "50.0%" and lines[3][-2:] == ["30", "s"]
+    assert ["0", "1", "0.0%", "-", "-"] in lines
+    assert ["[red]van", "1", "1", "30", "s", "0.0%"] in lines
+    assert ["no", "courier", "may", "take", "it", "1"] in lines
+
+
+def test_validate_says_what_the_day_holds():
+    text = invoke("validate", *SHORT, "--set", "couriers.capacity=0")
+    assert "600, from 05:00 to 05:59" in text
+    assert "No courier may take 600 of the claims" in text
+
+
+def test_validate_finds_faults_that_only_a_drawn_day_shows():
+    with pytest.raises(desim.InputError, match="years long"):
+        invoke("validate", "city", "--set", "claims.preparation=100y")
+
+
+def test_list_shows_scenarios_dispatchers_and_plug_ins(tmp_path, monkeypatch):
+    (info := tmp_path / "theirs-1.dist-info").mkdir()
+    (info / "METADATA").write_text("Name: theirs\nVersion: 1\n")
+    (info / "entry_points.txt").write_text("[desim.dispatchers]\nclever = theirs:Clever\n")
+    monkeypatch.syspath_prepend(tmp_path)
+    text = invoke("list")
+    assert all(word in text for word in (*BUILT_IN, "hard-pooled", "scale=100km", "theirs:Clever"))
