@@ -96,8 +96,9 @@ def test_the_shortest_of_equally_quick_ways_is_driven(seed):
 def test_answers_do_not_depend_on_the_caches(monkeypatch):
     graph = random_town(0, nodes=150)
     rng = np.random.default_rng(0)
-    for *_, edge in graph.edges(data=True):
-        edge.update(length=rng.uniform(1, 300), travel_time=rng.uniform(1, 30))
+    for tail, head, edge in graph.edges(data=True):
+        direct = math.dist(graph.nodes[tail].values(), graph.nodes[head].values())
+        edge.update(length=direct * rng.uniform(1, 2), travel_time=direct * rng.uniform(0.1, 0.4))
     vehicles = FAST, Vehicle(9.0, ignores_one_way=True)
     roomy = load(graph, *vehicles)
     origins, targets = rng.choice(roomy.served, (2, 5000))
@@ -106,11 +107,12 @@ def test_answers_do_not_depend_on_the_caches(monkeypatch):
     paths = roomy.paths(origins, targets, types)
 
     monkeypatch.setattr(search, "_ROW_BYTES", 0)
+    monkeypatch.setattr(search, "_SMALL_NETWORK", 0)
+    monkeypatch.setattr(search, "_WHOLE_ROW_SHARE", 100)
     monkeypatch.setattr(search, "_FEWEST_ROWS", 2)
     monkeypatch.setattr(search, "_MOST_LEGS", 7)
     monkeypatch.setattr(network_module, "_ARCS_AT_A_TIME", 50)
     cramped = pickle.loads(pickle.dumps(roomy))
-    assert len(cramped.tables(0).rows) == 2
     for order in (rng.permutation(5000), np.argsort(origins), np.argsort(targets)):
         found = cramped.legs(origins[order], targets[order], types[order])
         assert np.array_equal(found, expected[:, order])

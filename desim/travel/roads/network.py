@@ -16,9 +16,10 @@ from .frame import choose_frame
 from .hierarchy import contract, rank_nodes
 from .lines import Lines, starts
 from .readers import read_file, read_graph
-from .search import NODE, Roads, make_tables, make_trails, measure, trace
+from .search import NODE, Search, measure, new_search, trace
 from .speeds import Vehicle
 from .survey import Survey
+from .tables import Roads, make_tables
 
 __all__ = ["Network", "Paths", "Vehicle", "load_network"]
 
@@ -75,7 +76,10 @@ class Network:
         seconds[:, ~(kept[tail] & kept[head])] = np.inf
         used = np.isfinite(seconds).any(axis=0)
         metres = np.tile(roads["metres"], 2)
-        self._least_stretch = _least_stretch(x, y, tail[used], head[used], metres[used])
+        direct = np.hypot(x[tail] - x[head], y[tail] - y[head])[used]
+        self._least_stretch = _least_ratio(metres[used], direct)
+        # A hair less, so that rounding never hides a node that is just within a row's reach.
+        self._pace = _least_ratio(seconds.min(axis=0)[used], direct) * (1 - 1e-9)
 
         number = np.cumsum(kept) - 1
         ranked = rank_nodes(x[kept], y[kept], number[tail[used]], number[head[used]])
@@ -93,10 +97,10 @@ class Network:
         self._drawn = _one_of_each_street(tail, head, metres, used)
 
     def __getstate__(self) -> dict[str, Any]:
-        return {key: value for key, value in vars(self).items() if key not in ("_roads", "_tree")}
+        return {key: value for key, value in vars(self).items() if key not in ("_search", "_tree")}
 
     def tables(self, couriers: int) -> Roads:
-        return self._roads._replace(trails=make_trails(couriers))
+        return make_tables(self._least_stretch, self._search, couriers)
 
     def locate(self, x: np.ndarray, y: np.ndarray, what: str) -> tuple[np.ndarray, ...]:
         gaps, nodes = self.nearest(x, y)
@@ -123,7 +127,7 @@ class Network:
         """The seconds and metres of the quickest ways between nodes, for these courier types."""
         legs = self._as_legs(origins, targets, types)
         costs = np.empty((len(legs), 2))
-        measure(self._roads, legs, costs)
+        measure(self._search, legs, costs)
         return costs[:, 0], costs[:, 1]
 
     def paths(self, origins: Any, targets: Any, types: Any = 0) -> Paths:
@@ -142,11 +146,11 @@ class Network:
         return self._shapes.take(self._drawn)
 
     @cached_property
-    def _roads(self) -> Roads:
+    def _search(self) -> Search:
         """Runs share the caches, as nothing depends on what they hold."""
         nodes = np.zeros(len(self.x) + 1, NODE)
         nodes["x"][:-1], nodes["y"][:-1], nodes["parent"][:-1] = self.x, self.y, self._parent
-        return make_tables(self._least_stretch, nodes, self._fans, self._arcs)
+        return new_search(self._pace, nodes, self._fans, self._arcs)
 
     @cached_property
     def _tree(self) -> KDTree:
@@ -165,7 +169,7 @@ class Network:
         driven = np.empty(len(self.x) + _ARCS_AT_A_TIME, np.int64)
         batches, done = [self._arcs[:0]], 0
         while done < len(legs):
-            traced = trace(self._roads, legs[done:], counts[done:], driven)
+            traced = trace(self._search, legs[done:], counts[done:], driven)
             batches.append(self._arcs[driven[: counts[done:].sum()]])
             done += traced
         return starts(counts), np.concatenate(batches)
@@ -177,12 +181,9 @@ class Network:
         return f"x = {x:.7g}, y = {y:.7g}"
 
 
-def _least_stretch(
-    x: np.ndarray, y: np.ndarray, tail: np.ndarray, head: np.ndarray, metres: np.ndarray
-) -> float:
-    direct = np.hypot(x[tail] - x[head], y[tail] - y[head])
+def _least_ratio(costs: np.ndarray, direct: np.ndarray) -> float:
     apart = direct > 0
-    return float((metres[apart] / direct[apart]).min()) if apart.any() else 0.0
+    return float((costs[apart] / direct[apart]).min()) if apart.any() else 0.0
 
 
 def _one_of_each_street(
