@@ -56,7 +56,9 @@ Duration = Annotated[Offset, Field(ge=0)]
 PositiveDuration = Annotated[Offset, Field(gt=0)]
 Coordinate = Annotated[float, _parser("length"), _writer("m"), _text("length")]
 Length = Annotated[Coordinate, Field(ge=0)]
-Speed = Annotated[float, _parser("speed"), _writer("m/s"), _text("speed"), Field(gt=0)]
+_Velocity = Annotated[float, _parser("speed"), _writer("m/s"), _text("speed")]
+Speed = Annotated[_Velocity, Field(gt=0)]
+SpeedOrZero = Annotated[_Velocity, Field(ge=0)]
 Rate = Annotated[float, _parser("rate"), _writer("/s"), _text("rate"), Field(ge=0)]
 Clock = Annotated[
     float, BeforeValidator(parse_clock), PlainSerializer(format_clock), _text("time of day")

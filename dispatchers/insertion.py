@@ -4,11 +4,11 @@ import math
 
 import numpy as np
 
-from desim.compiled import kernel
+from desim.compiled import inline, kernel
 from desim.gamble import Assignment, Gamble
 from desim.routing.editing import insert_claim
-from desim.routing.insertion import cheapest_insertion
-from desim.routing.plan import Plan, has_room, take_in_hand
+from desim.routing.insertion import TIE, cheapest_insertion
+from desim.routing.plan import Plan, has_room, place_of, source_of, straight_line, take_in_hand
 from desim.routing.timing import Costs, time_route
 
 
@@ -33,11 +33,15 @@ def _insert(plan: Plan, claims: np.ndarray, couriers: np.ndarray) -> np.ndarray:
     for claim in claims:
         take_in_hand(plan, claim)
         least, chosen, pickup_at, dropoff_at = math.inf, -1, -1, -1
-        for slot in range(len(couriers)):
-            courier = plan.couriers[couriers[slot]]
+        # A trial on the nearest courier bounds the cost, which spares searching for far ones.
+        nearest = _nearest_with_room(plan, claim, couriers)
+        for slot in range(-1, len(couriers) if nearest >= 0 else -1):
+            courier = plan.couriers[couriers[slot] if slot >= 0 else nearest]
             if has_room(courier):
                 best = cheapest_insertion(plan, courier, travel_only, least, courier.locked)
-                if best.pickup_at >= 0:
+                if slot < 0:
+                    least = best.cost + 10 * TIE
+                elif best.pickup_at >= 0:
                     least, chosen = best.cost, courier.number
                     pickup_at, dropoff_at = best.pickup_at, best.dropoff_at
         if chosen >= 0:
@@ -47,3 +51,14 @@ def _insert(plan: Plan, claims: np.ndarray, couriers: np.ndarray) -> np.ndarray:
             choices[made, 2], choices[made, 3] = pickup_at, dropoff_at
             made += 1
     return choices[:made]
+
+
+@inline
+def _nearest_with_room(plan: Plan, claim: int, couriers: np.ndarray) -> int:
+    source, least, nearest = source_of(plan.claims[claim]), math.inf, -1
+    for slot in range(len(couriers)):
+        courier = plan.couriers[couriers[slot]]
+        metres = straight_line(place_of(courier), source)
+        if metres < least and has_room(courier):
+            least, nearest = metres, couriers[slot]
+    return nearest

@@ -92,12 +92,12 @@ def _streets(network: Any) -> Columns:
 def _paths(network: Any, recorded: Recorded) -> Columns:
     legs = recorded.legs
     ends = [recorded.couriers["type"][legs["courier"]], legs["from_node"], legs["to_node"]]
-    start, nodes, seconds = network.driven(np.column_stack(ends)[_by_courier(legs)].astype("i8"))
+    (start, x, y), seconds = network.driven(np.column_stack(ends)[_by_courier(legs)].astype("i8"))
     leg, elapsed = _owners(start), np.cumsum(seconds)
     elapsed -= elapsed[start[:-1]][leg]
     whole = elapsed[start[1:] - 1][leg]
     share = elapsed / np.where(whole > 0, whole, 1.0)
-    return {"leg": leg, "x": network.x[nodes], "y": network.y[nodes], "share": share}
+    return {"leg": leg, "x": x, "y": y, "share": share}
 
 
 def _owners(start: np.ndarray) -> np.ndarray:

@@ -73,7 +73,7 @@ class Result:
 
     @cached_property
     def paths(self) -> "pd.DataFrame | None":
-        """The junctions passed on each leg in order, both ends included. None on open ground.
+        """The junctions and bends on each leg in order, both ends included. None on open ground.
 
         `leg` is a row of `legs`, and `share` the part of its travel time that is behind at x, y.
         """

@@ -1,5 +1,6 @@
 """The ground and traffic that a scenario describes."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -7,10 +8,15 @@ import numpy as np
 
 from ..errors import InputError
 from ..geography import Projection
+from ..model import Columns
 from ..travel.ground import Ground
 from ..travel.plane import Plane
 from ..travel.traffic import SLOWDOWN, Traffic
-from .schema import CourierType, Travel
+from .schema import CourierType, Settings, Travel
+from .tables.load import Tables
+
+_PLACES = {"claims": ("source_", "destination_"), "couriers": ("",)}
+_EXAMPLES = 3
 
 
 def build_ground(
@@ -34,6 +40,69 @@ def build_ground(
     return load_network(
         network, projection=projection, types=vehicles, snap_limit=travel.snap_limit
     )
+
+
+def fit_to_ground(tables: Tables, ground: Any, settings: Settings) -> Tables:
+    """The tables in the network's metres. Rows too far from its streets are bad rows."""
+    if isinstance(ground, Plane):
+        return tables
+    if settings.area is None:
+        _check_hot_spots(ground, settings)
+    fitted = replace(tables, projection=ground.projection, notes=list(tables.notes))
+    if ground.nodes_left_out:
+        fitted.notes.append(
+            f"The network: {ground.nodes_left_out:,} of {ground.nodes_left_out + len(ground.x):,} "
+            "nodes are left out, as couriers could not both reach and leave them."
+        )
+    for name in _PLACES:
+        if getattr(tables, name) is not None:
+            fitted = _fit_table(fitted, name, ground, settings)
+    return fitted
+
+
+def _fit_table(tables: Tables, name: str, network: Any, settings: Settings) -> Tables:
+    columns: Columns = dict(getattr(tables, name))
+    rows = tables.rows[name]
+    gaps = np.zeros(len(rows))
+    for place in _PLACES[name]:
+        x, y = network.frame.understand(columns[f"{place}x"], columns[f"{place}y"])
+        columns[f"{place}x"], columns[f"{place}y"] = x, y
+        gaps = np.maximum(gaps, network.nearest(x, y)[0])
+    far = gaps > network.snap_limit
+    if not far.any():
+        return replace(tables, **{name: columns})  # type: ignore[arg-type]
+
+    reason = f"a place is over {network.snap_limit:g} m (travel.snap_limit) from the network"
+    count = f"{far.sum():,} of {len(far):,} rows"
+    table = getattr(settings, name).file or name
+    if far.all() or not settings.log.skip_bad_rows:
+        examples = [f"row {rows[i]} ({gaps[i]:,.0f} m)" for i in np.flatnonzero(far)[:_EXAMPLES]]
+        skip = "" if far.all() else ", or go on without these rows: set log.skip_bad_rows = true"
+        raise InputError(
+            f"{table}: in {count}, {reason}, such as {', '.join(examples)}.\n"
+            f"Use a network that covers them ({network.extent(in_degrees=True)}){skip}."
+        )
+    skipped = {
+        "table": np.full(far.sum(), name, object),
+        "row": rows[far],
+        "id": columns["id"][far] if "id" in columns else np.full(far.sum(), "", object),
+        "reason": np.full(far.sum(), reason, object),
+    }
+    changes: dict[str, Any] = {
+        name: {key: column[~far] for key, column in columns.items()},
+        "rows": tables.rows | {name: rows[~far]},
+        "skipped": {k: np.append(tables.skipped.get(k, v[:0]), v) for k, v in skipped.items()},
+        "notes": [*tables.notes, f"{table}: skipped {count} as off the network."],
+    }
+    return replace(tables, **changes)
+
+
+def _check_hot_spots(network: Any, settings: Settings) -> None:
+    """Places are folded into the network's extent, which would hide a misplaced hot spot."""
+    for places in (settings.claims.source, settings.claims.destination, settings.couriers.place):
+        if places and places.hot_spots:
+            x, y = np.transpose([(spot.x, spot.y) for spot in places.hot_spots])
+            network.locate(x, y, "hot_spots")
 
 
 def build_traffic(travel: Travel, clock: float) -> Traffic:

@@ -17,7 +17,7 @@ from .checks import check_open_ended, check_settings
 from .day import Day
 from .demand import allowed_types, complete_claims, generate_claims
 from .equipment import build_charging, build_congestion
-from .ground import build_ground, build_traffic
+from .ground import build_ground, build_traffic, fit_to_ground
 from .parsing import apply_overrides, validate
 from .schema import ORIGINS, Area, RuleSettings
 from .supply import complete_couriers, courier_types, generate_couriers
@@ -47,15 +47,16 @@ class Scenario:
 
         # Sweeps make many variants, which seldom differ in what is slow to read.
         same_tables = _like is not None and _like._table_keys() == self._table_keys()
-        self.tables: Tables = _like.tables if _like and same_tables else self._load_tables()
-        self.types = courier_types(self.settings.couriers, self.tables.couriers)
+        self._as_read: Tables = _like._as_read if _like and same_tables else self._load_tables()
+        self.types = courier_types(self.settings.couriers, self._as_read.couriers)
         if _like and same_tables and _like._ground_keys() == self._ground_keys():
             self.ground: Any = _like.ground
         else:
             source = network if network is not None else self.path_of(self.settings.travel.network)
             self.ground = build_ground(
-                self.settings.travel, source, self.tables.projection, list(self.types.values())
+                self.settings.travel, source, self._as_read.projection, list(self.types.values())
             )
+        self.tables = fit_to_ground(self._as_read, self.ground, self.settings)
         self._charging = build_charging(self.settings, self.types, self.ground, self.projection)
         self._congestion = build_congestion(self.settings.travel, self.ground)
 
@@ -70,7 +71,7 @@ class Scenario:
 
     @property
     def projection(self) -> Projection | None:
-        return self.tables.projection or getattr(self.ground, "projection", None)
+        return self.tables.projection
 
     def with_overrides(self, overrides: Mapping[str, Any]) -> "Scenario":
         """A variant in which dotted keys, such as "couriers.speed", have other values."""
@@ -155,7 +156,7 @@ class Scenario:
     def _area(self) -> Area | Any:
         if self.settings.area is not None or isinstance(self.ground, Plane):
             return self.settings.area
-        return np.column_stack([self.ground.x, self.ground.y])
+        return np.column_stack([self.ground.x, self.ground.y])[self.ground.served]
 
     def _load_tables(self) -> Tables:
         inputs = []
@@ -182,7 +183,7 @@ class Scenario:
 
     def _ground_keys(self) -> list[Any]:
         vehicles = [(t.speed, t.road_speeds, t.ignores_one_way) for t in self.types.values()]
-        return [self.settings.travel, vehicles]
+        return [self.settings.travel.model_dump(exclude={"hourly_speed", "slowdowns"}), vehicles]
 
 
 def _rules(settings: RuleSettings) -> Rules:

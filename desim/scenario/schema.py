@@ -24,6 +24,7 @@ from ..settings import (
     Section,
     Share,
     Speed,
+    SpeedOrZero,
 )
 from ..units import parse_quantity
 from .distributions import Distribution
@@ -139,7 +140,9 @@ class Vehicle(Section):
     max_weight: Amount | None = key(None, "The heaviest single claim. Default: unlimited.")
     range: Length | None = key(None, "The longest trip from source to destination.")
     battery: Extent | None = key(None, "How far a full battery goes. Default: no battery.")
-    road_speeds: dict[str, Speed] | None = key(None, "On streets, speed by `highway` tag.")
+    road_speeds: dict[str, SpeedOrZero] | None = key(
+        None, "On streets, speed by `highway` tag; 0 closes such roads."
+    )
     ignores_one_way: bool | None = key(None, "May go against one-way streets. Default: false.")
     pay: Pay | None = key(None, "What the courier earns; gives the cost metrics.")
 

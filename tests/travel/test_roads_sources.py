@@ -1,13 +1,12 @@
 import bz2
 import gzip
-import os
 import re
-from pathlib import Path
 
 import networkx as nx
 import numpy as np
 import pyproj
 import pytest
+from small import third_party
 
 from desim.errors import InputError
 from desim.geography import Projection
@@ -25,7 +24,8 @@ def load(source, *types, projection=None):
 
 
 def leg(network, origin, target, vehicle=0):
-    nodes = network.locate(*np.transpose([origin, target]), "places")[2]
+    places = network.frame.understand(*np.transpose([origin, target]))
+    nodes = network.locate(*places, "places")[2]
     return tuple(cost[0] for cost in network.legs(nodes[:1], nodes[1:], vehicle))
 
 
@@ -96,8 +96,7 @@ def test_a_closed_kind_of_road_is_left_to_other_types():
     nx.add_path(graph, [(0, 0), (500, 0), (1000, 0)], highway="motorway")
     network = load(graph, CAR, Vehicle(5.0, {"motorway": 0}))
     assert [leg(network, (0, 0), (1000, 0), vehicle)[1] for vehicle in (0, 1)] == [1000, 3000]
-    with pytest.raises(InputError, match="500 m away"):
-        network.locate(np.array([500]), np.array([0]), "sources")
+    assert sorted(network.x[network.served]) == [0, 1000]
 
 
 @pytest.mark.parametrize("kind", [nx.Graph, nx.DiGraph, nx.MultiGraph, nx.MultiDiGraph])
@@ -167,12 +166,14 @@ def test_swapped_and_far_places_are_refused():
     with pytest.raises(InputError, match="swapped"):
         load(triangle(), projection=Projection(lat=4.36, lon=52.0))
     with pytest.raises(InputError, match="swapped"):
-        load(triangle()).locate(LAT, LON, "sources")
+        load(triangle()).frame.understand(LAT, LON)
+    with pytest.raises(InputError, match="neither degrees"):
+        load(triangle()).frame.understand(np.array([100.0]), np.array([200.0]))
     with pytest.raises(InputError, match="claims' city"):
         load(triangle(), projection=Projection(lat=40.7, lon=-74.0))
     with pytest.raises(InputError, match="crs attribute"):
         load(triangle(*in_utm()), projection=DELFT)
-    with pytest.raises(InputError, match=r"1 of 2 sources .* latitude 52\.1.*snap_limit"):
+    with pytest.raises(InputError, match=r"sources: 1 of 2 .*snap_limit"):
         places = DELFT.to_metres([4.36, 4.36], [52.01, 52.12])
         load(triangle(), projection=DELFT).locate(*places, "sources")
 
@@ -249,9 +250,7 @@ def read_with_other_libraries(path, folder):
     "name", ["lower_manhattan_drive.graphml", "delft_drive.graphml", "campo_grande.osm.gz"]
 )
 def test_real_networks_have_the_times_that_networkx_finds(name, tmp_path):
-    path = Path(os.environ.get("DESIM_DATA", "../shared/data")) / "networks" / name
-    if not path.exists():
-        pytest.skip(f"{path} is absent: set DESIM_DATA to the folder that holds networks/")
+    path = third_party(f"networks/{name}")
     graph = read_with_other_libraries(path, tmp_path)
     for *_, edge in graph.edges(data=True):
         highway = edge["highway"].strip("['").split("'")[0]

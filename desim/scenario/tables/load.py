@@ -38,6 +38,7 @@ class Tables:
     started: str | None = None  # time 0 as an ISO date and time
     skipped: Columns = field(default_factory=dict)  # table, row, id, reason
     notes: list[str] = field(default_factory=list)
+    rows: Columns = field(default_factory=dict)  # by table: where in the file each row stood
 
 
 def load_tables(claims: TableInput | None, couriers: TableInput | None, log: LogSettings) -> Tables:
@@ -82,4 +83,5 @@ def _convert(tables: list[Table], log: LogSettings) -> Tables:
             for name in next(iter(skipped), ())
         },
         [note for table in tables for note in table.notes],
+        {table.section: table.rows[table.kept] for table in tables},
     )

@@ -32,13 +32,14 @@ class Frame:
         return self.projection.to_metres(x, y, self.crs) if self.projection else (x, y)
 
     def understand(self, x: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The run's metres for plain x and y that are degrees, or the network's own coordinates.
+        """The run's metres for a table's x and y: degrees, or the network's own coordinates.
 
         Read as metres, all degrees would snap to the one junction at the centre.
         """
         if not (self.projection and self.boxes and len(x)):
             return x, y
         middle = np.array([np.median(x), np.median(y)])
+        around = f"x = {middle[0]:.7g}, y = {middle[1]:.7g}"
         for crs, (low, high) in self.boxes:
             margin = (high - low).max()
             as_given, swapped = (
@@ -49,10 +50,13 @@ class Frame:
                 return self.projection.to_metres(x, y, crs)
             if swapped:
                 raise InputError(
-                    f"Places around x = {middle[0]:g}, y = {middle[1]:g} lie on the network only "
-                    "if x and y are swapped. x is the longitude or easting: check the columns."
+                    f"places around {around} lie on the network only if x and y are swapped. "
+                    "x is the longitude or easting: check the columns."
                 )
-        return x, y
+        raise InputError(
+            f"the network is placed on the globe, but places around {around} are neither degrees "
+            "there nor in its crs. Give latitudes and longitudes, or set log.crs."
+        )
 
 
 def choose_frame(

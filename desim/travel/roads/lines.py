@@ -27,8 +27,9 @@ class Lines(NamedTuple):
         steps[self.start[:-1]] = 0.0
         return steps
 
-    def lengths(self) -> np.ndarray:
-        return np.add.reduceat(self.steps(), self.start[:-1])
+    def totals(self, values: np.ndarray) -> np.ndarray:
+        """For each line, the sum of its points' values."""
+        return np.add.reduceat(values, self.start[:-1])
 
 
 def starts(counts: np.ndarray) -> np.ndarray:

@@ -16,7 +16,7 @@ from .frame import choose_frame
 from .hierarchy import contract, rank_nodes
 from .lines import Lines, starts
 from .readers import read_file, read_graph
-from .search import NODE, Search, measure, new_search, trace
+from .search import GRAIN, NODE, Search, measure, new_search, trace
 from .speeds import Vehicle
 from .survey import Survey
 from .tables import Roads, make_tables
@@ -31,7 +31,6 @@ class Paths(NamedTuple):
 
     start: np.ndarray
     nodes: np.ndarray
-    seconds: np.ndarray  # from the node before; 0 at a leg's first
 
 
 def load_network(
@@ -57,16 +56,16 @@ class Network:
         snap_limit: float,
     ) -> None:
         roads, (x, y) = survey.roads(), survey.places()
-        self._frame = choose_frame(survey.stated_crs(), x, y, roads, projection)
-        self.projection = self._frame.projection
+        self.frame = choose_frame(survey.stated_crs(), x, y, roads, projection)
+        self.projection = self.frame.projection
         self.snap_limit = snap_limit
         shapes = survey.shapes(roads, x, y)
-        shapes = Lines(shapes.start, *self._frame.to_metres(shapes.x, shapes.y))
-        x, y = self._frame.to_metres(x, y)
+        shapes = Lines(shapes.start, *self.frame.to_metres(shapes.x, shapes.y))
+        x, y = self.frame.to_metres(x, y)
         if not np.isfinite(x.sum() + y.sum() + shapes.x.sum() + shapes.y.sum()):
             raise InputError("some of it lies far across the globe. Check the nodes' x and y.")
-        stated = roads["metres"]
-        roads["metres"] = to_grain(np.where(np.isnan(stated), shapes.lengths(), stated))
+        stated, drawn = roads["metres"], shapes.totals(shapes.steps())
+        roads["metres"] = to_grain(np.where(np.isnan(stated), drawn, stated))
 
         # From here on each road counts twice: forwards, and in the second half backwards.
         tail = np.concatenate([roads["tail"], roads["head"]])
@@ -103,25 +102,37 @@ class Network:
         return make_tables(self._least_stretch, self._search, couriers)
 
     def locate(self, x: np.ndarray, y: np.ndarray, what: str) -> tuple[np.ndarray, ...]:
-        gaps, nodes = self.nearest(x, y)
-        far = np.flatnonzero(gaps > self.snap_limit)
-        if len(far):
-            first = far[0]
+        """The nearest junctions, for places up to `snap_limit` outside the network's extent.
+
+        Generators and dispatchers may well pick a spot in a park or a river. The rows of a table
+        are held to the limit itself when the scenario is loaded.
+        """
+        places = np.column_stack([x, y])
+        low, high = self._tree.mins - self.snap_limit, self._tree.maxes + self.snap_limit
+        outside = ~np.all((low <= places) & (places <= high), axis=1)
+        if outside.any():
+            first = places[outside.argmax()]
             raise InputError(
-                f"{len(far):,} of {len(gaps):,} {what} lie more than {self.snap_limit:,.0f} m from "
-                f"the network's nearest junction; the first, at {self._where(x[first], y[first])}, "
-                f"is {gaps[first]:,.0f} m away. The network reaches from "
-                f"{self._where(self.x.min(), self.y.min())} to "
-                f"{self._where(self.x.max(), self.y.max())}. "
-                "Check the coordinates, use a wider network, or raise travel.snap_limit."
+                f"{what}: {outside.sum():,} of {len(places):,} lie more than "
+                f"{self.snap_limit:,.0f} m (travel.snap_limit) outside the network, the first at "
+                f"x = {first[0]:.0f}, y = {first[1]:.0f}. Keep them on it: {self.extent()}."
             )
+        nodes = self.nearest(x, y)[1]
         return self.x[nodes], self.y[nodes], nodes
 
     def nearest(self, x: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The metres from each place to the nearest junction that is served, and that junction."""
-        places = np.column_stack(self._frame.understand(x, y))
-        gaps, found = self._tree.query(np.nan_to_num(places, nan=1e12, posinf=1e12, neginf=1e12))
+        gaps, found = self._tree.query(np.column_stack([x, y]))
         return gaps, self.served[found]
+
+    def extent(self, in_degrees: bool = False) -> str:
+        x, y = np.transpose([self._tree.mins, self._tree.maxes])
+        if self.projection and in_degrees:
+            x, y = self.projection.to_degrees(x, y)
+            return (
+                f"it spans latitudes {y[0]:.3f} to {y[1]:.3f}, longitudes {x[0]:.3f} to {x[1]:.3f}"
+            )
+        return f"it spans x = {x[0]:.0f} to {x[1]:.0f}, y = {y[0]:.0f} to {y[1]:.0f}"
 
     def legs(self, origins: Any, targets: Any, types: Any = 0) -> tuple[np.ndarray, np.ndarray]:
         """The seconds and metres of the quickest ways between nodes, for these courier types."""
@@ -132,14 +143,33 @@ class Network:
 
     def paths(self, origins: Any, targets: Any, types: Any = 0) -> Paths:
         """The nodes that couriers pass on these legs, both ends included."""
-        return self.driven(self._as_legs(origins, targets, types))
-
-    def driven(self, legs: np.ndarray) -> Paths:
-        """`paths` for rows of type, origin and target from a run, which may turn at any node."""
+        legs = self._as_legs(origins, targets, types)
         start, arcs = self._trace(legs)
         nodes = np.insert(arcs["node"].astype(np.int64), start[:-1], legs[:, 1])
-        seconds = np.insert(arcs["seconds"], start[:-1], 0.0)
-        return Paths(start + np.arange(len(start)), nodes, seconds)
+        return Paths(start + np.arange(len(start)), nodes)
+
+    def driven(self, legs: np.ndarray) -> tuple[Lines, np.ndarray]:
+        """The lines, bends included, of a run's legs given as rows of type, origin and target.
+
+        Also gives the seconds to each point from the one before it.
+        """
+        start, arcs = self._trace(legs)
+        backwards, road = np.divmod(arcs["road"], len(self._shapes.start) - 1)
+        roads = self._shapes.take(road, backwards > 0)
+        points, steps = np.diff(roads.start), roads.steps() + GRAIN
+        steps[roads.start[:-1]] = 0.0
+        seconds = steps * np.repeat(arcs["seconds"] / roads.totals(steps), points)
+        # Each road's first point repeats the last of the road before.
+        onward, start = steps > 0, starts(points - 1)[start]
+        x, y, seconds = (
+            np.insert(values[onward], start[:-1], first)
+            for values, first in [
+                (roads.x, self.x[legs[:, 1]]),
+                (roads.y, self.y[legs[:, 1]]),
+                (seconds, 0.0),
+            ]
+        )
+        return Lines(start + np.arange(len(start)), x, y), seconds
 
     def streets(self) -> Lines:
         """Every street once, with its bends."""
@@ -173,12 +203,6 @@ class Network:
             batches.append(self._arcs[driven[: counts[done:].sum()]])
             done += traced
         return starts(counts), np.concatenate(batches)
-
-    def _where(self, x: float, y: float) -> str:
-        if self.projection and not self._frame.boxes:
-            lon, lat = self.projection.to_degrees(x, y)
-            return f"latitude {lat:.5f}, longitude {lon:.5f}"
-        return f"x = {x:.7g}, y = {y:.7g}"
 
 
 def _least_ratio(costs: np.ndarray, direct: np.ndarray) -> float:

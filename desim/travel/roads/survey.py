@@ -112,7 +112,10 @@ class Survey:
             np.hypot(both.x[first] - x[roads[end]], both.y[first] - y[roads[end]])
             for end in ("tail", "head")
         )
-        return both.take(chosen, backwards=to_head < to_tail)
+        shapes = both.take(chosen, backwards=to_head < to_tail)
+        for points, end in ((shapes.start[:-1], "tail"), (shapes.start[1:] - 1, "head")):
+            shapes.x[points], shapes.y[points] = x[roads[end]], y[roads[end]]
+        return shapes
 
     def _number(self, name: Hashable) -> int:
         number = self._numbers.setdefault(name, len(self._numbers))

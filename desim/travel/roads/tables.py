@@ -46,8 +46,7 @@ def _hold(search: Search, trails: np.ndarray) -> _Held:
     return _Held(search, trails)
 
 
-@intrinsic
-def _contents(_: Any, held: Any) -> Any:
+def _unwrap(_: Any, held: Any) -> Any:
     """The search and the trails. `held.search` would need reference counting, which is slow."""
     contents = numba.types.Tuple(list(held.field_dict.values()))
 
@@ -57,6 +56,9 @@ def _contents(_: Any, held: Any) -> Any:
         return context.make_tuple(builder, contents, [fields.search, fields.trails])
 
     return contents(held), load
+
+
+_contents: Any = intrinsic(_unwrap)
 
 
 @implements(free_leg, Roads)
