@@ -21,6 +21,8 @@ if TYPE_CHECKING:
     from .routing.timing import Costs as Costs
     from .running import simulate as simulate
     from .scenario.loading import load_scenario as load_scenario
+    from .scenario.logs.fitting import fit_log as fit_log
+    from .scenario.logs.proposal import propose as propose
     from .scenario.scenario import Scenario as Scenario
 
 # Imported on first use, so that `import desim` and `desim --help` stay quick.
@@ -33,10 +35,12 @@ _HOMES = {
     "Result": "results.result",
     "Scenario": "scenario.scenario",
     "Simulation": "engine.simulation",
+    "fit_log": "scenario.logs.fitting",
     "load_run": "results.storage",
     "compare": "experiments.comparing",
     "load_comparison": "experiments.storage",
     "load_scenario": "scenario.loading",
+    "propose": "scenario.logs.proposal",
     "result_of": "results.recording",
     "simulate": "running",
     "write_report": "report",

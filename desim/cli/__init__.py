@@ -9,7 +9,7 @@ import typer
 
 from ..errors import DesimError
 from ..version import VERSION
-from . import compare, listing, plot, report, run, train, validate
+from . import compare, fit, init, listing, plot, report, run, train, validate
 
 app = typer.Typer(
     help="Simulate last-mile dispatch. Try: desim run city",
@@ -19,12 +19,14 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
+app.command("init")(init.init)
 app.command("run")(run.run)
 app.command("plot")(plot.plot)
 app.command("report")(report.report)
 app.command("compare")(compare.compare)
 app.command("validate")(validate.validate)
 app.command("list")(listing.list_all)
+app.command("fit")(fit.fit)
 app.command("train")(train.train)
 
 

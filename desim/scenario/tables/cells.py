@@ -14,7 +14,7 @@ import duckdb
 import numpy as np
 
 from ...errors import InputError
-from .files import MAX_ROWS, copy_as_text, find_layout, refuse_size
+from .files import LAST_ROW, MAX_ROWS, copy_as_text, find_layout, refuse_size
 from .settings import TableFile
 
 if TYPE_CHECKING:
@@ -74,25 +74,33 @@ class _TextCells(Cells):
         types = ", ".join(f"c{i}: 'varchar'" for i in range(read))
         trimmed = "".join(f", coalesce(trim(c{i}), '') as c{i}" for i in wanted)
         spilled = ", ".join(f"c{i}" for i in range(width, read))
-        filled = " or ".join(f"c{i} <> ''" for i in wanted) or "true"
+        everything = ", ".join(f"c{i}" for i in range(read))
         query = f"""
             create or replace table cells as from (
                 select row_number() over () as row,
                     case when c{last_named} is null then -1
                          when c{width} is not null and trim(concat({spilled})) <> '' then 1
-                         else 0 end::tinyint as ragged {trimmed}
+                         else 0 end::tinyint as ragged,
+                    if(c0 >= '0' and c0 < '~', true, trim(concat({everything})) <> '') as filled,
+                    c0 = '{LAST_ROW}' as last {trimmed}
                 from read_csv(?, delim = ?, columns = {{{types}}}, quote = '"', escape = '"',
                     header = false, auto_detect = false, null_padding = true, parallel = false,
                     nullstr = '\x01')
-            ) where row > {self._layout.rows_above} and ({filled}) limit {most_rows}"""
+            ) where row > {self._layout.rows_above} and filled limit {most_rows}"""
         try:
             self.database.execute(query, [str(self._copy), self.separator])
         except duckdb.InvalidInputException as error:
             where = str(error).partition("\n")[0].partition("CSV Error on ")[2].lower()
-            raise InputError(
-                f"{self.name} {where.replace('line:', 'row')}: the row has a stray quote, or far "
-                'more cells than the header. Put such a cell in quotes, and double any " in it.'
-            ) from None
+            raise self._stray_quote(where.replace("line:", "row")) from None
+        rows, reached = self.one("select count(*), max(row) from cells")
+        if not self.one("delete from cells where last")[0] and rows < most_rows:
+            raise self._stray_quote(f"row {(reached or self._layout.rows_above) + 1}")
+
+    def _stray_quote(self, where: str) -> InputError:
+        return InputError(
+            f"{self.name}, {where}: the row has a stray quote, or far more cells than the header. "
+            'Put such a cell in quotes, and double any " in it.'
+        )
 
 
 class _FrameCells(Cells):

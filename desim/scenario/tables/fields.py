@@ -39,7 +39,7 @@ CLAIMS = Fields(
     places=("source_", "destination_"),
     durations=("pickup_service", "dropoff_service"),
     numbers=("weight", "priority"),
-    texts=("id", "courier_types"),
+    texts=("id", "source_id", "courier_types"),
 )
 COURIERS = Fields("couriers", ("start", "end"), 2, ("",), (), (), ("id", "type"))
 
@@ -53,7 +53,7 @@ def plain(header: str) -> str:
 
 
 def find_columns(headers: list[str], name: str, fields: Fields, settings: TableFile) -> Found:
-    found = _mapped(headers, name, fields, settings)
+    found = mapped_columns(headers, name, fields, settings)
     taken = {position for positions in found.values() for position in positions}
     ignored = {plain(header) for header in settings.ignore or ()}
     free = [
@@ -68,7 +68,7 @@ def find_columns(headers: list[str], name: str, fields: Fields, settings: TableF
     if missing := [ours for ours in required if ours not in found]:
         raise _missing_columns(missing, headers, free, name, fields)
     for ours in fields.optional:
-        if ours not in found and (header := _lookalike(ours, free)):
+        if ours not in found and (header := lookalike(ours, free)):
             raise InputError(
                 f"{name}: column '{header}' looks like '{ours}'. If it is, write "
                 f'{ours} = "{header}" under [{fields.section}.columns]; if not, write '
@@ -77,7 +77,7 @@ def find_columns(headers: list[str], name: str, fields: Fields, settings: TableF
     return {ours: found[ours] for ours in [*required, *fields.optional] if ours in found}
 
 
-def _mapped(headers: list[str], name: str, fields: Fields, settings: TableFile) -> Found:
+def mapped_columns(headers: list[str], name: str, fields: Fields, settings: TableFile) -> Found:
     found: Found = {}
     for ours, theirs in (settings.columns or {}).items():
         key = f"{fields.section}.columns.{ours}"
@@ -122,8 +122,8 @@ def _axes(fields: Fields, mapped: Found, headers: list[str]) -> tuple[str, str]:
     )
 
 
-def _lookalike(ours: str, headers: list[str]) -> str | None:
-    if ours == "id":
+def lookalike(ours: str, headers: list[str]) -> str | None:
+    if ours.endswith("id"):
         return None
     for header in headers:
         letters = re.sub(r"(s|secs?|seconds|mins?|minutes|kg|at|time)$", "", plain(header))

@@ -22,9 +22,12 @@ MAX_CHARACTERS = 2_000_000_000
 MAX_COLUMNS = 2_000
 WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 
+# Added to every copy: the reader drops all after an unclosed quote, and then this is missing.
+LAST_ROW = "\x02"
+
 _HEAD_ROWS = 100
 _FEWEST_COLUMNS = 4
-_VALUE = re.compile(r"[-+−(]?[.,]?\d[\d\s.,:/+\-eETZ)]*(?:[AaPp][Mm])?")
+_VALUE = re.compile(r"[-+−(]?[.,]?\d|.*\d:\d\d")
 
 
 class Layout(NamedTuple):
@@ -54,6 +57,7 @@ def copy_as_text(path: Path, copy: Path, settings: TableFile, section: str) -> N
                 # The reader passes over empty lines, which would upset the row numbers.
                 chunk = re.sub(r"(?m)^\n", " \n", chunk)
             out.write(chunk.replace("\0", ""))
+        out.write(f"\n{LAST_ROW}\n")
 
 
 def _file_text(path: Path, settings: TableFile, section: str) -> Iterator[str]:
@@ -112,7 +116,7 @@ def _sheet_text(path: Path, settings: TableFile, section: str) -> Iterator[str]:
 
 def find_layout(copy: Path, name: str, has_header: bool | None) -> Layout:
     with copy.open(encoding="utf-8") as text:
-        lines = list(islice(text, _HEAD_ROWS))
+        lines = [line for line in islice(text, _HEAD_ROWS) if line != f"{LAST_ROW}\n"]
     try:
         # Commas come last, since they may be decimal marks between other separators.
         splits = {
@@ -138,7 +142,7 @@ def find_layout(copy: Path, name: str, has_header: bool | None) -> Layout:
 
 def _header_row(rows: list[list[str]], required: bool) -> int | None:
     """The row with the most names above the first row of values; the rows before are titles."""
-    values = [sum(bool(_VALUE.fullmatch(cell)) for cell in row) for row in rows]
+    values = [sum(bool(_VALUE.match(cell)) for cell in row) for row in rows]
     first_data = next((i for i, count in enumerate(values) if count >= 3), len(rows))
     names = [len(set(row) - {""}) - values[i] for i, row in enumerate(rows[:first_data])]
     if names and (max(names) >= _FEWEST_COLUMNS or first_data == len(rows)):

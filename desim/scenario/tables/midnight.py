@@ -22,13 +22,15 @@ def after(first: np.ndarray, clock: np.ndarray) -> np.ndarray:
 def unwrap(table: Table, clock: np.ndarray) -> np.ndarray:
     """Add a day at each midnight that a log in time order passes."""
     known = np.flatnonzero(np.isfinite(clock))
-    if not len(known) or clock[known].max() >= DAY:
+    if not len(known) or clock[known].max() >= DAY or np.all(np.diff(clock[known]) >= 0):
         return clock
+    readings = []
     for order in (known, known[::-1]):
         if (days := _days_passed(clock[order])) is not None:
-            dated = clock.copy()
-            dated[order] += DAY * days
-            return dated
+            readings.append(clock.copy())
+            readings[-1][order] += DAY * days
+    if readings:
+        return min(readings, key=lambda dated: np.ptp(dated[known]))
     ordered = np.sort(clock[known])
     gaps = np.diff(ordered)
     over_midnight = ordered[0] + DAY - ordered[-1]
@@ -46,11 +48,12 @@ def _days_passed(clock: np.ndarray) -> np.ndarray | None:
     steps = np.diff(clock)
     # After a long night's pause, only the many ordered rows around it tell a new day from disorder.
     nights = steps < -2 * _NIGHT
-    wraps = nights if nights.sum() * 50 < len(steps) else steps < -18 * HOUR
+    many_rows = nights.sum() * 50 < len(steps)
+    wraps = nights if many_rows else steps < -18 * HOUR
     days = np.cumsum(np.r_[0, wraps.astype(int) - (steps > DAY - _JITTER) * (np.cumsum(wraps) > 0)])
     dated = clock + DAY * days
     in_order = np.all(dated >= np.maximum.accumulate(dated) - _JITTER)
-    return days if in_order else None
+    return days if in_order and (many_rows or np.ptp(dated) < DAY) else None
 
 
 def fit_shifts(start: np.ndarray, end: np.ndarray, created: np.ndarray) -> np.ndarray:

@@ -10,7 +10,7 @@ from .table import Table
 
 CITY_RADIUS = 80_000.0
 _LARGEST_COORDINATE = 1e9
-_INHABITED = (-60.0, 72.0)
+INHABITED = (-60.0, 72.0)
 
 
 class Places:
@@ -144,7 +144,7 @@ def _swapped(table: Table, lat: str, lon: str, why: str) -> InputError:
 
 def _refuse_swapped(table: Table, lon: np.ndarray, lat: np.ndarray) -> None:
     known = np.isfinite(lon + lat)
-    south, north = _INHABITED
+    south, north = INHABITED
     polar = (lat[known] < south) | (lat[known] > north)
     if not known.any() or polar.mean() < 0.9:
         return

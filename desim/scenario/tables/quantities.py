@@ -10,7 +10,15 @@ from ...units import Dimension, parse_quantity
 from .table import Table, is_blank
 
 _ELAPSED = re.compile(r"(?:(\d+) days?,? )?(\d+):([0-5]\d):([0-5]\d(?:\.\d+)?)")
-_UNIT_IN_HEADER = re.compile(r"[\W_](ms|min|mins|minutes|hours|km|mi|miles|ft|feet)\W*$", re.I)
+_UNITS_IN_HEADERS = {
+    "s": "s|secs?|seconds",
+    "ms": "ms",
+    "min": "mins?|minutes",
+    "h": "hours",
+    "km": "km",
+    "mi": "mi|miles",
+    "ft": "ft|feet",
+}
 
 
 def _grouped(mark: str) -> str:
@@ -104,9 +112,16 @@ def unit_size(table: Table, name: str, key: str, dimension: Dimension) -> float:
     """The seconds or metres in one of a column's bare numbers."""
     if unit := getattr(table.settings, key):
         return parse_quantity(f"1{unit}", dimension)
-    if match := _UNIT_IN_HEADER.search(table.header(name)):
+    if (unit := unit_in_header(table.header(name))) not in (None, "s"):
         raise InputError(
-            f"{table.name}: column '{table.header(name)}' seems to be in {match[1]}, but bare "
+            f"{table.name}: column '{table.header(name)}' seems to be in {unit}, but bare "
             f"numbers are seconds and metres. Set {table.section}.{key}."
         )
     return 1.0
+
+
+def unit_in_header(header: str) -> str | None:
+    for unit, words in _UNITS_IN_HEADERS.items():
+        if re.search(rf"[\W_]({words})\W*$", header, re.IGNORECASE):
+            return unit
+    return None

@@ -14,6 +14,8 @@ _YEAR = 365.2425 * DAY
 _EARLIEST, _LATEST = (YEARS.start - 1970) * _YEAR - DAY, (YEARS.stop - 1970) * _YEAR
 _SMALLEST_EPOCH = 1e8
 _SPREADSHEET_1970 = 25569
+# The usual spelling, which DuckDB reads faster whole: as seconds after the first hour of 1970.
+_ISO = r"\d{4}-\d\d-\d\d[ T]\d\d:\d\d:\d\d(?:\.\d+)?Z?"
 _MINUTES = r":[0-5]\d(?::[0-5]\d(?:[.,]\d+)?)?"
 
 
@@ -30,7 +32,7 @@ class _Written(NamedTuple):
 
     hours: list[Hour]
     codes: np.ndarray
-    within_hour: np.ndarray
+    after_hour: np.ndarray
     blank: np.ndarray
     never: np.ndarray
 
@@ -89,19 +91,27 @@ def _split(table: Table, name: str) -> _Written:
             select {is_blank(time)} as blank,
                 if(contains({text}, ':'), {text}, regexp_replace({text}, {compact})) as stamp
             from cells
-        ), cut as (
-            select blank, regexp_replace(stamp, '{_MINUTES}', ':') as hour,
-                replace(regexp_extract(stamp, '{_MINUTES}'), ',', '.') as digits
+        ), usual as (
+            select blank, stamp,
+                if(regexp_full_match(stamp, '{_ISO}'),
+                    epoch(try_cast(stamp as timestamp)), null) as iso
             from whole
+        ), cut as (
+            select blank, iso,
+                case when iso is null then regexp_replace(stamp, '{_MINUTES}', ':')
+                    when stamp like '%Z' then '1970-01-01 0:Z' else '1970-01-01 0:' end as hour,
+                if(iso is null,
+                    replace(regexp_extract(stamp, '{_MINUTES}'), ',', '.'), '') as digits
+            from usual
         )
-        select blank, hour, coalesce(try_cast(substr(digits, 2, 2) as int), 0) * 60
-            + coalesce(try_cast(substr(digits, 5) as double), 0) as within_hour
+        select blank, hour, coalesce(iso, coalesce(try_cast(substr(digits, 2, 2) as int), 0) * 60
+            + coalesce(try_cast(substr(digits, 5) as double), 0)) as after_hour
         from cut"""
     )
     labels, codes = table.cells.categories("hour", "parts")
-    within_hour, blank = table.cells.fetch("within_hour", "blank", source="parts")
+    after_hour, blank = table.cells.fetch("after_hour", "blank", source="parts")
     never = np.array([label.lower() in ("inf", "infinity", "never") for label in labels], bool)
-    return _Written(list(map(parse_hour, labels)), codes, within_hour, blank, never[codes])
+    return _Written(list(map(parse_hour, labels)), codes, after_hour, blank, never[codes])
 
 
 def _read_dates(table: Table, dates: list[str], order: str | None) -> dict[str, float]:
@@ -126,7 +136,7 @@ def _join(table: Table, name: str, column: _Written, days: dict[str, float]) -> 
     start = np.array([hour.seconds for hour in column.hours]) + day
     offsets = np.array([hour.offset for hour in column.hours])[column.codes]
     dated = np.array([bool(hour.date) for hour in column.hours], bool)[column.codes]
-    values = start[column.codes] + column.within_hour
+    values = start[column.codes] + column.after_hour
     readable = np.isfinite(values)
     is_dated = 2 * np.count_nonzero(dated & readable) >= np.count_nonzero(readable)
     values[(dated != is_dated) | (~dated & np.isfinite(offsets))] = np.nan

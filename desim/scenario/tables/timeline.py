@@ -14,7 +14,7 @@ from .stamps import Stamps, read_stamps
 from .table import Table
 
 _1970 = datetime(1970, 1, 1)
-_UNDATED = np.array([7.0])  # The day given to clock times; a shift may begin the day before.
+_UNDATED = np.array([7 * DAY])  # The day given to clock times; a shift may begin the day before.
 _QUARTER_HOUR = 900.0  # Clocks change on these only.
 
 
@@ -59,9 +59,10 @@ class Timeline:
         self._zone, self._zone_known = self._find_zone()
         dated = [self._wall(s) for s in self._firsts.values() if s.kind in ("dated", "epoch")]
         self._dated = bool(dated) or self._chosen is not None
-        days = (dated[0][np.isfinite(dated[0])] - self._day_starts) // DAY if dated else _UNDATED
-        self._day = days.min() * DAY if self._chosen is None else self._chosen
-        self._several_days = self._chosen is None and days.max() > days.min()
+        known = dated[0][np.isfinite(dated[0])] if dated else _UNDATED
+        first_day = (known.min() - self._day_starts) // DAY * DAY
+        self._day = first_day if self._chosen is None else self._chosen
+        self._several_days = self._chosen is None and np.ptp(known) > DAY
         for table in tables:
             self._place(table)
         self._window = self._find_window()
@@ -83,7 +84,9 @@ class Timeline:
                 return table.cells.zone, True
         for kind, values, offsets in self._firsts.values():
             if kind == "dated" and (stated := np.isfinite(offsets + values)).any():
-                nearest = np.argmin(np.abs(values[stated] - (self._chosen or 0) - DAY / 2))
+                nearest = np.argmin(
+                    np.abs((values - offsets)[stated] - (self._chosen or 0) - DAY / 2)
+                )
                 return timezone(timedelta(seconds=np.asarray(offsets)[stated][nearest])), False
         return UTC, False
 
@@ -186,7 +189,14 @@ class Timeline:
                 f"log: '{text}' is a time of day, but the log spans several days. "
                 "Choose one with log.day, or add the date."
             )
-        return self._instant(not_before + (wall - not_before) % DAY)
+        bound = self._instant(not_before + (wall - not_before) % DAY)
+        if self._timed and self._chosen is None:
+            # In a log of one night, 01:00 means the small hours at its end.
+            times = self._timed[0].columns[self._timed[0].fields.times[0]]
+            first, last = np.nanmin(times), np.nanmax(times)
+            past_midnight = self._local(last) >= self._day + self._day_starts + DAY
+            bound += DAY * (past_midnight and first - bound > max(bound + DAY - last, 0))
+        return bound
 
     def _instant(self, wall: float) -> float:
         return (_1970 + timedelta(seconds=round(wall))).replace(tzinfo=self._zone).timestamp()

@@ -1,0 +1,49 @@
+"""desim fit"""
+
+import json
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from .init import CouriersOption, scenario_path
+from .options import JsonOption, OverwriteOption, SetOption
+
+
+def fit(
+    log: Annotated[
+        Path, typer.Argument(metavar="LOG", help="An order log, or a scenario that reads one.")
+    ],
+    couriers: CouriersOption = None,
+    overrides: SetOption = None,
+    out: Annotated[
+        Path, typer.Option(metavar="PATH", help="The scenario to write; the plot goes beside it.")
+    ] = Path("fitted.toml"),
+    overwrite: OverwriteOption = False,
+    as_json: JsonOption = False,
+) -> None:
+    """Write a scenario that generates days like a log's, and plot how alike they are."""
+    from ..saving import check_target
+
+    out = scenario_path(out)
+    plot = out.with_suffix(".png")
+    for path in (out, plot):
+        check_target(path, overwrite)
+
+    from ..plots.fit import fit_figure
+    from ..plots.style import save_figure
+    from ..results.summary import printable
+    from ..scenario.logs.fitting import fit_log
+    from ..scenario.parsing import parse_override
+
+    fitted = fit_log(log, couriers, dict(map(parse_override, overrides or [])))
+    save_figure(fit_figure(fitted), plot, overwrite)
+    fitted.save(out, overwrite)
+    for note in fitted.proposal.notes:
+        typer.echo(f"Note: {printable(note)}", err=True)
+    if as_json:
+        days = {"fitted_days": fitted.fitted.days}
+        days["held_out_days"] = fitted.held_out.days if fitted.held_out else 0
+        print(json.dumps(days | {"checks": fitted.checks, "baseline": fitted.baseline}, indent=2))
+    else:
+        print(f"{fitted.summary()}\n\nWrote {printable(out)} and {printable(plot)}.")

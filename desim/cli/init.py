@@ -1,0 +1,59 @@
+"""desim init"""
+
+import shlex
+from importlib.resources import files
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from ..errors import InputError
+from .options import OverwriteOption, SetOption
+
+CouriersOption = Annotated[
+    Path | None, typer.Option(metavar="FILE", help="The couriers' shifts that go with the log.")
+]
+
+
+def init(
+    log: Annotated[
+        Path | None,
+        typer.Option("--from", metavar="LOG", help="An order log: CSV, Parquet or Excel."),
+    ] = None,
+    couriers: CouriersOption = None,
+    overrides: SetOption = None,
+    out: Annotated[Path, typer.Option(metavar="PATH", help="The file to write.")] = Path(
+        "scenario.toml"
+    ),
+    overwrite: OverwriteOption = False,
+) -> None:
+    """Write a scenario to start from, or one that replays your log."""
+    from ..results.summary import printable
+    from ..saving import check_target, new_file
+
+    out = scenario_path(out)
+    check_target(out, overwrite)
+    if log is None:
+        if couriers or overrides:
+            raise InputError("--couriers and --set go with --from LOG. Add it, or leave them out.")
+        with new_file(out, overwrite) as staged:
+            staged.write_bytes((files("desim.scenario") / "starter.toml").read_bytes())
+    else:
+        from ..scenario.logs.proposal import propose
+        from ..scenario.parsing import parse_override
+
+        proposal = propose(log, couriers, dict(map(parse_override, overrides or [])))
+        proposal.check()
+        proposal.save(out, overwrite)
+        print("\n".join(map(printable, proposal.summary().split("\n"))) + "\n")
+    print(printable(f"Wrote {out}. Next: desim run {shlex.quote(str(out))} --out run"))
+
+
+def scenario_path(out: Path) -> Path:
+    """A folder stands for the scenario.toml in it."""
+    out = out.expanduser()
+    if out.is_dir() or not out.suffix:
+        return out / "scenario.toml"
+    if out.suffix.lower() != ".toml":
+        raise InputError(f"{out}: a scenario is a .toml file. Give --out such a name, or a folder.")
+    return out

@@ -1,0 +1,239 @@
+"""A scenario that replays a log, proposed from the log itself."""
+
+import copy
+import math
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import datetime, timedelta
+from pathlib import Path
+from typing import Any
+from zoneinfo import ZoneInfo
+
+import numpy as np
+
+from ...errors import InputError
+from ...model import Columns
+from ...saving import new_file
+from ...units import DAY, HOUR, parse_quantity
+from ..parsing import apply_overrides, validate
+from ..scenario import Scenario
+from ..schema import ORIGINS
+from ..tables.dates import EPOCH
+from ..tables.fields import CLAIMS, COURIERS
+from ..tables.load import TableInput, Tables, load_tables
+from ..tables.settings import LogSettings, TableFile
+from ..tables.timeline import utc_offsets, wall_seconds
+from .guessing import Guess
+from .writing import commented_toml, path_from
+
+SPEED, DETOUR = "20km/h", 1.3
+_SPEEDS = {  # by a word in the vehicle's name; the first match counts
+    "25km/h": ("motor", "moto", "moped", "scooter", "car", "van"),
+    "20km/h": ("ebike", "e-bike", "electric"),
+    "15km/h": ("bike", "cycl", "bici"),
+    "5km/h": ("walk", "foot"),
+}
+_LONGEST_REPLAY = 7 * DAY
+_AREA_MARGIN = 0.01  # degrees
+
+
+@dataclass
+class Proposal:
+    """The keys of a scenario file, and what its user should check."""
+
+    keys: dict[str, Any]
+    tables: Tables = field(default_factory=Tables)
+    notes: list[str] = field(default_factory=list)
+    comments: dict[str, str] = field(default_factory=dict)
+
+    def scenario(self) -> Scenario:
+        return Scenario(self.keys)
+
+    def save(self, path: str | Path, overwrite: bool = False) -> None:
+        keys, folder = copy.deepcopy(self.keys), Path(path).expanduser().parent
+        for section, key in (("claims", "file"), ("couriers", "file"), ("travel", "network")):
+            if file := keys.get(section, {}).get(key):
+                keys[section][key] = path_from(folder, Path(file).expanduser())
+        with new_file(path, overwrite) as staged:
+            staged.write_text(commented_toml(keys, self.comments), "utf-8")
+
+    def check(self) -> None:
+        """Raise whatever would stop a run."""
+        self.scenario().day()
+
+    def summary(self) -> str:
+        lines = []
+        for section in ("claims", "couriers"):
+            if (table := getattr(self.tables, section)) is not None:
+                rows, keys = len(next(iter(table.values()))), self.keys[section]
+                lines.append(f"{rows:,} {section} from {keys['file']}")
+                lines += [f"  {ours:16} = {theirs!r}" for ours, theirs in keys["columns"].items()]
+        return "\n".join([*lines, "", *(f"Note: {note}" for note in self.notes)]).rstrip()
+
+    def explain(self, key: str, note: str) -> None:
+        self.comments[key] = note
+        self.notes.append(f"{key}: {note}")
+
+
+def propose(
+    claims: str | Path,
+    couriers: str | Path | None = None,
+    overrides: Mapping[str, Any] | None = None,
+    every_day: bool = False,
+) -> Proposal:
+    """Map the files' columns, and choose what else it takes for them to run.
+
+    `overrides` sets dotted scenario keys, which are never second-guessed. Of a log longer than a
+    week the busiest day is chosen, unless `every_day` is set.
+    """
+    files = {
+        "claims": {"file": str(claims)},
+        "couriers": {"file": str(couriers)} if couriers else {},
+    }
+    proposal = Proposal(apply_overrides({"dispatch_interval": "30s", **files}, overrides or {}))
+    proposal.comments[""] = (
+        f"Proposed from {Path(claims).name}. Check the columns and the assumptions below. "
+        "Paths are relative to this file."
+    )
+    _map_columns(proposal)
+    log = proposal.keys.setdefault("log", {})
+    proposal.tables = _load(proposal.keys)
+    reasons = proposal.tables.skipped.get("reason", ())
+    if "area" not in log and any("log.area" in reason for reason in set(reasons)):
+        _choose_city(proposal)
+    assert proposal.tables.claims is not None
+    if not len(created := proposal.tables.claims["created"]):
+        raise InputError(f"{claims} has no rows to go by. Export it again.")
+    chosen = log.keys() & {"day", "start", "end"}
+    if proposal.tables.started and created.max() > _LONGEST_REPLAY and not (chosen or every_day):
+        _choose_day(proposal)
+    if proposal.tables.skipped and "skip_bad_rows" not in log:
+        log["skip_bad_rows"] = True
+        counts = Counter(proposal.tables.skipped["reason"])
+        why = "; ".join(f"{count:,} because {reason}" for reason, count in counts.most_common())
+        proposal.explain("log.skip_bad_rows", f"Rows are skipped, and listed with each run: {why}.")
+    proposal.notes += [note for note in proposal.tables.notes if "time_zone" in note]
+    if not log:
+        del proposal.keys["log"]
+    _assume_the_rest(proposal)
+    return proposal
+
+
+def _map_columns(proposal: Proposal) -> None:
+    settings = validate(proposal.keys)
+    for fields in (CLAIMS, COURIERS):
+        spec = getattr(settings, fields.section)
+        if spec.file:
+            layout = TableFile(**{key: getattr(spec, key) for key in TableFile.model_fields})
+            guess = Guess(Path(spec.file).expanduser(), fields, layout)
+            proposal.keys[fields.section] |= guess.keys
+            proposal.notes += guess.doubts
+            comment = ["Our name = the file's header, or its position from 1.", *guess.doubts]
+            if guess.unused:
+                comment.append(f"Not used: {', '.join(guess.unused)}.")
+            proposal.comments[f"{fields.section}.columns"] = "\n".join(comment)
+
+
+def _load(keys: Mapping[str, Any]) -> Tables:
+    settings = validate({**keys, "log": {"skip_bad_rows": True, **keys["log"]}})
+    claims, couriers = (
+        TableInput(spec, Path(spec.file).expanduser()) if spec.file else None
+        for spec in (settings.claims, settings.couriers)
+    )
+    return load_tables(claims, couriers, settings.log)
+
+
+def _choose_city(proposal: Proposal) -> None:
+    claims, projection = proposal.tables.claims, proposal.tables.projection
+    if claims is None or projection is None:
+        return
+    x, y = (np.r_[claims[f"source_{axis}"], claims[f"destination_{axis}"]] for axis in "xy")
+    lon, lat = projection.to_degrees(x, y)
+    edges = np.array([lon.min(), lat.min(), lon.max(), lat.max()])
+    edges += _AREA_MARGIN * np.array([-1, -1, 1, 1])
+    names = ("west", "south", "east", "north")
+    proposal.keys["log"]["area"] = dict(zip(names, edges.round(2).tolist(), strict=True))
+    proposal.explain("log.area", "The log covers several cities. This is the busiest.")
+    proposal.tables = _load(proposal.keys)
+
+
+def _choose_day(proposal: Proposal) -> None:
+    log = validate(proposal.keys).log
+    local = local_times(proposal.tables, log) - wall_seconds(log.day_starts or "00:00")
+    days, counts = np.unique(local // DAY, return_counts=True)
+    proposal.keys["log"]["day"] = str(EPOCH + timedelta(days=int(days[np.argmax(counts)])))
+    proposal.explain(
+        "log.day",
+        f"The log has {counts.sum():,} usable claims on {len(days):,} days. This is the busiest. "
+        "`desim fit` uses them all.",
+    )
+    proposal.tables = _load(proposal.keys)
+
+
+def _assume_the_rest(proposal: Proposal) -> None:
+    tables, couriers = proposal.tables, proposal.keys["couriers"]
+    assert tables.claims is not None
+    own_speed = "speed" in couriers
+    if not own_speed:
+        couriers["speed"] = SPEED
+        proposal.explain("couriers.speed", "Assumed, as are the speeds of any types.")
+    couriers.setdefault("max_claims", 1)
+    proposal.comments["couriers.max_claims"] = "Above 1, routes can be pooled."
+    if tables.couriers is not None and "type" in tables.couriers and not own_speed:
+        types = couriers.setdefault("types", {})
+        for name in sorted(set(tables.couriers["type"]) - {""}):
+            if name.casefold() not in map(str.casefold, types):
+                types[name] = {"speed": _usual_speed(name)}
+    if not couriers.keys() & ORIGINS:
+        speed = parse_quantity(couriers["speed"], "speed")
+        couriers["count"] = _fleet_size(tables.claims, speed)
+        proposal.explain("couriers.count", "Assumed: about enough for the busiest hour.")
+    if "travel" not in proposal.keys:
+        proposal.keys["travel"] = {"detour": DETOUR}
+        proposal.comments["travel.detour"] = (
+            'Assumed: streets are longer than straight lines. Or use network = "city.graphml".'
+        )
+    lacking = [
+        f'{key} = "{value}"'
+        for column, key, value in (
+            ("cancel_at", "patience", "20min"),
+            ("pickup_service", "pickup_service", "3min"),
+            ("dropoff_service", "dropoff_service", "3min"),
+        )
+        if column not in tables.claims and key not in proposal.keys["claims"]
+    ]
+    if lacking:
+        proposal.comments["claims.file"] = "\n".join(
+            ["What the log lacks can be added here, for example:", *lacking]
+        )
+
+
+def _usual_speed(vehicle: str) -> str:
+    speeds = (speed for speed, words in _SPEEDS.items() if any(w in vehicle.lower() for w in words))
+    return next(speeds, SPEED)
+
+
+def _fleet_size(claims: Columns, speed: float) -> int:
+    """The busiest hour's work, with the way to each source taken as half the trip."""
+    work = 1.5 * DETOUR * trip_lengths(claims) / speed
+    work += sum(np.nan_to_num(claims.get(name, 0.0)) for name in CLAIMS.durations)
+    work += np.clip(np.nan_to_num(claims.get("ready", 0.0) - claims["created"]), 0, HOUR)
+    hours = np.unique(claims["created"] // HOUR, return_inverse=True)[1]
+    period = np.clip(np.ptp(claims["created"]), HOUR / 4, HOUR)
+    return min(max(math.ceil(np.bincount(hours, work).max() / period), 1), len(work))
+
+
+def trip_lengths(claims: Columns) -> np.ndarray:
+    east, north = (claims[f"destination_{axis}"] - claims[f"source_{axis}"] for axis in "xy")
+    return np.hypot(east, north)
+
+
+def local_times(tables: Tables, log: LogSettings) -> np.ndarray:
+    """Each claim's creation on the wall clock: seconds from 1970, or from the first midnight."""
+    assert tables.claims is not None
+    created = tables.claims["created"]
+    if tables.started and log.time_zone:
+        instants = created + datetime.fromisoformat(tables.started).timestamp()
+        return instants + utc_offsets(instants, ZoneInfo(log.time_zone))
+    return created + (wall_seconds(tables.started) if tables.started else tables.clock or 0.0)

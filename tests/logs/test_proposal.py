@@ -1,0 +1,132 @@
+import json
+import tomllib
+
+import numpy as np
+import pandas as pd
+import pytest
+from sample_logs import real_log
+from typer.testing import CliRunner
+
+import desim
+from desim.cli import app
+from desim.results.geojson import write_geojson
+
+NAMES = ["created", "source_lat", "source_lon", "destination_lat", "destination_lon"]
+
+
+def orders(count=40, days=1):
+    rng = np.random.default_rng(0)
+    seconds = np.sort(rng.integers(0, days, count) * 86_400 + rng.integers(36_000, 43_200, count))
+    places = rng.normal([41.88, -87.63] * 2, 0.01, (count, 4)).round(6)
+    created = pd.Timestamp("2024-03-14") + pd.to_timedelta(seconds, "s")
+    return pd.DataFrame({"created": created} | dict(zip(NAMES[1:], places.T, strict=True)))
+
+
+def command(*words):
+    return CliRunner().invoke(app, list(map(str, words)), catch_exceptions=False).output
+
+
+@pytest.mark.parametrize(
+    "headers",
+    [
+        "OrderPlacedAt,RestaurantLatitude,RestaurantLongitude,CustomerLatitude,CustomerLongitude",
+        "request_ts,from_lat,from_lng,to_lat,to_lng",
+        "Start Time,Start Lat,Start Lon,End Lat,End Lon",
+        "accepted,pickup_y,pickup_x,dropoff_y,dropoff_x",
+    ],
+)
+def test_columns_are_found_by_their_headers_in_any_order(tmp_path, headers):
+    log = orders().set_axis(headers.split(","), axis=1)
+    log = log.assign(courier_lat=41.812345, delivered_at=log.iloc[:, 0], fare=2.5)
+    log.iloc[:, ::-1].to_csv(tmp_path / "log.csv", index=False, sep=";", decimal=",")
+    columns = desim.propose(tmp_path / "log.csv").keys["claims"]["columns"]
+    assert columns == dict(zip(NAMES, headers.split(","), strict=True))
+
+
+def test_columns_are_found_by_their_values_without_a_header(tmp_path):
+    log = orders().iloc[:, [0, 2, 1, 4, 3]]
+    log.insert(1, "miles", np.linspace(0.5, 3, len(log)).round(2))
+    log.to_csv(tmp_path / "log.csv", index=False, header=False)
+    columns = desim.propose(tmp_path / "log.csv").keys["claims"]["columns"]
+    assert columns == dict(zip(NAMES, [1, 4, 3, 6, 5], strict=True))
+
+
+def test_doubtful_columns_stay_unused_and_durations_get_their_unit(tmp_path):
+    log = orders().assign(id=7, prep_minutes=12, cancelled_at="", order_no=range(40))
+    log.to_parquet(tmp_path / "log.parquet")
+    proposal = desim.propose(tmp_path / "log.parquet")
+    assert proposal.keys["claims"]["ignore"] == ["id", "cancelled_at"]
+    claims = proposal.tables.claims
+    assert (set(claims["ready"] - claims["created"]), claims["id"][-1]) == ({720}, "39")
+
+
+def test_what_cannot_be_guessed_can_be_set(tmp_path):
+    orders().to_csv(tmp_path / "log.csv", date_format="03/04/2024 %H:%M")
+    with pytest.raises(desim.InputError, match=r"log\.date_order"):
+        desim.propose(tmp_path / "log.csv")
+    overrides = {"log.date_order": "day-first", "couriers.count": 2}
+    proposal = desim.propose(tmp_path / "log.csv", overrides=overrides)
+    assert (proposal.tables.started[:10], proposal.keys["couriers"]["count"]) == ("2024-04-03", 2)
+    orders().iloc[:, :3].to_csv(tmp_path / "log.csv")
+    with pytest.raises(desim.InputError, match="which columns hold the destination"):
+        desim.propose(tmp_path / "log.csv")
+
+
+def test_a_long_log_is_replayed_on_its_busiest_day(tmp_path):
+    (log := orders(300, days=20)).to_csv(tmp_path / "log.csv")
+    proposal, days = desim.propose(tmp_path / "log.csv"), log["created"].dt.strftime("%Y-%m-%d")
+    assert len(proposal.tables.claims["created"]) == days.value_counts().max()
+    assert (days == proposal.keys["log"]["day"]).sum() == days.value_counts().max()
+
+
+def test_from_a_log_to_a_run_and_back_to_degrees(tmp_path):
+    log = orders().assign(**{"note\nhorizon = '1s'": "x"})
+    log.loc[5, ["source_lat", "source_lon"]] = 0
+    log.to_csv(tmp_path / "log.csv", index=False)
+    printed = command("init", "--from", tmp_path / "log.csv", "--out", tmp_path / "study")
+    assert "1 because the source has zero coordinates" in printed
+    keys = tomllib.loads((tmp_path / "study" / "scenario.toml").read_text("utf-8"))
+    assert (keys["claims"]["file"], "horizon" in keys) == ("../log.csv", False)
+
+    desim.simulate(desim.load_scenario(tmp_path / "study"), "greedy").save(tmp_path / "run")
+    run = desim.load_run(tmp_path / "run")
+    assert (run.metrics["delivered"], run.skipped["row"].tolist()) == (39, [7])
+    write_geojson(run, tmp_path / "run.geojson")
+    features = json.loads((tmp_path / "run.geojson").read_text("utf-8"))["features"]
+    assert len(features) == len(run.claims) + len(run.couriers) + len(run.legs)
+    lines = [f["geometry"]["coordinates"] for f in features if f["properties"]["table"] == "claims"]
+    np.testing.assert_allclose(np.reshape(lines, (-1, 4)), log.drop(5).iloc[:, [2, 1, 4, 3]], 1e-8)
+
+
+def test_the_starter_runs_and_is_not_overwritten(tmp_path):
+    command("init", "--out", tmp_path)
+    result = desim.simulate(desim.load_scenario(tmp_path), "greedy")
+    assert result.metrics["completion_rate"] > 0.9
+    with pytest.raises(desim.InputError, match="already exists"):
+        command("init", "--out", tmp_path)
+    with pytest.raises(desim.InputError, match="not placed on the globe"):
+        write_geojson(result, tmp_path / "run.geojson")
+
+
+def test_the_rappi_day_runs_with_its_own_shifts():
+    proposal = desim.propose(real_log("rappi_13_orders.csv"), real_log("rappi_13_couriers.csv"))
+    result = desim.simulate(proposal.scenario(), "hungarian")
+    couriers = result.couriers
+    assert (len(result.claims), len(couriers), couriers["type"].nunique()) == (4516, 1876, 4)
+    assert (couriers["start"] == couriers["end"]).sum() == 45
+    assert result.claims["promised"].max() > 86_400
+
+
+@pytest.mark.parametrize(
+    ("name", "created", "source_lat", "claims"),
+    [
+        ("nyc_taxi_2013_debs.csv", 3, 8, 9826),
+        ("chicago_taxi_tfx.csv", "trip_start_timestamp", "pickup_latitude", 15_002 - 483),
+        ("kaggle_india_food_test.csv", ["Order_Date", "Time_Orderd"], "Restaurant_latitude", 848),
+    ],
+)
+def test_the_other_real_logs_load(name, created, source_lat, claims):
+    proposal = desim.propose(real_log(name), every_day=True)
+    columns = proposal.keys["claims"]["columns"]
+    assert (columns["created"], columns["source_lat"]) == (created, source_lat)
+    assert len(proposal.tables.claims["created"]) == claims
