@@ -29,6 +29,7 @@ BUILT_IN = {
     "hungarian": BuiltIn("hungarian:Hungarian", "The best matching of claims and idle couriers."),
     "insertion": BuiltIn("insertion:Insertion", "Each claim goes where it adds least travel time."),
     "lookahead": BuiltIn("lookahead:Lookahead", "Recommended: batches, waits and repositions."),
+    "transformer": BuiltIn("neural.transformer:Transformer", "A network chooses for each claim."),
 }
 
 # The options begin at the first colon that is followed by `key=`.

@@ -6,6 +6,7 @@ from typing import Any
 
 from .engine.simulation import Simulation
 from .errors import DispatcherError
+from .gamble import Assignment, Dispatcher, Gamble
 from .registry import describe_crash, load_dispatcher, name_of
 from .results.recording import result_of
 from .results.result import Result
@@ -33,12 +34,16 @@ def simulate(
     simulation = Simulation(load_scenario(scenario), seed, name, own_charging)
     gamble = simulation.gamble
     while gamble is not None:
-        try:
-            assignment = dispatch(gamble)
-        except Exception as error:
-            crash = f"dispatcher '{name}' failed at {gamble.now:g} s: {describe_crash(error)}"
-            raise DispatcherError(crash) from error
+        assignment = ask(dispatch, name, gamble)
         if progress and gamble.tick % _TICKS_PER_REPORT == 0:
             progress(simulation.progress)
         gamble = simulation.step(assignment)
     return result_of(simulation)
+
+
+def ask(dispatch: Dispatcher, name: str, gamble: Gamble) -> Assignment:
+    try:
+        return dispatch(gamble)
+    except Exception as error:
+        crash = f"dispatcher '{name}' failed at {gamble.now:g} s: {describe_crash(error)}"
+        raise DispatcherError(crash) from error

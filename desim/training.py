@@ -28,7 +28,9 @@ class Trainer(NamedTuple):
     score: str  # the figure of the summary by which training seeds are compared
 
 
-TRAINERS: dict[str, Trainer] = {}
+TRAINERS: dict[str, Trainer] = {
+    "transformer": Trainer("neural.transformer.trainer:train", "completion_rate"),
+}
 
 
 @dataclass(frozen=True)

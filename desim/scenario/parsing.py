@@ -4,12 +4,15 @@ import copy
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from pydantic import ValidationError
 
 from ..errors import InputError
+from ..settings import Section
 from .schema import FORMAT_VERSION, ORIGINS, Settings
+
+SectionType = TypeVar("SectionType", bound=Section)
 
 _LARGEST_FILE = 10_000_000
 _MOST_FAULTS = 5
@@ -39,8 +42,12 @@ def validate(keys: Mapping[str, Any]) -> Settings:
     version = keys.get("format")
     if isinstance(version, int) and version > FORMAT_VERSION:
         raise InputError(f"format {version} is newer than this desim reads. Upgrade desim.")
+    return checked(Settings, keys)
+
+
+def checked(section: type[SectionType], keys: Mapping[str, Any]) -> SectionType:
     try:
-        return Settings.model_validate(keys)
+        return section.model_validate(keys)
     except ValidationError as error:
         faults = dict.fromkeys(_describe(fault) for fault in error.errors()[:_MOST_FAULTS])
         raise InputError(" ".join(faults)) from None

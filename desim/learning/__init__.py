@@ -1,0 +1,1 @@
+"""Dispatch as a sequence of choices: features, rewards and the Gymnasium environment. No torch."""

@@ -1,0 +1,124 @@
+"""One gamble's assignment, built from choices among near candidates."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..compiled import kernel
+from ..gamble import Assignment, Gamble
+from ..routing.plan import Plan
+from . import features
+from .candidates import NOBODY, Candidates, make_insertions, near_candidates, rivals_of, with_room
+from .features import Features
+
+SKIP = -1  # The fake courier: the claim goes on waiting.
+# What the choices are expected to cost, in typical jobs: couriers' time, the same weighted by how
+# scarce couriers are, and customers' time.
+EXPECTED = ("effort", "scarce_effort", "delay")
+_IDLE_SHARE = list(features.FEATURES["gamble"]).index("idle_share")
+
+
+class Offer(NamedTuple):
+    """Claims in the order of their turns, each with at least one courier who may take it."""
+
+    claims: np.ndarray  # numbers
+    couriers: np.ndarray  # numbers
+    slots: np.ndarray  # by claim and candidate: a position in `couriers`, or NOBODY
+    pairs: np.ndarray  # likewise, of PAIR
+    features: Features
+
+
+class Deliberation:
+    """Each offer allows for the choices accepted before it."""
+
+    def __init__(self, gamble: Gamble, candidates: int, insert: bool = True) -> None:
+        self.assignment = Assignment()
+        self.expected = dict.fromkeys(EXPECTED, 0.0)
+        self.claims, self._gamble, self._most = gamble.claims.number, gamble, candidates
+        self._insert, self._waiting = insert, len(self.claims)
+        self._fleet = gamble.fleet.number if self._waiting else self.claims
+        if len(self._fleet):
+            self._plan = plan = gamble.draft(gamble.fleet)
+            self._scale = features.scale_of(plan, self._fleet, len(gamble.history), gamble.now)
+
+    def with_room(self) -> np.ndarray:
+        """The numbers of the couriers who can still be given a claim."""
+        return with_room(self._plan, self._fleet, self._insert) if len(self._fleet) else self._fleet
+
+    def offer(
+        self, claims: np.ndarray, couriers: np.ndarray, reach: int | None = None
+    ) -> Offer | None:
+        """With `reach`, a courier is offered to only so many claims, besides those of priority."""
+        if not len(claims) or not len(couriers):
+            return None
+        plan, scale = self._plan, self._scale
+        candidates = near_candidates(plan, claims, couriers, self._most, scale.now)
+        rivals = rivals_of(candidates, len(plan.couriers))
+        described = features.describe_pairs(plan, claims, candidates, rivals, scale)
+        rows, couriers, slots = _within(plan, claims, candidates, rivals[0], reach or len(claims))
+        if not len(rows):
+            return None
+        claims = claims[rows]
+        entities = features.describe_entities(plan, claims, couriers, scale)
+        seen = Features(*entities, described[rows], self.describe())
+        return Offer(claims, couriers, slots, candidates.pair[rows], seen)
+
+    def describe(self) -> np.ndarray:
+        """The features of the whole gamble. Ask only after an offer was made."""
+        clock = self._gamble.clock
+        return features.describe_gamble(self._plan, self._fleet, self._waiting, clock, self._scale)
+
+    def accept(self, offer: Offer, choices: np.ndarray) -> None:
+        """Take each claim's choice of a candidate, or SKIP. No two may name one courier."""
+        insertions, added, waited = _insertions(*offer[:4], choices, self._scale.now)
+        make_insertions(self._plan, insertions)
+        self.assignment.assign_many(insertions)
+        self._waiting -= len(insertions)
+        scarcity = (1 - float(offer.features.gamble[_IDLE_SHARE])) ** 4
+        for name, seconds in zip(EXPECTED, (added, added * scarcity, waited), strict=True):
+            self.expected[name] += seconds / self._scale.job
+
+
+@kernel
+def _within(
+    plan: Plan, claims: np.ndarray, candidates: Candidates, rank: np.ndarray, reach: int
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The rows that keep a candidate, the couriers among those, and each row's slots."""
+    numbers = candidates.courier
+    rows, slots = np.empty(len(claims), np.int64), np.empty(numbers.shape, np.int64)
+    couriers, place = np.empty(numbers.size, np.int64), np.zeros(len(plan.couriers), np.int64)
+    kept = listed = 0
+    least_priority = plan.claims[claims[-1]].priority
+    for row in range(len(claims)):
+        urgent, any_kept = plan.claims[claims[row]].priority > least_priority, False
+        for slot in range(numbers.shape[1]):
+            number, slots[kept, slot] = numbers[row, slot], NOBODY
+            if number != NOBODY and (urgent or rank[row, slot] < reach):
+                if not place[number]:
+                    couriers[listed] = number
+                    place[number] = listed = listed + 1
+                slots[kept, slot], any_kept = place[number] - 1, True
+        rows[kept] = row
+        kept += any_kept
+    return rows[:kept], couriers[:listed], slots[:kept]
+
+
+@kernel
+def _insertions(
+    claims: np.ndarray,
+    couriers: np.ndarray,
+    slots: np.ndarray,
+    pairs: np.ndarray,
+    choices: np.ndarray,
+    now: float,
+) -> tuple[np.ndarray, float, float]:
+    insertions, made, added, waited = np.empty((len(claims), 4), np.int64), 0, 0.0, 0.0
+    for row in range(len(claims)):
+        if choices[row] != SKIP:
+            pair = pairs[row, choices[row]]
+            insertions[made, 0] = claims[row]
+            insertions[made, 1] = couriers[slots[row, choices[row]]]
+            insertions[made, 2], insertions[made, 3] = pair.pickup_at, pair.dropoff_at
+            added, waited = added + pair.added_time, waited + pair.delivered - now + pair.delay
+            made += 1
+    return insertions[:made], added, waited

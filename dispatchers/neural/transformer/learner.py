@@ -1,0 +1,119 @@
+"""Training the Transformer: cloning first, then PPO."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+
+from desim.errors import InputError
+from desim.learning.days import training_days
+from desim.results.metrics import Metrics
+from desim.results.recording import result_of
+from desim.scenario.scenario import Scenario
+
+from ..evaluation import mean_scores
+from ..folder import Row, part_of
+from ..weights import Arrays, Weights
+from . import cloning, ppo
+from .batch import collate
+from .optimiser import Optimiser
+from .options import Options
+from .policy import Policy
+from .rollout import Play, play_together
+from .settings import Architecture
+
+_DAYS_AT_ONCE = 32
+_LAST_RATE = 0.1  # as a share of the first
+
+
+class TransformerLearner:
+    def __init__(
+        self, scenario: Scenario, options: Options, device: torch.device, seed: int
+    ) -> None:
+        # Where nobody can hold two claims, the network learns nothing about orders.
+        can_insert = scenario.settings.rules.insert and any(
+            (scenario.day(day).couriers["max_claims"] > 1).any()
+            for day in training_days(np.random.default_rng(seed), 1)
+        )
+        options = options.model_copy(update={"insert": options.insert and can_insert})
+        architecture = Architecture(**options.model_dump(include=set(Architecture.model_fields)))
+        self._scenario, self._options = scenario, options
+        self._policy = Policy(architecture, device, seed)
+        self._optimiser = Optimiser(self._policy, clip=options.clip is not None)
+        self._calibrated = self._reinforcing = False
+        self._spread: ppo.Spread | None = None
+
+    def improve(self, rng: np.random.Generator, progress: float) -> Row:
+        options, days = self._options, training_days(rng, self._options.days)
+        if not self._calibrated:
+            self._calibrate(days)
+        if not self._reinforcing and progress >= options.cloning:
+            self._reinforcing = True
+            self._policy.network.soften(options.softening)
+        if not self._reinforcing:
+            lessons = self._watch(days)
+            self._optimiser.set_rate(options.cloning_rate * _fading(progress / options.cloning))
+            return cloning.clone(self._optimiser, lessons, options, rng) if lessons else {}
+
+        done = max(0.0, progress - options.cloning) / (1 - options.cloning)
+        plays = play_together(self._policy, self._scenario, days, options, rng)
+        self._optimiser.set_rate(options.learning_rate * _fading(done))
+        figures, self._spread = ppo.improve(
+            self._optimiser, plays, self._spread, options, options.entropy * (1 - done), rng
+        )
+        return figures | _describe(plays)
+
+    def weights(self) -> Weights:
+        return self._policy.weights()
+
+    def play(self, weights: Weights, days: Sequence[int]) -> list[Metrics]:
+        policy, metrics = Policy.from_weights(weights, self._policy.device), []
+        for first in range(0, len(days), _DAYS_AT_ONCE):
+            some = days[first : first + _DAYS_AT_ONCE]
+            metrics += _metrics(play_together(policy, self._scenario, some, self._options))
+        return metrics
+
+    def state(self) -> Arrays:
+        state = {f"network/{name}": array for name, array in self.weights().arrays.items()}
+        state |= {f"adam/{name}": array for name, array in self._optimiser.state().items()}
+        spread = np.array(self._spread or (), float)
+        return state | {"reinforcing": np.array(self._reinforcing), "spread": spread}
+
+    def restore(self, state: Arrays) -> None:
+        self._policy.load(part_of(state, "network/"))
+        self._optimiser.restore(part_of(state, "adam/"))
+        self._calibrated, self._reinforcing = True, bool(state["reinforcing"])
+        self._spread = ppo.Spread(*state["spread"].tolist()) if len(state["spread"]) else None
+
+    def _watch(self, days: Sequence[int]) -> list[cloning.Lesson]:
+        return [each for day in days for each in cloning.watch(self._scenario, day, self._options)]
+
+    def _calibrate(self, days: Sequence[int]) -> None:
+        offers = [lesson.offer for lesson in self._watch(days)]
+        if not offers:
+            raise InputError(
+                f"{self._scenario.name}: no claim ever had a courier to choose, so there is "
+                "nothing to learn. Check its claims and shifts with `desim run`."
+            )
+        self._policy.network.calibrate(
+            collate(offers, self._policy.device), self._options.normalise
+        )
+        self._calibrated = True
+
+
+def _fading(done: float) -> float:
+    return 1 - (1 - _LAST_RATE) * done
+
+
+def _metrics(plays: Sequence[Play]) -> list[Metrics]:
+    return [result_of(play.episode.simulation).metrics for play in plays]
+
+
+def _describe(plays: Sequence[Play]) -> Row:
+    earned: Counter[str] = Counter()
+    for play in plays:
+        for decision in play.decisions:
+            earned.update(decision.terms)
+    row: Row = {f"reward/{name}": total / len(plays) for name, total in earned.items()}
+    return row | {f"training/{name}": mean for name, mean in mean_scores(_metrics(plays)).items()}
