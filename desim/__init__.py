@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from .gamble import Dispatcher as Dispatcher
     from .gamble import Gamble as Gamble
     from .report import write_report as write_report
+    from .results.audit import audit as audit
     from .results.recording import result_of as result_of
     from .results.result import Result as Result
     from .results.storage import load_run as load_run
@@ -36,6 +37,7 @@ _HOMES = {
     "Scenario": "scenario.scenario",
     "Simulation": "engine.simulation",
     "fit_log": "scenario.logs.fitting",
+    "audit": "results.audit",
     "load_run": "results.storage",
     "compare": "experiments.comparing",
     "load_comparison": "experiments.storage",

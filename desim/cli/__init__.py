@@ -9,7 +9,7 @@ import typer
 
 from ..errors import DesimError
 from ..version import VERSION
-from . import compare, fit, init, listing, plot, report, run, train, validate
+from . import audit, compare, fit, init, listing, plot, report, run, train, validate
 
 app = typer.Typer(
     help="Simulate last-mile dispatch. Try: desim run city",
@@ -24,6 +24,7 @@ app.command("run")(run.run)
 app.command("plot")(plot.plot)
 app.command("report")(report.report)
 app.command("compare")(compare.compare)
+app.command("audit")(audit.audit)
 app.command("validate")(validate.validate)
 app.command("list")(listing.list_all)
 app.command("fit")(fit.fit)

@@ -1,5 +1,6 @@
 """Arguments that several commands share."""
 
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -11,6 +12,7 @@ ScenarioArgument = Annotated[
     str,
     typer.Argument(metavar="SCENARIO", help="A bundled name, a TOML file or a Grubhub folder."),
 ]
+RunArgument = Annotated[Path, typer.Argument(metavar="RUN", help="A run folder.")]
 DispatcherOption = Annotated[
     str, typer.Option("--dispatcher", "-d", help="NAME, NAME:KEY=VALUE,… or FILE.py:CLASS.")
 ]

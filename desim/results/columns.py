@@ -13,6 +13,7 @@ COURIER_FACTS = (
     "no_show",
 )
 COURIER_TOTALS = ("delivered", "distance", "on_duty", "busy", "overtime", "pay")
+EQUIPMENT_TOTALS = ("charging", "charger_queue", "congestion_delay")  # where there is any
 MOMENTS = ("departed", "arrived", "entered", "started", "finished", "left")
 
 TABLES = {

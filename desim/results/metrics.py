@@ -5,12 +5,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..model import CANCELLED, CHARGE, DELIVERED, IN_PROGRESS, REASONS, REPOSITION, WAITING, Columns
+from .columns import EQUIPMENT_TOTALS
 
 Metrics = dict[str, float | None]
 
 # With more levels than this, priority is a score and not a set of classes.
 _MOST_PRIORITY_CLASSES = 10
-_EQUIPMENT = ("charging", "charger_queue", "congestion_delay")
 
 
 class Period(NamedTuple):
@@ -19,6 +19,12 @@ class Period(NamedTuple):
     start: float
     end: float
     by_horizon: bool
+
+
+def period_of(claims: Columns, legs: Columns, warm_up: float, horizon: float | None) -> Period:
+    moments = [claims["created"], claims["cancelled"], legs["left"][legs["kind"] < REPOSITION]]
+    end = horizon or max(np.fmax.reduce(times, initial=0.0) for times in moments)
+    return Period(warm_up, float(end), horizon is not None)
 
 
 def courier_totals(claims: Columns, couriers: Columns, legs: Columns, period: Period) -> Columns:
@@ -134,7 +140,11 @@ def _fleet(couriers: Columns) -> Metrics:
         "distance_per_delivery_m": _ratio(couriers["distance"].sum(), delivered),
         "cost": cost,
         "cost_per_delivery": None if cost is None else _ratio(cost, delivered),
-        **{f"{name}_s": float(couriers[name].sum()) for name in _EQUIPMENT if name in couriers},
+        **{
+            f"{name}_s": float(couriers[name].sum())
+            for name in EQUIPMENT_TOTALS
+            if name in couriers
+        },
     }
 
 

@@ -12,7 +12,6 @@ from ..model import (
     HORIZON,
     IN_PROGRESS,
     REASONS,
-    REPOSITION,
     STATUSES,
     STOP_KINDS,
     Columns,
@@ -28,7 +27,7 @@ from .columns import (
     STREET_TABLES,
     TABLES,
 )
-from .metrics import Period, count_reasons, courier_totals, measure, measure_timing
+from .metrics import Period, count_reasons, courier_totals, measure, measure_timing, period_of
 from .preview import notes_on
 from .result import Result, RunInfo
 
@@ -62,6 +61,7 @@ def result_of(simulation: Simulation) -> Result:
         day.exact,
         notes_on(scenario, day),
         count_reasons(recorded.claims, recorded.period),
+        simulation.world.plan.ground.least_stretch,
     )
     metrics = measure(recorded.claims, recorded.couriers, day.type_names, recorded.period)
     timing = measure_timing(recorded.ticks)
@@ -126,9 +126,7 @@ def _record(simulation: Simulation) -> Recorded:
         zip(TICK_COLUMNS, np.reshape(simulation.tick_log, (-1, len(TICK_COLUMNS))).T, strict=True)
     )
 
-    moments = [claims["created"], claims["cancelled"], legs["left"][legs["kind"] < REPOSITION]]
-    end = day.horizon or max(np.fmax.reduce(times, initial=0.0) for times in moments)
-    period = Period(simulation.scenario.settings.warm_up, float(end), day.horizon is not None)
+    period = period_of(claims, legs, simulation.scenario.settings.warm_up, day.horizon)
     couriers = {name: day.couriers[name] for name in COURIER_FACTS}
     if day.charging:
         couriers |= {name: day.couriers[name] for name in ("battery", "charge")}

@@ -31,6 +31,7 @@ class RunInfo:
     exact: bool  # every stop ended when the dispatcher expected it to
     notes: list[str] = field(default_factory=list)
     unserved: dict[str, int] = field(default_factory=dict)  # claims not delivered, by reason
+    least_stretch: float = 1.0  # no way is shorter than this times the straight line
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -78,6 +79,12 @@ class Result:
         `leg` is a row of `legs`, and `share` the part of its travel time that is behind at x, y.
         """
         return self.read_table("paths")
+
+    @property
+    def on_streets(self) -> bool:
+        """Whether couriers kept to a network, be it from a file, a graph or aisles."""
+        graph = self.scenario is not None and "network" in self.scenario.given
+        return graph or self.settings.travel.on_roads
 
     def summary(self) -> str:
         """The main figures, as text for people."""

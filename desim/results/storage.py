@@ -118,13 +118,17 @@ def _check_table(folder: Path, name: str) -> None:
 
 
 def _read_table(folder: Path, names: tuple[str, ...], manifest: Manifest, name: str) -> Any:
-    import pandas as pd
-
     if name not in names:
         return None
     if read_manifest(folder).timing != manifest.timing:
         raise InputError(f"{folder} has been overwritten since it was loaded. Load it again.")
-    with _reading(folder, f"{name}.parquet") as path:
+    return read_parquet(folder, f"{name}.parquet")
+
+
+def read_parquet(folder: Path, file: str) -> Any:
+    import pandas as pd
+
+    with _reading(folder, file) as path:
         return pd.read_parquet(path)
 
 

@@ -67,6 +67,9 @@ class Network:
         stated, drawn = roads["metres"], shapes.totals(shapes.steps())
         roads["metres"] = to_grain(np.where(np.isnan(stated), drawn, stated))
 
+        for points, end in ((shapes.start[:-1], "tail"), (shapes.start[1:] - 1, "head")):
+            shapes.x[points], shapes.y[points] = x[roads[end]], y[roads[end]]  # Close any gap.
+
         # From here on each road counts twice: forwards, and in the second half backwards.
         tail = np.concatenate([roads["tail"], roads["head"]])
         head = np.concatenate([roads["head"], roads["tail"]])

@@ -1,0 +1,143 @@
+"""Every claim and courier is there once, as the scenario gave it, with one consistent fate."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ...model import CANCELLED, DELIVERED, IN_PROGRESS, REPOSITION, WAITING, WITHDRAWN
+from ..storage import INPUTS, read_parquet
+from .books import BLANK, UNKNOWN, Books, close
+
+# Places may be snapped to streets, and `ready` and services may be given noise.
+_AS_GIVEN = {
+    "claims": ("created", "cancel_at", "pickup_by", "deliver_by", "promised", "weight", "priority"),
+    "couriers": ("start", "end"),
+}
+_PLACES = ("x", "y", "source_x", "source_y", "destination_x", "destination_y")
+_LIMITS = {"speed": np.nan, "max_claims": 1, "capacity": np.inf}
+_LIMITS |= {"max_weight": np.inf, "range": np.inf}
+
+
+def check_references(books: Books) -> None:
+    claims, legs = books.claims, books.legs
+    for table in ("claims", "couriers"):
+        ids = books.names[table.removesuffix("s")]
+        books.require(table, ~(ids.duplicated() | ids.isna()), "identity", "has no id of its own")
+    known = (claims["status"] >= WAITING) & (claims["reason"] != UNKNOWN)
+    books.require("claims", known, "identity", "has an unknown status or reason")
+    books.require("claims", claims["courier"] != UNKNOWN, "identity", "names an unknown courier")
+    on_errand = legs["kind"] >= REPOSITION
+    named = np.where(on_errand, legs["claim"] == BLANK, (legs["claim"] >= 0) & (legs["kind"] >= 0))
+    fault = "names an unknown courier, claim or kind"
+    books.require("legs", named & (legs["courier"] >= 0), "identity", fault)
+    together = np.diff(legs["courier"], prepend=UNKNOWN) >= 0
+    books.require("legs", together, "identity", "is not with its courier's other legs")
+
+
+def check(books: Books) -> None:
+    _check_fates(books)
+    _check_types(books)
+    for table in _AS_GIVEN:
+        _check_against_input(books, table)
+
+
+def _check_fates(books: Books) -> None:
+    claims, uncertainty = books.claims, books.settings.uncertainty
+    status, created, cancelled = claims["status"], claims["created"], claims["cancelled"]
+    has = {name: ~np.isnan(claims[name]) for name in ("assigned", "picked_up", "delivered")}
+    withdrawn = claims["reason"] == WITHDRAWN
+
+    in_run = (np.diff(created, prepend=0) >= 0) & (created < books.horizon)
+    fault = "is created out of order, or outside the run"
+    books.require("claims", in_run, "fate", fault, created=created)
+    consistent = (
+        (has["delivered"] == (status == DELIVERED))
+        & (np.isnan(cancelled) == (status != CANCELLED))
+        & (has["assigned"] == (claims["courier"] >= 0))
+        & (has["assigned"] == ~np.isnan(claims["last_assigned"]))
+        & np.select(
+            [status == WAITING, status == IN_PROGRESS, status == DELIVERED],
+            [~has["assigned"] & ~has["picked_up"], has["assigned"], has["picked_up"]],
+            ~has["picked_up"] & (withdrawn | ~has["assigned"]),
+        )
+        & (has["assigned"] | ~has["picked_up"])
+    )
+    books.require("claims", consistent, "fate", "has a status that its times or courier contradict")
+    explained = (claims["reason"] == BLANK) == (status == DELIVERED)
+    books.require("claims", explained, "fate", "needs a reason if, and only if, it is undelivered")
+
+    may_withdraw = (uncertainty.withdrawal > 0) & (created <= cancelled)
+    on_time = np.where(withdrawn, may_withdraw, cancelled == claims["cancel_at"])
+    overdue = (claims["cancel_at"] <= books.horizon) & (claims["cancel_at"] < np.inf)
+    books.require(
+        "claims",
+        np.where(status == CANCELLED, on_time, ~(overdue & (status == WAITING))),
+        "cancellation",
+        "does not cancel when its patience ends",
+        cancel_at=claims["cancel_at"],
+        cancelled=cancelled,
+    )
+    last = np.fmax(np.fmax(claims["picked_up"], claims["delivered"]), cancelled)
+    books.require("claims", ~(last > books.horizon), "fate", "changes after the horizon", at=last)
+    finished = (status != IN_PROGRESS) | (books.horizon < np.inf)
+    books.require("claims", finished, "fate", "is left in progress, though there is no horizon")
+
+    certain = (claims["pickup_travel"] == 1) & (claims["dropoff_travel"] == 1)
+    books.require(
+        "claims",
+        (certain | (uncertainty.travel > 0))
+        & ((claims["refusals"] == 0) | (uncertainty.refusal > 0)),
+        "settings",
+        "has travel noise or refusals, which the scenario has not",
+    )
+
+
+def vehicle_setting(books: Books, key: str) -> list[Any]:
+    """For each courier type in the tables, what the scenario says; None if nothing."""
+    spec = books.settings.couriers
+    own = [getattr(spec.types.get(name), key, None) for name in books.names["type"]]
+    return [getattr(spec, key) if value is None else value for value in own]
+
+
+def _check_types(books: Books) -> None:
+    couriers = books.couriers
+    for key, default in _LIMITS.items():
+        values = [default if value is None else value for value in vehicle_setting(books, key)]
+        stated = np.array(values)[couriers["type"]]
+        fault = f"has another {key} than the scenario states"
+        holds = close(couriers[key], stated)
+        books.require("couriers", holds, "settings", fault, recorded=couriers[key], stated=stated)
+    may_miss = books.settings.uncertainty.no_show > 0
+    fault = "misses their shift, which the scenario does not allow"
+    books.require("couriers", may_miss | ~couriers["no_show"], "settings", fault)
+
+
+def _check_against_input(books: Books, table: str) -> None:
+    result = books.result
+    if result.scenario:
+        given = getattr(result.scenario.tables, table)
+    elif result.folder and getattr(books.settings, table).file:
+        given = read_parquet(result.folder, f"{INPUTS}/{table}.parquet")
+    else:
+        given = None
+    if given is None:
+        return
+    recorded, ids = getattr(books, table), books.names[table.removesuffix("s")]
+    times = np.asarray(given[_AS_GIVEN[table][0]])
+    rows = np.arange(len(times))
+    if table == "claims":
+        rows = np.argsort(times, kind="stable")[: np.count_nonzero(times < books.horizon)]
+    fault = f"The run has {len(ids):,} {table}, but its input has {len(rows):,}."
+    books.require_once(len(rows) == len(ids), "input", fault)
+    if len(rows) != len(ids):
+        return
+    if "id" in given:
+        same = pd.Index(given["id"]).take(rows) == ids
+        books.require(table, same, "input", "is not in the input table")
+    for name in (*_AS_GIVEN[table], *(() if books.on_streets else _PLACES)):
+        if name in given:
+            stated = np.asarray(given[name])[rows]
+            same, fault = close(recorded[name], stated), f"has another {name} than its input"
+            holds = same | np.isnan(stated)
+            books.require(table, holds, "input", fault, recorded=recorded[name], stated=stated)

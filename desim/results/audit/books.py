@@ -1,0 +1,188 @@
+"""A run's tables as plain columns, what several checks derive from them, and the findings."""
+
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from ...model import PICKUP, REASONS, REPOSITION, STATUSES, STOP_KINDS, WITHDRAWN, Columns
+from ..columns import EQUIPMENT_TOTALS, TABLES, TEXT_COLUMNS
+from ..result import Result
+from ..summary import printable
+
+# Seconds, metres or weight. Far above rounding error, and far below anything that matters.
+SLACK = 1e-4
+BLANK, UNKNOWN = -1, -2
+_OPTIONAL = ("courier_types", "battery", "charge", "delay", *EQUIPMENT_TOTALS)
+
+
+class Finding(NamedTuple):
+    rule: str  # a short name, such as "speeding"
+    cases: int
+    message: str  # what is wrong, and the first case
+
+    def __str__(self) -> str:
+        more = f" And {self.cases - 1:,} more." if self.cases > 1 else ""
+        return f"{self.rule}: {self.message}{more}"
+
+
+def close(one: Any, other: Any) -> np.ndarray:
+    """Also true where both are missing, or both infinite."""
+    return np.isclose(one, other, rtol=1e-12, atol=SLACK, equal_nan=True)
+
+
+def at(column: np.ndarray, rows: np.ndarray, otherwise: Any = np.nan) -> np.ndarray:
+    """The column's values in these rows, of which the blank ones get `otherwise`."""
+    return np.append(column, otherwise)[rows]
+
+
+class Books:
+    """Ids and names are replaced by row numbers and codes, or by BLANK or UNKNOWN."""
+
+    def __init__(self, result: Result) -> None:
+        self.result, self.settings, self.rules = result, result.settings, result.settings.rules
+        self.horizon = result.settings.horizon or np.inf
+        self.on_streets = result.on_streets
+        self.findings: list[Finding] = []
+        self.names: dict[str, pd.Index] = {
+            "status": pd.Index(STATUSES),
+            "reason": pd.Index(REASONS),
+            "kind": pd.Index(STOP_KINDS),
+        }
+        self.couriers, self.claims = self.read("couriers"), self.read("claims")
+        self.legs, self.ticks = self.read("legs"), self.read("ticks")
+
+    def read(self, table: str) -> Columns:
+        # A table that the user holds may have been edited; any other is not kept in memory twice.
+        held = vars(self.result).get(table)
+        frame = self.result.read_table(table) if held is None else held
+        columns = {}
+        for name in {*TABLES[table], *_OPTIONAL}.intersection(frame.columns) - {"id"}:
+            cells = frame[name]
+            if name in ("type", "courier_types"):
+                columns[name], self.names[name] = pd.factorize(cells.astype("str").fillna(""))
+            elif name in TEXT_COLUMNS:
+                columns[name] = _codes(cells, self.names[name])
+            elif name in ("served", "no_show"):
+                columns[name] = cells.to_numpy(bool, na_value=False)
+            else:
+                columns[name] = cells.to_numpy()
+        if "id" in frame:
+            self.names[table.removesuffix("s")] = pd.Index(frame["id"])
+        return columns
+
+    def require(self, table: str, holds: Any, rule: str, fault: str, **shown: Any) -> None:
+        """Note a finding unless it `holds` for each row. `shown` are columns to quote."""
+        if (rows := np.flatnonzero(~np.asarray(holds))).size:
+            row = int(rows[0])
+            values = (np.broadcast_to(column, np.shape(holds))[row] for column in shown.values())
+            detail = ", ".join(map("{} {:.10g}".format, shown, values))
+            message = f"{self._subject(table, row)} {fault}" + (f" ({detail})." if shown else ".")
+            self.findings.append(Finding(rule, len(rows), printable(message)))
+
+    def require_once(self, holds: Any, rule: str, fault: str) -> None:
+        if not holds:
+            self.findings.append(Finding(rule, 1, printable(fault)))
+
+    def _subject(self, table: str, row: int) -> str:
+        if table == "ticks":
+            return f"The tick at {self.ticks['time'][row]:.10g} s"
+        if table == "legs":
+            courier = self.legs["courier"][row]
+            whose = f" of courier '{self.names['courier'][courier]}'" if courier >= 0 else ""
+            return f"Leg {row}{whose}, at {self.legs['departed'][row]:.10g} s,"
+        name = table.removesuffix("s")
+        return f"{name.capitalize()} '{self.names[name][row]}'"
+
+    @cached_property
+    def first(self) -> np.ndarray:
+        """Which legs are their courier's first."""
+        return np.diff(self.legs["courier"], prepend=-1) != 0
+
+    @cached_property
+    def served(self) -> np.ndarray:
+        """Which legs end in a pickup or a drop-off."""
+        return self.legs["served"] & (self.legs["kind"] < REPOSITION)
+
+    def before(self, column: np.ndarray, at_first: Any) -> np.ndarray:
+        """For each leg, the column's value in the same courier's leg before."""
+        return np.where(self.first, at_first, np.roll(column, 1))
+
+    def after(self, column: np.ndarray, at_last: Any) -> np.ndarray:
+        return np.where(np.roll(self.first, -1), at_last, np.roll(column, -1))
+
+    def of_courier(self, name: str) -> np.ndarray:
+        """For each leg."""
+        return self.couriers[name][self.legs["courier"]]
+
+    def of_stop(self, pickup: str, dropoff: str, otherwise: float = np.nan) -> np.ndarray:
+        """For each leg, one of two columns of the claim that it set out for."""
+        kind, claim = self.aims
+        of_pickup, of_dropoff = (at(self.claims[n], claim, otherwise) for n in (pickup, dropoff))
+        return np.where(kind == PICKUP, of_pickup, of_dropoff)
+
+    @cached_property
+    def aims(self) -> tuple[np.ndarray, np.ndarray]:
+        """The kind and claim that each leg set out for.
+
+        A courier who may not turn drives on to the source of a withdrawn claim, and that leg is
+        recorded as a repositioning.
+        """
+        legs, claims = self.legs, self.claims
+        kind, claim = legs["kind"].copy(), legs["claim"].copy()
+        lost = np.flatnonzero((claims["reason"] == WITHDRAWN) & (claims["courier"] >= 0))
+        if not self.rules.divert and len(lost):
+            lost = lost[np.argsort(-claims["cancelled"][lost], kind="stable")]
+            leg = self.leg_under_way(claims["courier"][lost], claims["cancelled"][lost])
+            lost, leg = lost[leg >= 0], leg[leg >= 0]
+            there = close(legs["to_x"][leg], claims["source_x"][lost])
+            there &= close(legs["to_y"][leg], claims["source_y"][lost])
+            driven_on = (
+                (kind[leg] == REPOSITION)
+                & (there | (legs["arrived"][leg] >= self.horizon))
+                & (claims["last_assigned"][lost] <= legs["departed"][leg])
+                & (claims["cancelled"][lost] < legs["arrived"][leg])
+            )
+            kind[leg[driven_on]], claim[leg[driven_on]] = PICKUP, lost[driven_on]
+        return kind, claim
+
+    def leg_under_way(self, couriers: np.ndarray, times: np.ndarray) -> np.ndarray:
+        """The last leg on which each courier had set out before that time, or BLANK."""
+        legs = self.legs
+        rows = np.searchsorted(pairs(legs["courier"], legs["departed"]), pairs(couriers, times)) - 1
+        return np.where(at(legs["courier"], rows, UNKNOWN) == couriers, rows, BLANK)
+
+    def claims_held(self, couriers: np.ndarray, given_by: np.ndarray, until: Any) -> np.ndarray:
+        """How many claims each courier was given by one time, less those closed by another."""
+        given, closed = self._holdings
+        return np.searchsorted(given, pairs(couriers, given_by), "right") - np.searchsorted(
+            closed, pairs(couriers, until), "right"
+        )
+
+    @cached_property
+    def _holdings(self) -> tuple[np.ndarray, np.ndarray]:
+        claims = self.claims
+        held = claims["courier"] >= 0
+        closed = np.fmin(np.fmin(claims["delivered"], claims["cancelled"]), np.inf)
+        given, closed = (
+            np.sort(pairs(claims["courier"][held], times[held]))
+            for times in (np.fmin(claims["last_assigned"], closed), closed)
+        )
+        return given, closed
+
+
+def pairs(major: np.ndarray, minor: Any) -> np.ndarray:
+    """Keys that sort by one column and then another, as NumPy's complex numbers do."""
+    keys = major.astype(complex)
+    keys.imag = minor
+    return keys
+
+
+def _codes(cells: pd.Series, names: pd.Index) -> np.ndarray:
+    import pyarrow as pa
+    import pyarrow.compute as pc
+
+    cells, names = (pa.array(texts).cast(pa.large_string()) for texts in (cells, names))
+    found = pc.index_in(cells, names).fill_null(UNKNOWN)
+    return np.where(np.asarray(cells.is_null()), BLANK, np.asarray(found))

@@ -1,0 +1,42 @@
+"""The stored totals and metrics are those that the tables give."""
+
+import math
+
+import numpy as np
+
+from ...scenario.schema import Pay
+from ..metrics import count_reasons, courier_totals, measure, period_of
+from .accounts import vehicle_setting
+from .books import Books, close
+
+
+def check(books: Books) -> None:
+    claims, couriers, result = books.claims, books.couriers, books.result
+    period = period_of(claims, books.legs, books.settings.warm_up, books.settings.horizon)
+    pays = vehicle_setting(books, "pay")
+    rates = {
+        name: np.array([getattr(pay, name, np.nan) for pay in pays])[couriers["type"]]
+        for name in Pay.model_fields
+    }
+    try:
+        totals = courier_totals(claims, couriers | rates, books.legs, period)
+        metrics = measure(claims, couriers | totals, books.names["type"].to_numpy(), period)
+    except (ValueError, TypeError, MemoryError):
+        books.require_once(False, "metrics", "The tables are too damaged to give metrics.")
+        return
+    for name, true in totals.items():
+        holds, fault = close(couriers[name], true), f"has a wrong total for {name}"
+        books.require("couriers", holds, "metrics", fault, stored=couriers[name], true=true)
+
+    stored = result.metrics | {"end": result.info.end} | result.info.unserved
+    metrics |= {"end": period.end} | count_reasons(claims, period)
+    # A type that no courier has on this day leaves no trace in the tables.
+    split = {name.partition("[type=")[2] for name in metrics}
+    for name in metrics | stored:
+        value, true = stored.get(name), metrics.get(name)
+        if name.partition("[type=")[2] not in split:
+            continue
+        agree = value == true or (
+            value is not None and true is not None and math.isclose(value, true, abs_tol=1e-9)
+        )
+        books.require_once(agree, "metrics", f"{name} is stored as {value}, but is {true}.")

@@ -1,0 +1,164 @@
+"""Couriers go from where they are, at the speed they have, and only where the rules let them."""
+
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from ...model import REPOSITION, WITHDRAWN
+from ...units import DAY, HOUR
+from ..columns import MOMENTS
+from .books import SLACK, Books, at, close
+from .streets import check_paths
+
+
+def check(books: Books) -> None:
+    _check_continuity(books)
+    if books.on_streets:
+        check_paths(books)
+    else:
+        _check_distances(books)
+    _check_speeds(books)
+    _check_purposes(books)
+
+
+def _check_continuity(books: Books) -> None:
+    legs = books.legs
+    ordered = np.isfinite(legs["left"])
+    for earlier, later in pairwise(MOMENTS):
+        ordered &= legs[earlier] <= legs[later] + SLACK
+    books.require("legs", ordered, "order", "has times that are missing or out of order")
+    free = books.before(legs["left"], books.of_courier("start"))
+    fault = "begins before the courier is free"
+    books.require("legs", legs["departed"] >= free - SLACK, "order", fault, free=free)
+    books.require("legs", ~books.of_courier("no_show"), "shift", "is by a courier who never came")
+    gaps = (
+        legs[f"from_{axis}"] - books.before(legs[f"to_{axis}"], books.of_courier(axis))
+        for axis in "xy"
+    )
+    jump = np.hypot(*gaps)
+    fault = "does not begin where the courier was"
+    books.require("legs", jump <= SLACK, "teleporting", fault, metres=jump)
+
+
+def _metres(books: Books, east: np.ndarray, north: np.ndarray) -> np.ndarray:
+    travel = books.settings.travel
+    blocks = travel.metric == "manhattan"
+    return travel.detour * (np.abs(east) + np.abs(north) if blocks else np.hypot(east, north))
+
+
+def _check_distances(books: Books) -> None:
+    legs, claims = books.legs, books.claims
+    true = _metres(books, *(legs[f"to_{axis}"] - legs[f"from_{axis}"] for axis in "xy"))
+    fault = "has a distance that its ends contradict"
+    books.require("legs", close(legs["distance"], true), "distance", fault, true=true)
+    true = _metres(books, *(claims[f"destination_{a}"] - claims[f"source_{a}"] for a in "xy"))
+    fault = "has a trip that its ends contradict"
+    books.require("claims", close(claims["trip"], true), "distance", fault, true=true)
+
+    if not books.settings.travel.slowdowns:
+        who, when = claims["courier"], claims["last_assigned"]
+        leg = books.leg_under_way(who, when)
+        departed, now, arrived = (
+            _driving_clock(books, time)
+            for time in (at(legs["departed"], leg), when, at(legs["arrived"], leg))
+        )
+        share = np.fmin((now - departed) / (arrived - departed), 1.0)
+        gaps = []
+        for axis in "xy":
+            origin, target = at(legs[f"from_{axis}"], leg), at(legs[f"to_{axis}"], leg)
+            place = np.where(
+                leg < 0, at(books.couriers[axis], who), origin + share * (target - origin)
+            )
+            gaps.append(claims[f"source_{axis}"] - place)
+        true, fault = _metres(books, *gaps), "has a wrong arrival distance"
+        books.require(
+            "claims", close(claims["arrival_distance"], true), "distance", fault, true=true
+        )
+
+
+def _check_speeds(books: Books) -> None:
+    """A leg that reaches its stop takes just its time. One cut short is only held to top speed."""
+    legs, travel = books.legs, books.settings.travel
+    whole = legs["served"]
+    if not books.rules.divert:
+        whole = whole | (legs["arrived"] < books.horizon)
+    needed = legs["distance"] / books.of_courier("speed")
+    if travel.round_up:
+        rounded = np.ceil(needed / travel.round_up - 1e-9) * travel.round_up
+        needed = np.where(whole, rounded, needed)
+    needed *= books.of_stop("pickup_travel", "dropoff_travel", 1.0)
+    driven = _seconds_at_full_speed(books, whole)
+    shown = {"drives": driven, "needs": needed}
+    books.require("legs", driven >= needed - SLACK, "speeding", "is too fast", **shown)
+    if not books.on_streets:
+        books.require("legs", ~whole | (driven <= needed + SLACK), "speed", "is too slow", **shown)
+
+
+def _driving_clock(books: Books, time: Any) -> Any:
+    """Seconds at full speed that the hourly speeds allow from midnight up to this time."""
+    hourly = books.settings.travel.hourly_speed
+    if hourly is None:
+        return time
+    by_hour = np.cumsum([0.0, *hourly]) * HOUR
+    days, seconds = np.divmod(time + books.result.info.clock, DAY)
+    return days * by_hour[-1] + np.interp(seconds, np.arange(25) * HOUR, by_hour)
+
+
+def _seconds_at_full_speed(books: Books, whole: np.ndarray) -> np.ndarray:
+    legs, slowdowns = books.legs, books.settings.travel.slowdowns
+    departed, arrived = legs["departed"], legs["arrived"]
+    driven = _driving_clock(books, arrived) - _driving_clock(books, departed)
+    for start, end in pairwise(sorted({time for s in slowdowns for time in (s.start, s.end)})):
+        rows = np.flatnonzero((departed < end) & (arrived > start))
+        stretch = np.ones(len(rows))
+        for slowdown in (s for s in slowdowns if s.start <= start < s.end):
+            # A leg is slowed by where it was heading, which a cut one does not tell.
+            inside = 1 if slowdown.radius is None else _inside(books, rows, slowdown) * whole[rows]
+            stretch *= 1 + inside * (1 / slowdown.factor - 1)
+        unslowed = _driving_clock(books, np.minimum(arrived[rows], end))
+        unslowed = unslowed - _driving_clock(books, np.maximum(departed[rows], start))
+        driven[rows] -= unslowed * (1 - 1 / stretch)
+    return driven
+
+
+def _inside(books: Books, rows: np.ndarray, circle: Any) -> np.ndarray:
+    """The share of each leg's straight line that lies in the circle."""
+    origin, target = (
+        books.legs[f"{end}_x"][rows] - circle.x + 1j * (books.legs[f"{end}_y"][rows] - circle.y)
+        for end in ("from", "to")
+    )
+    centre = -origin / (target - origin)  # with the leg running from 0 to 1
+    half = np.sqrt(np.maximum((circle.radius / np.abs(target - origin)) ** 2 - centre.imag**2, 0))
+    return np.nan_to_num(np.clip(centre.real + half, 0, 1) - np.clip(centre.real - half, 0, 1))
+
+
+def _check_purposes(books: Books) -> None:
+    legs, claims, (kind, claim) = books.legs, books.claims, books.aims
+    departed, on_errand = legs["departed"], kind >= REPOSITION
+    given = at(claims["assigned"], claim)
+    fault = "sets out for a claim that is not yet assigned"
+    books.require("legs", on_errand | (departed >= given), "assignment", fault, assigned=given)
+    theirs = (at(claims["courier"], claim) == legs["courier"]) | (at(claims["moves"], claim) > 0)
+    books.require("legs", on_errand | theirs, "assignment", "is for another courier's claim")
+
+    paused = departed > books.before(legs["left"], books.of_courier("start")) + SLACK
+    busy = books.claims_held(legs["courier"], departed - SLACK, departed - SLACK) > 0
+    books.require("legs", ~(paused & busy), "order", "begins late, though the courier had work")
+
+    # The way to a charger is a repositioning that no rule forbids.
+    sent = on_errand & (
+        books.of_courier("battery") == np.inf if "battery" in books.couriers else True
+    )
+    fault = "is a repositioning, which rules.reposition forbids"
+    books.require("legs", books.rules.reposition | ~sent, "reposition", fault)
+    busy &= books.claims_held(legs["courier"], departed - SLACK, departed + SLACK) > 0
+    off_shift = paused & (departed >= books.of_courier("end"))
+    fault = "repositions a courier who is not idle and on shift"
+    books.require(
+        "legs", ~((on_errand & busy) | (sent & (off_shift | legs["served"]))), "reposition", fault
+    )
+    if not books.rules.divert:
+        excused = (legs["left"] >= books.horizon) | (at(claims["reason"], claim) == WITHDRAWN)
+        fault = "is given up on the way, which rules.divert forbids"
+        books.require("legs", legs["served"] | on_errand | excused, "divert", fault)

@@ -1,0 +1,158 @@
+"""Random scenarios, and a dispatcher that tries anything that an assignment can say."""
+
+import networkx as nx
+import numpy as np
+import pandas as pd
+
+import desim
+from desim.registry import load_dispatcher
+
+SIDE = 400
+
+
+def random_scenario(seed, streets=False):
+    """Few places and round times, so that ties, shared stops and limits all come up."""
+    rng = np.random.default_rng(seed)
+
+    def maybe(share=0.5):
+        return bool(rng.random() < share)
+
+    def pick(*choices):
+        return choices[rng.integers(len(choices))]
+
+    def seconds(most, size=None):
+        return rng.integers(0, most // 10 + 1, size) * 10.0 + (
+            0 if round_times else rng.random(size)
+        )
+
+    def places(count, prefix, among):
+        chosen = among[rng.integers(len(among), size=count)]
+        return {f"{prefix}x": chosen[:, 0], f"{prefix}y": chosen[:, 1]}
+
+    round_times, certain = maybe(), maybe(0.6)
+    spots = rng.integers(0, 5, (8, 2)) * SIDE / 4
+    count, fleet = pick(0, 5, *[30] * 8), pick(0, 1, 2, 2, 3, 3, 4, 6)
+    created, start = seconds(600, count), seconds(200, fleet)
+    claims = {"created": created, "weight": rng.choice([0, 1, 1, 2, 3.5], count)}
+    claims |= places(count, "source_", spots[: pick(1, 3, 8)]) | places(
+        count, "destination_", spots
+    )
+    for name, most in [
+        ("cancel_at", 600),
+        ("ready", 200),
+        ("pickup_by", 800),
+        ("deliver_by", 1200),
+    ]:
+        if maybe(0.4):
+            claims[name] = created + seconds(most, count)
+    if maybe():
+        claims |= {f"{stop}_service": seconds(40, count) for stop in ("pickup", "dropoff")}
+    if maybe(0.3):
+        claims["priority"] = rng.integers(0, 2, count)
+    couriers = {"start": start, "end": start + seconds(2000, fleet), **places(fleet, "", spots)}
+    vehicles = {"speed": pick("10m/s", "7.3m/s"), "max_claims": pick(1, 2, 4, 4, 6)}
+    if maybe():
+        vehicles["capacity"] = pick(2, 4)
+    if maybe(0.4):
+        slow = {"speed": "4m/s", "max_weight": 1, "range": "300m", "pay": {"per_km": 2}}
+        vehicles["types"] = {"walker": slow, "van": {"pay": {"hourly_guarantee": 9}}}
+        claims["courier_types"] = rng.choice(["", "", "van", "Walker|van"], count)
+
+    switches = ("insert", "replace", "move", "reposition", "divert")
+    rules = {name: maybe(0.75) for name in switches}
+    rules |= {name: maybe(0.25) for name in ("single_source", "pickup_within_shift")}
+    rules["shared_service"] = pick("never", "pickups", "always")
+    if maybe(0.4):
+        rules["max_aboard"] = pick("80s", "200s")
+    if maybe():
+        doors = ("pickup_entry", "pickup_exit", "dropoff_entry", "dropoff_exit")
+        rules |= {name: f"{seconds(30)}s" for name in doors}
+
+    travel, uncertainty = {}, {}
+    if not streets:
+        travel = {"metric": pick("straight", "manhattan"), "detour": pick(1, 1.3)}
+        travel["round_up"] = pick("0s", "0s", "20s")
+    if not certain:
+        spreads = ("travel", "preparation", "service", "refusal", "no_show", "withdrawal")
+        uncertainty = {name: 0.3 for name in spreads if maybe()} | {"withdrawal_after": "70s"}
+        if maybe():
+            travel["hourly_speed"] = rng.uniform(0.4, 1.5, 24).tolist()
+        if maybe():
+            local = {"x": "100m", "y": "200m", "radius": "150m"}
+            travel["slowdowns"] = [
+                {"start": "100s", "end": "400s", "factor": 0.6},
+                {"start": "250s", "end": "700s", "factor": 0.3, **local},
+            ]
+    settings = {
+        "dispatch_interval": pick("10s", "30s", "on_arrival"),
+        "clock": "23:55",
+        "warm_up": pick("0s", "100s"),
+        "reveal": ["service"] * (certain or maybe()) + ["patience", "schedule"] * maybe(),
+        "couriers": vehicles,
+        "rules": rules,
+        "travel": travel,
+        "uncertainty": uncertainty,
+    }
+    if maybe():
+        settings["horizon"] = pick("500s", "900s")
+    return desim.Scenario(
+        settings,
+        claims=pd.DataFrame(claims),
+        couriers=pd.DataFrame(couriers),
+        network=_streets(rng) if streets else None,
+    )
+
+
+def _streets(rng):
+    graph = nx.grid_2d_graph(range(0, SIDE + 1, 50), range(0, SIDE + 1, 50)).to_directed()
+    for _, _, road in graph.edges(data=True):
+        road.update(length=rng.uniform(45, 70), speed_kph=rng.uniform(8, 30))
+    return graph
+
+
+def chaotic_run(scenario, seed):
+    """Every assignment that the engine accepts is kept. After one it refuses, the day is replayed."""
+    rng, accepted = np.random.default_rng(seed), []
+    simulation = desim.Simulation(scenario, seed, "chaos")
+    while simulation.gamble is not None and simulation.gamble.now < 900:
+        gamble, assignment = simulation.gamble, desim.Assignment()
+        for _ in range(rng.choice([1, 1, 2]) if len(gamble.fleet) else 0):
+            _add_change(assignment, gamble, rng)
+        accepted.append(assignment)
+        try:
+            simulation.step(assignment)
+        except desim.IllegalAssignment:
+            accepted[-1] = desim.Assignment()
+            simulation = desim.Simulation(scenario, seed, "chaos")
+            for assignment in accepted:
+                simulation.step(assignment)
+    finish = load_dispatcher("insertion")
+    while simulation.gamble is not None:
+        simulation.step(finish(simulation.gamble))
+    return desim.result_of(simulation)
+
+
+def _add_change(assignment, gamble, rng):
+    def any_of(things):
+        return things[int(rng.integers(len(things)))]
+
+    courier, action = any_of(gamble.fleet), rng.random()
+    route = [(stop.claim.number, stop.kind) for stop in courier.route]
+    locked = int(bool(route) and courier.route[0].locked)
+    positions = sorted(rng.integers(locked, len(route) + 1, 2).tolist())
+    positions = positions if rng.random() < 0.6 else []
+    held = [s.claim.number for c in gamble.orders for s in c.route if s.kind == "pickup"]
+    if action < 0.55 and len(gamble.claims):
+        if (fits := gamble.feasible(gamble.fleet[gamble.fleet.number == courier.number])).any():
+            assignment.assign(any_of(gamble.claims[fits[:, 0]]).number, courier.number, *positions)
+    elif action < 0.7 and held and gamble.rules.move:
+        assignment.move(any_of(held), courier.number, *positions)
+    elif action < 0.85 and gamble.rules.replace:
+        loose = [claim for claim, _ in route[locked:]]
+        others = [claim for claim in [*held, *gamble.claims.number.tolist()] if claim not in loose]
+        loose += [any_of(others)] * 2 if others and rng.random() < 0.3 else []
+        loose = rng.permutation(loose).tolist()
+        stops = [(c, "pickup" if c in loose[at + 1 :] else "dropoff") for at, c in enumerate(loose)]
+        assignment.replace_route(courier.number, route[:locked] + stops)
+    elif not route and gamble.rules.reposition:
+        assignment.reposition(courier.number, *(rng.integers(0, 5, 2) * SIDE / 4))
