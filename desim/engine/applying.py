@@ -110,7 +110,6 @@ def _release(world: World, edits: np.ndarray, touched: np.ndarray) -> tuple[int,
                     rule = faults.PICKUP_BEGUN
                 else:
                     remove_claim(plan, holder, claim)
-                    time_route(plan, holder, True)
             elif fate.status != WAITING:
                 rule = faults.NOT_WAITING
             if rule == faults.NONE and not own:
@@ -200,12 +199,15 @@ def _replace(
         out_of_order = twin < position if kind == PICKUP else twin > position
         if out_of_order or (before < 0 and twin < 0):
             return faults.STOP_ORDER, claim
+        fate = world.fates[claim]
         if before >= 0:
             plan.spare[2 + position] = route[before]
-        elif world.fates[claim].mark == world.tally[0].tick:
-            write_stop(plan, plan.spare[2 + position], claim, kind)
-        else:
+        elif fate.mark != world.tally[0].tick:
             return faults.PICKUP_BEGUN, claim
+        elif fate.status == IN_PROGRESS and fate.courier == courier.number:
+            return faults.USED_TWICE, claim  # Another change has taken it out of this route.
+        else:
+            write_stop(plan, plan.spare[2 + position], claim, kind)
     for before in range(courier.stops):
         now_at = -1
         for position in range(stops):
