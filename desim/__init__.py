@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from .gamble import Gamble as Gamble
     from .report import write_report as write_report
     from .results.audit import audit as audit
+    from .results.exports import export as export
     from .results.recording import result_of as result_of
     from .results.result import Result as Result
     from .results.storage import load_run as load_run
@@ -38,6 +39,7 @@ _HOMES = {
     "Simulation": "engine.simulation",
     "fit_log": "scenario.logs.fitting",
     "audit": "results.audit",
+    "export": "results.exports",
     "load_run": "results.storage",
     "compare": "experiments.comparing",
     "load_comparison": "experiments.storage",

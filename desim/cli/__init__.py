@@ -9,7 +9,7 @@ import typer
 
 from ..errors import DesimError
 from ..version import VERSION
-from . import audit, compare, fit, init, listing, plot, report, run, train, validate
+from . import audit, compare, export, fit, init, listing, plot, report, run, train, validate
 
 app = typer.Typer(
     help="Simulate last-mile dispatch. Try: desim run city",
@@ -25,6 +25,7 @@ app.command("plot")(plot.plot)
 app.command("report")(report.report)
 app.command("compare")(compare.compare)
 app.command("audit")(audit.audit)
+app.command("export")(export.export)
 app.command("validate")(validate.validate)
 app.command("list")(listing.list_all)
 app.command("fit")(fit.fit)

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from ...model import CANCELLED, DELIVERED, IN_PROGRESS, REPOSITION, WAITING, WITHDRAWN
+from ..columns import CLAIM_FACTS
 from ..storage import INPUTS, read_parquet
 from .books import BLANK, UNKNOWN, Books, close
 
@@ -48,6 +49,8 @@ def _check_fates(books: Books) -> None:
     has = {name: ~np.isnan(claims[name]) for name in ("assigned", "picked_up", "delivered")}
     withdrawn = claims["reason"] == WITHDRAWN
 
+    blanks = np.any([np.isnan(claims[name]) for name in CLAIM_FACTS], axis=0)
+    books.require("claims", ~blanks, "identity", "has a blank in its description")
     in_run = (np.diff(created, prepend=0) >= 0) & (created < books.horizon)
     fault = "is created out of order, or outside the run"
     books.require("claims", in_run, "fate", fault, created=created)

@@ -1,0 +1,21 @@
+"""desim export"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from .options import OverwriteOption, RunArgument
+
+
+def export(
+    run: RunArgument,
+    out: Annotated[Path, typer.Option(metavar="PATH", help="A folder; for geojson, a file.")],
+    format: Annotated[str, typer.Option(help="csv, grubhub or geojson.")] = "csv",
+    overwrite: OverwriteOption = False,
+) -> None:
+    """Write a stored run in a format that other tools read."""
+    from ..results.exports import export
+    from ..results.summary import printable
+
+    print(f"Wrote {printable(export(run, out, format, overwrite))}")
