@@ -1,6 +1,7 @@
 import json
 import tomllib
 
+import networkx as nx
 import numpy as np
 import pandas as pd
 import pytest
@@ -98,6 +99,20 @@ def test_from_a_log_to_a_run_and_back_to_degrees(tmp_path):
     np.testing.assert_allclose(np.reshape(lines, (-1, 4)), log.drop(5).iloc[:, [2, 1, 4, 3]], 1e-8)
 
 
+def test_geojson_legs_follow_the_streets(tmp_path):
+    corners = [[4.36, 52.01], [4.37, 52.01], [4.37, 52.02]]
+    graph = nx.MultiDiGraph(crs="EPSG:4326")
+    graph.add_nodes_from((at, {"x": lon, "y": lat}) for at, (lon, lat) in enumerate(corners))
+    graph.add_edges_from([(0, 1), (1, 0), (1, 2), (2, 1)], length=1200.0)
+    claims = pd.DataFrame([[0, 52.01, 4.36, 52.02, 4.37]], columns=NAMES)
+    keys = {"couriers": {"count": 1, "speed": "20km/h"}}
+    result = desim.simulate(desim.Scenario(keys, claims=claims, network=graph), "greedy")
+    write_geojson(result, tmp_path / "run.geojson")
+    last = json.loads((tmp_path / "run.geojson").read_text("utf-8"))["features"][-1]
+    assert last["properties"]["kind"] == "dropoff"
+    np.testing.assert_allclose(last["geometry"]["coordinates"], corners, atol=1e-7)
+
+
 def test_the_starter_runs_and_is_not_overwritten(tmp_path):
     command("init", "--out", tmp_path)
     result = desim.simulate(desim.load_scenario(tmp_path), "greedy")
@@ -108,13 +123,14 @@ def test_the_starter_runs_and_is_not_overwritten(tmp_path):
         write_geojson(result, tmp_path / "run.geojson")
 
 
-def test_the_rappi_day_runs_with_its_own_shifts():
+def test_the_rappi_day_runs_with_its_own_shifts_and_passes_the_audit(tmp_path):
     proposal = desim.propose(real_log("rappi_13_orders.csv"), real_log("rappi_13_couriers.csv"))
     result = desim.simulate(proposal.scenario(), "hungarian")
     couriers = result.couriers
     assert (len(result.claims), len(couriers), couriers["type"].nunique()) == (4516, 1876, 4)
     assert (couriers["start"] == couriers["end"]).sum() == 45
     assert result.claims["promised"].max() > 86_400
+    assert CliRunner().invoke(app, ["audit", str(result.save(tmp_path / "run"))]).exit_code == 0
 
 
 @pytest.mark.parametrize(

@@ -98,8 +98,9 @@ def test_another_encoding_is_named(tmp_path):
 def test_a_workbook_with_several_sheets_needs_one_named(tmp_path):
     with pd.ExcelWriter(path := tmp_path / "log.xlsx") as book:
         pd.DataFrame({"a": [1]}).to_excel(book, sheet_name="notes")
+        pd.DataFrame(EXPECTED).head(1).to_excel(book, sheet_name="older")
         pd.DataFrame(EXPECTED).to_excel(book, sheet_name="orders")
-    with pytest.raises(InputError, match=r"claims\.sheet to one of: notes, orders"):
+    with pytest.raises(InputError, match=r"claims\.sheet to one of: older, orders"):
         read(tmp_path, path)
     assert_clean(read(tmp_path, path, sheet="orders"))
 
@@ -121,6 +122,7 @@ def test_a_workbook_with_several_sheets_needs_one_named(tmp_path):
         (CLEAN.replace("1200", "-5"), "pickup_service is negative: row 3 ('-5')"),
         (CLEAN.replace(",60,", ",-60,"), "created is negative"),
         (CLEAN.replace("1300.5,40,", "1300,5,40,9"), "more cells than the header: row 2"),
+        (CLEAN + "Total,60.5,-9.25,22,1303.5,44,1200", "it is a row of totals: row 4"),
         (CLEAN[:-6], "fewer cells than the header: row 3"),
         (CLEAN.replace("Zoë", '"Zoë'), "quote"),
         (timed("5,4", header="created,cancel_at"), "cancel_at is before created"),

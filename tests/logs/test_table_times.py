@@ -143,6 +143,8 @@ def test_spreadsheet_days(tmp_path):
         (timed("1970-01-01 00:00:00", "2024-03-05 10:00"), {}, "not in the years"),
         (timed("2024-03-05 10:00", "2024-03-05 10:00Z"), {}, "log.time_zone"),
         (timed("2024-10-27 02:30"), {"time_zone": "Europe/Paris"}, "when the clocks change"),
+        (timed(1e300), {}, "not in the years"),
+        (timed("never", "10:00"), {}, "1 of 2 rows is bad"),
         (timed(45356.3756944444), {}, "claims.time_unit"),
         (timed(20240305093000), {}, "without separators"),
         (timed("23:00", "01:00", "19:00", "00:30", "20:00"), {}, "log.day_starts"),
@@ -171,3 +173,7 @@ def test_seconds_beside_times_of_day_need_a_start(tmp_path):
 def test_a_window_in_a_night(tmp_path, log, minutes):
     tables = read(tmp_path, timed("22:00", "00:30", "02:00"), log=log)
     assert created(tables) == [60 * minute for minute in minutes]
+
+
+def test_a_parcel_ready_just_before_midnight_is_not_a_day_late(tmp_path):
+    assert read(tmp_path, timed("00:02,23:58", header="created,ready")).claims["ready"] == -240

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 _SPARE_COLUMNS = 8
+_TOTAL = r" *(grand |sub-?)?(totals?|sum|average|mean):? *"
 
 
 class Cells:
@@ -33,7 +34,7 @@ class Cells:
         self.zone: tzinfo | None = None
 
     def load(self, positions: Iterable[int], most_rows: int = 2 * MAX_ROWS) -> None:
-        """Read these columns, and `row` (as the user counts) and `ragged` (-1 short, 1 long)."""
+        """Read these columns, `row` as users count, and `form`: -1 short, 1 long, 2 a total."""
         raise NotImplementedError
 
     def text(self, position: int) -> str:
@@ -80,7 +81,8 @@ class _TextCells(Cells):
                 select row_number() over () as row,
                     case when c{last_named} is null then -1
                          when c{width} is not null and trim(concat({spilled})) <> '' then 1
-                         else 0 end::tinyint as ragged,
+                         when regexp_full_match(c0, '{_TOTAL}', 'i') then 2
+                         else 0 end::tinyint as form,
                     if(c0 >= '0' and c0 < '~', true, trim(concat({everything})) <> '') as filled,
                     c0 = '{LAST_ROW}' as last {trimmed}
                 from read_csv(?, delim = ?, columns = {{{types}}}, quote = '"', escape = '"',
@@ -107,6 +109,10 @@ class _FrameCells(Cells):
     def __init__(
         self, database: duckdb.DuckDBPyConnection, name: str, frame: "pd.DataFrame"
     ) -> None:
+        import pandas as pd
+
+        if not isinstance(frame, pd.DataFrame):
+            raise InputError(f"{name} is a {type(frame).__name__}. Give a pandas DataFrame.")
         if len(frame) > MAX_ROWS:
             raise refuse_size(name)
         if any(level is not None and level not in frame for level in frame.index.names):
@@ -119,11 +125,13 @@ class _FrameCells(Cells):
 
         frame = self._frame.iloc[:most_rows].reset_index(drop=True)
         columns: dict[str, Any] = {"row": np.arange(1, len(frame) + 1)}
-        selected = ["row", "0::tinyint as ragged"]
+        selected = ["row", "0::tinyint as form"]
         for i in sorted(set(positions)):
             cells, text = frame.iloc[:, i], f"c{i}::varchar"
             if cells.dtype.kind == "m":
                 cells = cells.dt.total_seconds()
+            elif cells.dtype.kind == "b":
+                cells = cells.astype("Float64")
             elif cells.dtype.kind == "M" and cells.dt.tz is not None:
                 self.zone = cells.dt.tz
                 cells, text = cells.dt.tz_convert(None), f"{text} || 'Z'"

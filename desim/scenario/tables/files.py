@@ -94,7 +94,8 @@ def _sheet_text(path: Path, settings: TableFile, section: str) -> Iterator[str]:
         with CalamineWorkbook.from_path(path) as book:
             names = book.sheet_names
             if settings.sheet is None:
-                names = [name for name in names if book.get_sheet_by_name(name).height] or names[:1]
+                widths = {name: book.get_sheet_by_name(name).width for name in names}
+                names = [name for name in names if widths[name] >= _FEWEST_COLUMNS] or names[:1]
                 if len(names) > 1:
                     raise InputError(
                         f"{path} has several sheets. Set {section}.sheet to one of: "

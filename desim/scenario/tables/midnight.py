@@ -11,11 +11,12 @@ _JITTER = 2 * HOUR  # by which a log sorted on another column runs backwards
 _NIGHT = 4 * HOUR
 
 
-def after(first: np.ndarray, clock: np.ndarray) -> np.ndarray:
+def after(first: np.ndarray, clock: np.ndarray, may_precede: bool = False) -> np.ndarray:
     """Date the later clock times of each row from its first time."""
     with np.errstate(invalid="ignore"):
         ahead = clock - first % DAY
     ahead += DAY * (ahead <= _LONGEST_STRETCH - DAY)
+    ahead -= DAY * (may_precede & (ahead > _LONGEST_STRETCH))
     return first + ahead
 
 

@@ -169,7 +169,7 @@ def _bare(table: Table, name: str) -> Stamps:
     if typical < _SMALLEST_EPOCH or from_zero or (table.settings.time_unit and typical < 3e8):
         return Stamps("seconds", read_durations(table, name, "time_unit"))
     table.refuse(unreadable, f"{table.label(name)} is not a time", name)
-    per_second = 1000.0 ** int(np.log10(typical / _SMALLEST_EPOCH) // 3)
+    per_second = 1000.0 ** min(int(np.log10(typical / _SMALLEST_EPOCH) // 3), 3)
     return Stamps("epoch", values / per_second, 0.0)
 
 

@@ -30,15 +30,16 @@ class Table:
         self.name, self.section = cells.name, fields.section
         self.found = find_columns(cells.headers, cells.name, fields, settings)
         cells.load(position for positions in self.found.values() for position in positions)
-        self.rows, ragged = cells.fetch("row", "ragged")
+        self.rows, form = cells.fetch("row", "form")
         self.columns: Columns = {}
         self.notes: list[str] = []
         self.decimal: str | None = settings.decimal
         self.wanted = np.ones(len(self.rows), bool)
         self._faults: list[_Fault] = []
         self._fault = np.full(len(self.rows), -1, np.int16)
-        self.refuse(ragged < 0, "it has fewer cells than the header")
-        self.refuse(ragged > 0, "it has more cells than the header")
+        self.refuse(form < 0, "it has fewer cells than the header")
+        self.refuse(form == 1, "it has more cells than the header")
+        self.refuse(form == 2, "it is a row of totals")
 
     def text(self, name: str) -> str:
         return self.cells.text(self.found[name][-1])

@@ -109,7 +109,10 @@ class Timeline:
                 ):
                     raise _mixed_kinds(table, name, column)
                 if column.kind == "clock":
-                    column = Stamps("dated", after(self._wall(first), column.values))
+                    column = Stamps(
+                        "dated",
+                        after(self._wall(first), column.values, may_precede=name == "ready"),
+                    )
                 if column.kind != "seconds":
                     column = column._replace(values=self._instants(table, name, column))
             table.columns[name] = column.values
@@ -213,7 +216,8 @@ class Timeline:
         for table in self._timed:
             times = table.columns[table.fields.times[0]]
             early = table.columns["end"] <= start if "end" in table.columns else True
-            table.leave_out((early & (times < start)) | (times >= end), "the chosen time")
+            outside = (early & (times < start)) | (times >= end)
+            table.leave_out(outside & np.isfinite(times), "the chosen time")
             known = times[np.isfinite(times)]
             if len(known) and not (table.wanted & np.isfinite(times)).any():
                 raise InputError(
