@@ -10,7 +10,9 @@ if TYPE_CHECKING:
     from .engine.simulation import Simulation as Simulation
     from .experiments.comparing import compare as compare
     from .experiments.comparison import Comparison as Comparison
+    from .experiments.sizing import size as size
     from .experiments.storage import load_comparison as load_comparison
+    from .experiments.sweeping import sweep as sweep
     from .gamble import Assignment as Assignment
     from .gamble import Dispatcher as Dispatcher
     from .gamble import Gamble as Gamble
@@ -47,6 +49,8 @@ _HOMES = {
     "propose": "scenario.logs.proposal",
     "result_of": "results.recording",
     "simulate": "running",
+    "size": "experiments.sizing",
+    "sweep": "experiments.sweeping",
     "write_report": "report",
 }
 

@@ -9,7 +9,21 @@ import typer
 
 from ..errors import DesimError
 from ..version import VERSION
-from . import audit, compare, export, fit, init, listing, plot, report, run, train, validate
+from . import (
+    audit,
+    compare,
+    export,
+    fit,
+    init,
+    listing,
+    plot,
+    report,
+    run,
+    size,
+    sweep,
+    train,
+    validate,
+)
 
 app = typer.Typer(
     help="Simulate last-mile dispatch. Try: desim run city",
@@ -24,6 +38,8 @@ app.command("run")(run.run)
 app.command("plot")(plot.plot)
 app.command("report")(report.report)
 app.command("compare")(compare.compare)
+app.command("sweep")(sweep.sweep)
+app.command("size")(size.size)
 app.command("audit")(audit.audit)
 app.command("export")(export.export)
 app.command("validate")(validate.validate)

@@ -12,7 +12,7 @@ import joblib
 from platformdirs import user_cache_path
 
 from .jobs import Outcome, Setup
-from .sources import file_digest, own_digest
+from .sources import UNKNOWABLE, file_digest, own_digest
 
 CacheChoice = bool | str | Path
 
@@ -31,7 +31,7 @@ class Cache:
         """The folder for its runs; None if they may not be kept."""
         scenario, contender, within = setup
         dispatcher = contender.digest if contender else "ceiling"
-        if self._folder is None or dispatcher is None:
+        if self._folder is None or (contender and not contender.known):
             return None
         data = [self._hash(scenario.tables), self._hash(scenario.ground)]
         described = [own_digest(), scenario.settings.model_dump_json(), data, dispatcher, within]
@@ -49,7 +49,7 @@ class Cache:
         return outcome if outcome.reads.items() <= self._read.items() else None
 
     def put(self, place: Path | None, seed: int, outcome: Outcome) -> None:
-        if place is None or outcome.error is not None:
+        if place is None or outcome.error is not None or UNKNOWABLE in outcome.reads:
             return
         with suppress(OSError):
             place.mkdir(parents=True, exist_ok=True)

@@ -34,7 +34,7 @@ _ERRAND = record(
 
 
 def earliest_deliveries(scenario: Scenario, seed: int) -> Columns:
-    """When each claim is created and, at best, delivered; NaN if no dispatcher could deliver it.
+    """When each claim is created and, at best, begun and delivered; NaN if it cannot be.
 
     A claim is assigned at its first tick, to a courier of the quickest type that may carry it.
     """
@@ -59,7 +59,7 @@ def earliest_deliveries(scenario: Scenario, seed: int) -> Columns:
             possible &= claims[column] <= (math.inf if limit is None else limit + TOLERANCE)
         possible &= (errands["delivered"] <= horizon) & _in_time(day, errands)
         best = np.fmin(best, np.where(possible, errands["delivered"], np.nan))
-    return {"created": claims["created"], "delivered": best}
+    return {"created": claims["created"], "begun": errands["pickup_begins"], "delivered": best}
 
 
 def _in_time(day: Day, errands: np.ndarray) -> np.ndarray:

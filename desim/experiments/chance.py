@@ -11,6 +11,8 @@ from ..scenario.scenario import Scenario
 
 Varies = Literal["claims", "details", "nothing"]
 
+# Where the scenario draws nothing, this many seeds show whether a dispatcher does.
+SEEDS_TO_SEE_CHANCE = 3
 _PROBES = (1, 2, 3)
 _DEMAND = ("created", "source_x", "source_y", "destination_x", "destination_y")
 NOTES: dict[Varies, list[str]] = {

@@ -10,7 +10,7 @@ from ..errors import DispatcherError, InputError
 from ..scenario.loading import load_scenario
 from ..scenario.scenario import Scenario
 from .cache import CacheChoice
-from .chance import NOTES, repeats, what_varies
+from .chance import NOTES, SEEDS_TO_SEE_CHANCE, repeats, what_varies
 from .comparison import Comparison, Failure
 from .contenders import labelled, pack
 from .intervals import check_confidence, seeds_needed
@@ -21,8 +21,6 @@ from .runner import Progress, Runner, seed_list
 Precision = Mapping[str, float | str] | float | None
 
 _SMALLEST_PILOT = 5
-# Where the scenario draws nothing, this many seeds show whether a dispatcher does.
-_SEEDS_TO_SEE_CHANCE = 3
 
 
 def compare(
@@ -71,7 +69,7 @@ def compare(
         return _extended(earlier, more, runner.run(setups, more))
 
     with runner:
-        found = with_seeds(found, chosen[: _SEEDS_TO_SEE_CHANCE if varies == "nothing" else None])
+        found = with_seeds(found, chosen[: SEEDS_TO_SEE_CHANCE if varies == "nothing" else None])
         if not any(map(any, found.values.values())):
             raise DispatcherError(f"every run failed. The first: {found.failed[0].error}")
         widths = _half_widths(precision, found.metrics)

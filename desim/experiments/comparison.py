@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import combinations
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -15,7 +15,7 @@ from ..results.metrics import Metrics
 from ..results.result import Result
 from .chance import Varies, repeats
 from .intervals import Estimate, estimate, joint_level
-from .measures import HEADLINE, column, json_text, metric_named, names_in
+from .measures import HEADLINE, column, frame, json_text, metric_named, names_in
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -106,14 +106,14 @@ class Comparison:
             for label, runs in self.values.items()
             for seed, metrics in zip(self.seeds, runs, strict=True)
         ]
-        table = _frame(rows, "dispatcher", "seed", *self.metrics, "error")
+        table = frame(rows, "dispatcher", "seed", *self.metrics, "error")
         return table.astype(dict.fromkeys(self.metrics, float))
 
     @cached_property
     def means(self) -> "pd.DataFrame":
         """dispatcher, metric, mean, low, high, seeds."""
         rows = [(d, name, *self.mean(d, name)) for d in self.values for name in self.metrics]
-        return _frame(rows, "dispatcher", "metric", *Estimate._fields)
+        return frame(rows, "dispatcher", "metric", *Estimate._fields)
 
     @cached_property
     def differences(self) -> "pd.DataFrame":
@@ -121,7 +121,7 @@ class Comparison:
         cases = [(*pair, name) for pair in self.pairs for name in self.metrics]
         rows = [(*case, *self.difference(*case), self.verdict(*case)) for case in cases]
         columns = ("dispatcher", "baseline", "metric", "difference", *Estimate._fields[1:])
-        return _frame(rows, *columns, "verdict")
+        return frame(rows, *columns, "verdict")
 
     @cached_property
     def example_seeds(self) -> dict[str, int]:
@@ -159,7 +159,7 @@ class Comparison:
 
     def save(self, path: str | Path, overwrite: bool = False) -> Path:
         """Write a comparison folder, all of it or nothing. `desim.load_comparison` reads it."""
-        from .storage import save_comparison
+        from .folders import save_comparison
 
         return save_comparison(self, path, overwrite)
 
@@ -177,9 +177,3 @@ class Comparison:
         if self.varies == "nothing" and all(repeats([*filter(None, runs)]) for runs in sources):
             values = values[~np.isnan(values)][:1]
         return estimate(values, level, self.pilot)
-
-
-def _frame(rows: list[Any], *columns: str) -> "pd.DataFrame":
-    import pandas as pd
-
-    return pd.DataFrame(rows, columns=list(columns))

@@ -2,11 +2,10 @@
 
 import hashlib
 import importlib
-import pickle
 import sys
 import tempfile
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import chdir, contextmanager, nullcontext, suppress
 from dataclasses import dataclass, field, replace
 from functools import cache
 from importlib.metadata import entry_points
@@ -15,9 +14,7 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
-import cloudpickle
-
-from ..errors import DispatcherError, InputError
+from ..errors import InputError
 from ..registry import (
     BUILT_IN,
     ENTRY_POINT_GROUP,
@@ -27,19 +24,23 @@ from ..registry import (
     parse_spec,
     plugin_names,
 )
-from .sources import Sources, existing, is_installed
+from .cloning import clone, snapshot
+from .sources import Sources, existing
 
 MOST_DISPATCHERS = 100
+_MOST_BYTES = 500_000_000  # of the files that travel with a dispatcher
 
 
 @dataclass(frozen=True)
 class Contender:
     name: str
-    spec: Spec  # with absolute paths
+    spec: Spec
     frozen: bytes | None = None  # an object, as it was when the experiment began
     files: dict[Path, bytes] = field(default_factory=dict)
     modules: dict[str, Path] = field(default_factory=dict)
-    digest: str | None = None  # of all that decides what it does; None if that cannot be known
+    folder: Path | None = None  # the working folder, if it has files
+    digest: str = ""
+    known: bool = False  # whether the digest covers all that decides what it does
 
     @property
     def built_in(self) -> bool:
@@ -54,18 +55,26 @@ class Contender:
     def fresh(self) -> Iterator[Any]:
         """The dispatcher, with no trace of earlier runs in it or in the user's modules."""
         if self.frozen is not None:
-            yield load_dispatcher(pickle.loads(self.frozen), self.spec)
+            yield load_dispatcher(clone(self.frozen), self.spec)
             return
-        here = self if _on_this_disk(self.files) else self._copied()
-        with _own_imports(here.modules, here.spec.file):
+        here = self if self._on_this_disk() else self._copied()
+        inside = chdir(here.folder) if here.folder else nullcontext()
+        with inside, _own_imports(here.modules, here.spec.file):
             yield load_dispatcher(self.name, here.spec)
 
+    def _on_this_disk(self) -> bool:
+        same = (path.is_file() and path.read_bytes() == data for path, data in self.files.items())
+        return all(same) and (self.folder is None or self.folder.is_dir())
+
     def _copied(self) -> "Contender":
-        root = Path(_scratch().name) / str(self.digest)
+        """With its files laid out under a scratch folder as they were under the root."""
+        assert self.folder
+        root = Path(_scratch().name) / self.digest
 
         def moved(path: Path) -> Path:
             return root / path.relative_to(path.anchor)
 
+        moved(self.folder).mkdir(parents=True, exist_ok=True)
         for path, content in self.files.items():
             if not moved(path).exists():
                 moved(path).parent.mkdir(parents=True, exist_ok=True)
@@ -77,14 +86,14 @@ class Contender:
         target, file = self.spec.target, self.spec.file
         target = target.replace(str(file), str(moved(file)), 1) if file else target
         modules = {name: moved(folder) for name, folder in self.modules.items()}
-        return replace(self, spec=Spec(target, options), modules=modules)
+        return replace(self, spec=Spec(target, options), modules=modules, folder=moved(self.folder))
 
 
 def pack(dispatcher: Any, options: Mapping[str, Any] | None = None) -> Contender:
     """`options` are laid over those that the dispatcher is given with."""
     name = name_of(dispatcher)
     if not isinstance(dispatcher, str):
-        return Contender(name, Spec(name, dict(options or {})), _freeze(dispatcher))
+        return Contender(name, Spec(name, dict(options or {})), snapshot(dispatcher))
     spec, sources = parse_spec(dispatcher), Sources()
     target, given = spec.target, {**spec.options, **(options or {})}
     if spec.file is not None:
@@ -97,26 +106,30 @@ def pack(dispatcher: Any, options: Mapping[str, Any] | None = None) -> Contender
     elif target not in BUILT_IN and target in plugin_names():
         sources.add_module(entry_points(group=ENTRY_POINT_GROUP)[target].module, Path.cwd())
     sources.add_named(given)
-    files = {path: path.read_bytes() for path in sorted(sources.files)}
-    for path in files:
-        # Bytecode that is as old as an edit, to the second, would hide that edit.
-        with suppress(OSError):
-            if path.suffix == ".py":
+    spec = Spec(target, _with_texts(given, _in_full))
+    paths = [path for path in sorted(sources.files) if path.is_file()]
+    whole = sum(path.stat().st_size for path in paths) <= _MOST_BYTES
+    files = {path: path.read_bytes() for path in paths if whole or path.suffix == ".py"}
+    _forget_bytecode(files)
+    folder = Path.cwd() if files else None
+    content = [(path, hashlib.sha256(data).hexdigest()) for path, data in files.items()]
+    described = repr([spec, folder, content, sorted(sources.surroundings.items())])
+    digest = hashlib.sha256(described.encode()).hexdigest()
+    known = whole and _is_plain(given)
+    return Contender(name, spec, None, files, sources.modules, folder, digest, known)
+
+
+def _forget_bytecode(paths: Iterable[Path]) -> None:
+    """Python would prefer it to an edit that was made within the same second."""
+    for path in paths:
+        if path.suffix == ".py":
+            with suppress(OSError):
                 Path(cache_from_source(str(path))).unlink()
 
-    given = _with_texts(given, _anchored)
-    content = [(str(path), hashlib.sha256(data).hexdigest()) for path, data in files.items()]
-    described = [target, sorted(given.items()), content, sorted(sources.surroundings.items())]
-    digest = hashlib.sha256(repr(described).encode()).hexdigest()
-    if not _is_plain(given):
-        return Contender(name, Spec(target, given), None, files, sources.modules)
-    return Contender(name, Spec(target, given), None, files, sources.modules, digest)
 
-
-def _anchored(text: str) -> str:
-    """Workers start elsewhere. A bare word is left alone, as it may only happen to name a file."""
+def _in_full(text: str) -> str:
     path = existing(text)
-    return str(path) if path and not text.isidentifier() else text
+    return str(path) if path and (text.startswith("~") or Path(text).is_absolute()) else text
 
 
 def _is_plain(value: Any) -> bool:
@@ -132,29 +145,6 @@ def _with_texts(value: Any, change: Any) -> Any:
     if isinstance(value, list):
         return [_with_texts(part, change) for part in value]
     return change(value) if isinstance(value, str) else value
-
-
-def _freeze(dispatcher: Any) -> bytes:
-    """With the user's modules by value: workers may lack them, and their globals are state."""
-    registered = cloudpickle.list_registry_pickle_by_value()
-    with ExitStack() as undo:
-        for name, module in list(sys.modules.items()):
-            file = getattr(module, "__dict__", {}).get("__file__")
-            ours = not file or name in registered or is_installed(Path(file))
-            if not ours and module.__name__ == name:
-                cloudpickle.register_pickle_by_value(module)
-                undo.callback(cloudpickle.unregister_pickle_by_value, module)
-        try:
-            return cloudpickle.dumps(dispatcher)
-        except Exception as error:
-            raise DispatcherError(
-                f"dispatcher '{name_of(dispatcher)}' cannot be copied ({error}), and each run "
-                "needs its own. Pass its class, or FILE.py:CLASS."
-            ) from error
-
-
-def _on_this_disk(files: dict[Path, bytes]) -> bool:
-    return all(path.is_file() and path.read_bytes() == data for path, data in files.items())
 
 
 @cache

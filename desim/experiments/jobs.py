@@ -17,6 +17,7 @@ from ..running import simulate
 from ..scenario.scenario import Scenario
 from .ceiling import earliest_deliveries
 from .contenders import Contender, pack
+from .measures import within_key
 from .sources import file_digest, own_digest, users_files, watching_reads
 
 _REHEARSED_CLAIMS = 100
@@ -42,10 +43,6 @@ def failed(error: str) -> Outcome:
     return Outcome({}, {}, error)
 
 
-def within_key(seconds: float) -> str:
-    return f"delivered_within_{seconds:g}s"
-
-
 def play(scenario: Scenario, contender: Contender, seed: int, name: str | None = None) -> Result:
     with contender.fresh() as dispatcher:
         return simulate(scenario, dispatcher, seed, name=name or contender.name)
@@ -55,7 +52,7 @@ def carry_out(setup: Setup, seed: int) -> Outcome:
     scenario, contender, within = setup
     try:
         if contender is None:
-            return Outcome(_delivery_metrics(earliest_deliveries(scenario, seed), setup), {})
+            return Outcome(delivery_metrics(earliest_deliveries(scenario, seed), setup), {})
         with watching_reads() as opened:
             result = play(scenario, contender, seed)
     except DesimError as error:
@@ -65,7 +62,7 @@ def carry_out(setup: Setup, seed: int) -> Outcome:
     metrics = result.metrics
     if within:
         times = {name: result.claims[name].to_numpy() for name in ("created", "delivered")}
-        metrics = _delivery_metrics(times, setup) | metrics
+        metrics = delivery_metrics(times, setup) | metrics
     unpacked = () if contender.built_in else users_files(opened) - set(map(str, contender.files))
     return Outcome(metrics, {path: file_digest(path) for path in unpacked})
 
@@ -94,7 +91,7 @@ def _unpack(parcel: bytes) -> Setup:
     return pickle.loads(parcel)
 
 
-def _delivery_metrics(claims: Columns, setup: Setup) -> dict[str, Any]:
+def delivery_metrics(claims: Columns, setup: Setup) -> dict[str, Any]:
     counted = claims["created"] >= setup.scenario.settings.warm_up
     times = (claims["delivered"] - claims["created"])[counted]
     done = ~np.isnan(times)

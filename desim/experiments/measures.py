@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from pydantic_core import to_json
@@ -12,30 +12,33 @@ from ..results.metrics import Metrics
 from ..units import parse_quantity
 from .intervals import Estimate
 
+if TYPE_CHECKING:
+    import pandas as pd
+
 CR, CTD = "completion_rate", "click_to_delivery_s"
 HEADLINE = (CR, CTD)
 _SHORT_NAMES = {"cr": CR, "ctd": CTD, **{f"p{p}": f"{CTD[:-2]}_p{p}_s" for p in (50, 90, 95)}}
+_WITHIN = "delivered_within_"
 _LABELS = {CR: "CR", CTD: "CTD"}
 
 
-def metric_named(name: str, known: Iterable[str]) -> str:
+def metric_named(name: str, known: Sequence[str]) -> str:
     """Takes short names such as CR, and names without their unit."""
-    known = list(known)
     for candidate in (_SHORT_NAMES.get(name.lower(), name), f"{name}_s", f"{name}_m"):
         if candidate in known:
             return candidate
     raise InputError(f"there is no metric '{name}' here. {suggestion(name, known)}")
 
 
-def shown_metrics(extra: Iterable[str], known: Iterable[str]) -> list[str]:
+def shown_metrics(extra: Iterable[str], known: Sequence[str]) -> list[str]:
     """CR and CTD always come first: either can be bought at the other's expense."""
-    known = list(known)
+    extra = [extra] if isinstance(extra, str) else extra
     return list(dict.fromkeys([*HEADLINE, *(metric_named(name, known) for name in extra)]))
 
 
 def unit_of(metric: str) -> str:
     base = metric.partition("[")[0]
-    if base.endswith(("_rate", "_share", "utilisation")) or base.startswith("delivered_within"):
+    if base.endswith(("_rate", "_share", "utilisation")) or base.startswith(_WITHIN):
         return "%"
     return base[-1] if base.endswith(("_s", "_m")) else ""
 
@@ -57,7 +60,14 @@ def read_amount(given: str | float, metric: str) -> float:
     return amount
 
 
+def within_key(seconds: float) -> str:
+    """The name of the share of all claims that are delivered within this time."""
+    return f"{_WITHIN}{seconds!r}"
+
+
 def label_of(metric: str) -> str:
+    if metric.startswith(_WITHIN):
+        return f"Within {float(metric.removeprefix(_WITHIN)) / 60:g} min"
     return _LABELS.get(metric, metric)
 
 
@@ -68,6 +78,12 @@ def names_in(runs: Iterable[Metrics]) -> list[str]:
 def column(runs: Sequence[Metrics], metric: str) -> np.ndarray:
     """NaN where the run failed or the metric is undefined."""
     return np.array([metrics.get(metric) for metrics in runs], float)
+
+
+def frame(rows: list[Any], *columns: str) -> "pd.DataFrame":
+    import pandas as pd
+
+    return pd.DataFrame(rows, columns=list(columns))
 
 
 def json_text(findings: Any) -> str:

@@ -1,12 +1,14 @@
 """Carrying out many runs: from the cache where possible, and otherwise on every core."""
 
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
+from itertools import islice
 from typing import Any, NamedTuple, Self
 
 import cloudpickle
 import joblib
+import numpy as np
 
 from ..errors import InputError
 from .cache import Cache, CacheChoice
@@ -14,7 +16,7 @@ from .jobs import Outcome, Setup, carry_out, carry_out_packed, failed
 from .pools import Cluster, Cores, Pool
 from .sources import own_digest
 
-MOST_RUNS = 1_000_000
+MOST_RUNS = 250_000
 MOST_WORKERS = 1024
 
 Progress = Callable[[int, int], None]
@@ -27,19 +29,18 @@ class Run(NamedTuple):
 
 def seed_list(seeds: int | Sequence[int], runs_per_seed: int) -> list[int]:
     """A count stands for seeds 0, 1, … Refuses a job past the limit before anything is built."""
-    chosen: Any = seeds if hasattr(seeds, "__len__") else None
-    if chosen is None and (not hasattr(seeds, "__index__") or seeds < 1):  # type: ignore[operator]
-        raise InputError(f"seeds: {seeds!r} should be a count of at least 1, or a list of seeds.")
-    count: Any = seeds if chosen is None else len(chosen)
-    if count * runs_per_seed > MOST_RUNS:
+    given: Any = range(seeds) if isinstance(seeds, int | np.integer) else seeds
+    chosen = list(islice(given, MOST_RUNS + 1)) if isinstance(given, Iterable) else []
+    if len(chosen) * runs_per_seed > MOST_RUNS:
         raise InputError(
-            f"{count * runs_per_seed:,} runs ({count:,} seeds of {runs_per_seed:,} each) is past "
-            f"the limit of {MOST_RUNS:,}. Ask for fewer seeds, values or dispatchers."
+            f"at {runs_per_seed:,} runs a seed, more than {MOST_RUNS // runs_per_seed:,} seeds is "
+            f"past the limit of {MOST_RUNS:,} runs. Ask for fewer seeds, values or dispatchers."
         )
-    chosen = range(count) if chosen is None else chosen
     whole = all(hasattr(seed, "__index__") and 0 <= seed < 2**63 for seed in chosen)
-    if not whole or not 0 < len(set(chosen)) == count:
-        raise InputError("seeds: give one or more whole numbers from 0 up, each only once.")
+    if not whole or not 0 < len(set(chosen)) == len(chosen):
+        raise InputError(
+            "seeds: give a count from 1 up, or whole numbers from 0 up, each only once."
+        )
     return [int(seed) for seed in chosen]
 
 
@@ -108,7 +109,10 @@ class Runner:
 
     def _in_pool(self, setups: Sequence[Setup], runs: deque[Run], ahead: int) -> Any:
         """Yields runs with their outcomes. Returns those that were lost with the pool."""
-        pool = self._pool = self._pool or self._open_pool(setups, runs)
+        cores = min(self._workers or joblib.cpu_count(), len(runs))
+        if isinstance(self._pool, Cores) and self._pool.size < cores:
+            self._close_pool()
+        pool = self._pool = self._pool or self._open_pool(setups, runs, cores)
         under_way: dict[Future[Any], Run] = {}
         lost: list[Run] = []
         packed, parcel, room = -1, None, pool.size * ahead
@@ -123,6 +127,8 @@ class Runner:
                 except BrokenExecutor:
                     lost.append(run)
             for future in wait(under_way, return_when=FIRST_COMPLETED).done:
+                if future.cancelled():
+                    raise InputError("the cluster has gone. Run this again to go on from here.")
                 run, error = under_way.pop(future), future.exception()
                 if isinstance(error, BrokenExecutor):
                     lost.append(run)
@@ -132,13 +138,13 @@ class Runner:
             self._close_pool()
         return lost
 
-    def _open_pool(self, setups: Sequence[Setup], runs: deque[Run]) -> Pool:
+    def _open_pool(self, setups: Sequence[Setup], runs: deque[Run], cores: int) -> Pool:
         wanted = [setups[index] for index in sorted({run.setup for run in runs})]
         kinds = {each.contender and each.contender.spec.target: each for each in wanted}
         examples = [each._replace(scenario=wanted[0].scenario) for each in kinds.values()]
         if self._scheduler is not None:
             return Cluster(self._scheduler, examples)
-        return Cores(self._workers or joblib.cpu_count(), examples)
+        return Cores(cores, examples)
 
     def _close_pool(self) -> None:
         if self._pool is not None:

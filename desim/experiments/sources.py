@@ -16,11 +16,14 @@ from pathlib import Path
 from typing import Any
 
 _LIBRARIES = ("numpy", "scipy", "numba", "simpy")
-# These are read outside Python, where `watching_reads` cannot see it.
-_NATIVE_SUFFIXES = (
+# Code that mentions such a file is taken to depend on it. Many are read outside Python.
+_DATA_SUFFIXES = (
+    *(".json", ".toml", ".yaml", ".yml", ".csv", ".npy", ".npz", ".pkl", ".joblib"),
     *(".safetensors", ".pt", ".pth", ".onnx", ".h5", ".keras", ".ubj", ".model", ".bin"),
     *(".parquet", ".arrow", ".feather", ".db", ".sqlite", ".duckdb", ".so"),
 )
+_BEYOND_FILES = ("socket.connect", "subprocess.Popen", "os.system", "sqlite3.connect")
+UNKNOWABLE = "?"  # stands among the paths for a source that is not a file
 _watchers: list[set[str]] = []
 
 
@@ -82,7 +85,7 @@ class Sources:
                 self.surroundings[f"variable {text}"] = os.environ[text]
             if existing(f"{text}.py", folders[-1]):
                 self.add_module(text, folders[-1])
-        elif text.endswith(_NATIVE_SUFFIXES):
+        elif text.endswith(_DATA_SUFFIXES):
             found = (existing(text, folder) for folder in (Path(), *folders))
             self.files.update(path for path in found if path and path.is_file())
 
@@ -100,7 +103,11 @@ def is_installed(path: Path) -> bool:
 
 
 def file_digest(path: str | Path) -> str | None:
+    """Of a file's content, or of a folder's names. None if it is not there."""
     try:
+        if Path(path).is_dir():
+            names = sorted(entry.name for entry in Path(path).iterdir())
+            return hashlib.sha256(repr(names).encode()).hexdigest()
         with Path(path).open("rb") as file:
             return hashlib.file_digest(file, "sha256").hexdigest()
     except OSError:
@@ -120,7 +127,7 @@ def own_digest() -> str:
 
 @contextmanager
 def watching_reads() -> Iterator[set[str]]:
-    """Collects the paths that Python code opens for reading."""
+    """Collects the paths that Python code opens for reading, or lists."""
     _listen()
     opened: set[str] = set()
     _watchers.append(opened)
@@ -144,10 +151,15 @@ def users_files(opened: Iterable[str]) -> set[str]:
 @cache
 def _listen() -> None:
     def note(event: str, details: tuple[Any, ...]) -> None:
-        if event == "open" and _watchers and not isinstance(details[0], int):
-            path, _, flags = details
-            if not flags & (os.O_WRONLY | os.O_CREAT):
-                _watchers[-1].add(str(Path(os.fsdecode(path)).absolute()))
+        if not _watchers:
+            return
+        if event in _BEYOND_FILES:
+            _watchers[-1].add(UNKNOWABLE)
+        elif event in ("open", "os.listdir", "os.scandir") and not isinstance(details[0], int):
+            writes = event == "open" and details[2] & (os.O_WRONLY | os.O_CREAT)
+            searches = event != "open" and "importlib" in sys._getframe(1).f_code.co_filename
+            if not (writes or searches):
+                _watchers[-1].add(str(Path(os.fsdecode(details[0] or ".")).absolute()))
 
     sys.addaudithook(note)
 

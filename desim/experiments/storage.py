@@ -1,4 +1,4 @@
-"""Comparison folders."""
+"""The stored form of a comparison, and reading it back."""
 
 import json
 from dataclasses import fields, replace
@@ -9,28 +9,16 @@ from pydantic import TypeAdapter
 
 from ..errors import InputError
 from ..results.storage import load_run
-from ..saving import new_folder
 from ..version import VERSION
 from .comparison import Comparison
 from .intervals import check_confidence
 
 FORMAT_VERSION = 1
-MARKER, EXAMPLES, PLOT = "comparison.json", "examples", "comparison.png"
-_TABLES = ("runs", "means", "differences")
+MARKER, EXAMPLES = "comparison.json", "examples"
+SWEEP_MARKER, SIZING_MARKER = "sweep.json", "sizing.json"
 
 
-def save_comparison(found: Comparison, path: str | Path, overwrite: bool) -> Path:
-    from ..plots.style import save_figure
-
-    with new_folder(path, MARKER, overwrite) as folder:
-        for label in found.example_seeds:
-            found.example(label).save(_example_folder(folder, found, label))
-        save_figure(found.plot(), folder / PLOT)
-        (folder / MARKER).write_text(_as_json(found), "utf-8")
-    return Path(path).expanduser()
-
-
-def _as_json(found: Comparison) -> str:
+def stored_text(found: Comparison) -> str:
     """What was measured. The intervals are worked out from it again on loading."""
     stored = {each.name: getattr(found, each.name) for each in fields(found) if each.compare}
     return json.dumps({"format": FORMAT_VERSION, "desim": VERSION, **stored}, indent=1) + "\n"
@@ -59,7 +47,7 @@ def load_comparison(path: str | Path | Comparison) -> Comparison:
             f"{folder}: its format is newer than desim {VERSION} reads. Upgrade desim."
         )
     home = folder.absolute()
-    return replace(found, replay=lambda label, _: load_run(_example_folder(home, found, label)))
+    return replace(found, replay=lambda label, _: load_run(example_folder(home, found, label)))
 
 
 def _read(stored: dict[str, Any]) -> Comparison:
@@ -71,6 +59,6 @@ def _read(stored: dict[str, Any]) -> Comparison:
     return found
 
 
-def _example_folder(folder: Path, found: Comparison, label: str) -> Path:
+def example_folder(folder: Path, found: Comparison, label: str) -> Path:
     """Numbered, since a label may be any text."""
     return folder / EXAMPLES / str(found.dispatchers.index(label) + 1)

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+from ..results.metrics import Metrics
 from ..results.summary import aligned, printable
 from .measures import CR, CTD, label_of, show_estimate
 
@@ -20,9 +21,7 @@ def counted(count: int, noun: str) -> str:
 def describe_comparison(found: "Comparison") -> str:
     shown, level = found.shown, f"{found.confidence * 100:g}%"
     title = f"{found.scenario}: {counted(len(found.values), 'dispatcher')} on "
-    title += counted(len(found.seeds), "seed")
-    if len(found.seeds) > 1:
-        title += f", with {level} intervals"
+    title += counted(len(found.seeds), "seed") + level_of(found.confidence, len(found.seeds))
     means = [["", *(printable(label_of(name)) for name in shown)]]
     for label in found.values:
         means.append([printable(label), *(show_estimate(found.mean(label, m), m) for m in shown)])
@@ -46,6 +45,16 @@ def describe_comparison(found: "Comparison") -> str:
         list_failures(failures),
         list_notes([*found.notes, *gaps_in(found)]),
     )
+
+
+def level_of(confidence: float, seeds: int) -> str:
+    return f", with {confidence * 100:g}% intervals" if seeds > 1 else ", so without intervals"
+
+
+def undefined_note(runs: Sequence[Metrics], metric: str) -> list[str]:
+    missing = sum(bool(run) and run.get(metric) is None for run in runs)
+    note = f"{label_of(metric)} is undefined in {counted(missing, 'run')}, left out of its figures."
+    return [note] if missing else []
 
 
 def paragraphs(*parts: str) -> str:
@@ -79,10 +88,5 @@ def gaps_in(found: "Comparison") -> list[str]:
     if len(found.seeds) == 1 and found.varies != "nothing":
         notes.append("One seed gives no interval. Ask for more.")
     for label, runs in found.values.items():
-        for name in found.shown:
-            if missing := sum(bool(run) and run.get(name) is None for run in runs):
-                notes.append(
-                    f"{label_of(name)} of {label} is undefined on {counted(missing, 'seed')}, "
-                    "which its mean and differences leave out."
-                )
+        notes += [f"{label}: {note}" for name in found.shown for note in undefined_note(runs, name)]
     return notes

@@ -8,7 +8,9 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from ..experiments.intervals import Estimate
-from ..experiments.measures import CR, CTD, unit_of
+from ..experiments.measures import CR, CTD
+from ..experiments.wording import counted, level_of
+from .estimates import axis_label, scale_of
 from .style import (
     FAINT,
     GREEN,
@@ -28,19 +30,6 @@ if TYPE_CHECKING:
 
 _MOST_PAIRS = 15
 _MOST_DOTS = 200
-_TITLES = {CR: "Completion rate", CTD: "Click-to-delivery"}
-# What is drawn: the factor on the metric, its unit, and the unit of a difference.
-_SCALES = {"%": (100, "%", "points"), "s": (1 / 60, "min", "min"), "m": (1e-3, "km", "km")}
-
-
-def scale_of(metric: str) -> float:
-    return _SCALES.get(unit_of(metric), (1,))[0]
-
-
-def axis_label(metric: str, difference: bool = False) -> str:
-    unit = unit_of(metric)
-    name = _TITLES.get(metric, metric.removesuffix(f"_{unit}").replace("_", " ").capitalize())
-    return f"{name} ({_SCALES[unit][2 if difference else 1]})" if unit else name
 
 
 def plot_trade_off(comparison: "Comparison", ax: Axes | None = None) -> Axes:
@@ -104,11 +93,9 @@ def comparison_figure(comparison: "Comparison") -> Figure:
 
 
 def _caption(comparison: "Comparison") -> str:
-    if len(comparison.seeds) == 1:
-        return f"{comparison.scenario}: one day, so there are no intervals"
-    level = f"{comparison.confidence * 100:g}%"
+    seeds = len(comparison.seeds)
     return (
-        f"{comparison.scenario}: means of {len(comparison.seeds):,} seeds, with {level} intervals"
+        f"{comparison.scenario}: {counted(seeds, 'seed')}{level_of(comparison.confidence, seeds)}"
     )
 
 

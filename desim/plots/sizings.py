@@ -1,0 +1,64 @@
+"""Plots of a fleet's sizing."""
+
+from typing import TYPE_CHECKING, Any
+
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import FuncFormatter, MaxNLocator
+
+from ..experiments.measures import CR
+from ..units import HOUR, format_clock
+from .estimates import axis_label, draw_curve, scale_of
+from .style import BLUE, FAINT, MUTED, ORANGE, RED, legend, new_figure, plain, say_empty, styled
+
+if TYPE_CHECKING:
+    from ..experiments.sizing_result import Sizing
+
+
+def plot_search(sizing: "Sizing", metric: str = CR, ax: Axes | None = None) -> Axes:
+    """A metric for each constant fleet that the search tried."""
+    ax = styled(ax, axis_label(metric), "Couriers on duty all day")
+    if not sizing.tried:
+        return say_empty(ax, "No fleet can meet the target")
+    curve = {count: sizing.mean(runs, metric) for count, runs in sizing.tried.items()}
+    draw_curve(ax, curve, metric, BLUE)
+    entries: dict[str, Any] = {}
+    for target in sizing.targets:
+        if target.metric == metric:
+            entries["Target"] = ax.axhline(target.bound * scale_of(metric), color=RED, linewidth=1)
+    if sizing.fleet:
+        count = sizing.fleet.couriers
+        entries[f"{count:,} couriers"] = ax.axvline(count, color=ORANGE, linestyle="--")
+    ax.xaxis.set_major_locator(MaxNLocator(6, integer=True))
+    legend(ax, entries)
+    return ax
+
+
+def plot_plan(sizing: "Sizing", ax: Axes | None = None) -> Axes:
+    """Couriers on duty in each hour, over the work there is to do."""
+    ax = styled(ax, "Couriers on duty", "Time of day")
+    hours = (sizing.edges + sizing.clock) / HOUR
+    work = ax.stairs(sizing.load, hours, fill=True, color=FAINT, alpha=0.4)
+    entries: dict[str, Any] = {"Work, if each claim had its own courier": work}
+    looks: Any = {"fleet": {"color": ORANGE, "linestyle": "--"}, "plan": {"color": BLUE}}
+    for name, staffing in sizing.answers.items():
+        label = "Smallest fleet" if name == "fleet" else "Shift plan"
+        entries[f"{label}: {staffing.courier_hours:,.0f} h"] = ax.stairs(
+            staffing.on_duty(sizing.edges), hours, baseline=None, linewidth=2, **looks[name]
+        )
+    ax.xaxis.set_major_locator(MaxNLocator(14, integer=True, steps=[1, 2, 3, 6, 10]))
+    ax.xaxis.set_major_formatter(FuncFormatter(lambda hour, _: format_clock(hour * HOUR)))
+    ax.set_xlim(hours[0], hours[-1])
+    legend(ax, entries)
+    return ax
+
+
+def sizing_figure(sizing: "Sizing") -> Figure:
+    figure = new_figure((max(10.0, 3.3 * len(sizing.shown)), 7.0))
+    caption = f"{sizing.scenario} with {sizing.dispatcher}: {', '.join(map(str, sizing.targets))}"
+    figure.suptitle(plain(caption, 130), x=0.01, ha="left", fontsize=9, color=MUTED)
+    grid = figure.add_gridspec(2, len(sizing.shown))
+    for index, metric in enumerate(sizing.shown):
+        plot_search(sizing, metric, figure.add_subplot(grid[0, index]))
+    plot_plan(sizing, figure.add_subplot(grid[1, :]))
+    return figure

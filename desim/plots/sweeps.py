@@ -1,0 +1,83 @@
+"""Plots of a sweep."""
+
+import re
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from matplotlib import colormaps
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from ..errors import InputError, suggestion
+from ..experiments.measures import CR, metric_named
+from ..experiments.wording import level_of
+from .estimates import axis_label, draw_curve
+from .style import INK, PALETTE, new_figure, plain, styled
+
+if TYPE_CHECKING:
+    from ..experiments.sweep_result import Sweep
+
+_MOST_LINES = 24
+_MOST_TICKS = 12
+_QUANTITY = re.compile(r"(-?\d+(?:\.\d+)?(?:e[-+]?\d+)?)\s*([a-z/]*)")
+
+
+def plot_sweep(
+    sweep: "Sweep", metric: str = CR, key: str | None = None, ax: Axes | None = None
+) -> Axes:
+    """A metric against one key, with a line for each dispatcher and value of the other keys."""
+    metric, key = metric_named(metric, sweep.metrics), _checked(sweep, key)
+    at = sweep.keys.index(key)
+    places, unit = _places(list(dict.fromkeys(str(cell.labels[at]) for cell in sweep.cells)))
+    ax = styled(ax, axis_label(metric), f"{key} ({unit})" if unit else key)
+    lines = list(_lines(sweep, key).items())[:_MOST_LINES]
+    many = colormaps["viridis"](np.linspace(0, 0.9, len(lines)))
+    colours: Any = PALETTE if len(lines) <= len(PALETTE) else many
+    for (label, cells), colour in zip(lines, colours, strict=False):
+        curve = {places[str(cell.labels[at])]: sweep.mean(cell, metric) for cell in cells}
+        draw_curve(ax, curve, metric, colour).set_label(plain(label, 64))
+    if unit is None:
+        ticks = list(places)[:: -(-len(places) // _MOST_TICKS)]
+        labels = [plain(tick, 20) for tick in ticks]
+        ax.set_xticks([places[tick] for tick in ticks], labels, rotation=20, ha="right")
+    return ax
+
+
+def sweep_figure(sweep: "Sweep", key: str | None = None) -> Figure:
+    key = _checked(sweep, key)
+    labels, rows = list(_lines(sweep, key)), -(-len(sweep.shown) // 2)
+    columns = 2 if max(map(len, labels)) > 24 else 4
+    figure = new_figure((10.0, 3.7 * rows + 0.2 * min(len(labels), _MOST_LINES) / columns + 0.4))
+    for index, metric in enumerate(sweep.shown):
+        ax = plot_sweep(sweep, metric, key, figure.add_subplot(rows, 2, index + 1))
+    caption = sweep.scenario + level_of(sweep.confidence, max(len(c.outcomes) for c in sweep.cells))
+    if len(labels) > _MOST_LINES:
+        caption += f"; the first {_MOST_LINES} of {len(labels):,} lines"
+    figure.suptitle(plain(caption, 110), x=0.01, ha="left", fontsize=9, color=INK)
+    shown = [plain(label, 64) for label in labels[:_MOST_LINES]]
+    look: Any = {"ncols": columns, "frameon": False, "fontsize": 9}
+    figure.legend(ax.lines, shown, loc="outside lower left", **look)
+    return figure
+
+
+def _checked(sweep: "Sweep", key: str | None) -> str:
+    if key is not None and key not in sweep.keys:
+        raise InputError(f"'{key}' was not varied. {suggestion(key, sweep.keys)}")
+    return key or sweep.keys[0]
+
+
+def _lines(sweep: "Sweep", key: str) -> dict[str, list[Any]]:
+    lines: dict[str, list[Any]] = {}
+    for cell in sweep.cells:
+        others = zip(sweep.keys, cell.labels, strict=False)
+        parts = [f"{name}={value}" for name, value in others if name != key]
+        lines.setdefault(", ".join([cell.dispatcher, *parts]), []).append(cell)
+    return lines
+
+
+def _places(values: list[str]) -> tuple[dict[str, float], str | None]:
+    """Where the values lie on the axis, and their unit; None if they are only in a row."""
+    matches = [match for value in values if (match := _QUANTITY.fullmatch(value))]
+    if len(matches) == len(values) and len({match[2] for match in matches}) == 1:
+        return {match[0]: float(match[1]) for match in matches}, matches[0][2]
+    return {value: float(index) for index, value in enumerate(values)}, None
