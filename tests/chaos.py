@@ -95,6 +95,10 @@ def random_scenario(seed, streets=False):
     }
     if maybe():
         settings["horizon"] = pick("500s", "900s")
+    if streets and maybe():
+        vehicles["battery"] = "2.5km"
+        settings["charging"] = {"full_in": "200s", "chargers": [{"x": "200m", "y": "200m"}]}
+        travel["congestion"] = {"spacing": "40m", "shared": maybe()}
     return desim.Scenario(
         settings,
         claims=pd.DataFrame(claims),
@@ -111,7 +115,7 @@ def _streets(rng):
 
 
 def chaotic_run(scenario, seed):
-    """Every assignment that the engine accepts is kept. After one it refuses, the day is replayed."""
+    """Assignments that the engine accepts are kept. After one it refuses, the day is replayed."""
     rng, accepted = np.random.default_rng(seed), []
     simulation = desim.Simulation(scenario, seed, "chaos")
     while simulation.gamble is not None and simulation.gamble.now < 900:

@@ -70,7 +70,9 @@ def main() -> None:
     try:
         app(prog_name="desim")
     except (DesimError, OSError) as error:
-        print(f"Error: {error}", file=sys.stderr)
+        named = isinstance(error, OSError) and error.filename and error.strerror
+        cause = f"{error.filename}: {error.strerror}." if named else error  # type: ignore[union-attr]
+        print(f"Error: {cause}", file=sys.stderr)
         sys.exit(2)
     finally:
         gc.freeze()

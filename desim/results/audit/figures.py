@@ -24,16 +24,16 @@ def check(books: Books) -> None:
     except (ValueError, TypeError, MemoryError):
         books.require_once(False, "metrics", "The tables are too damaged to give metrics.")
         return
-    for name, true in totals.items():
-        holds, fault = close(couriers[name], true), f"has a wrong total for {name}"
-        books.require("couriers", holds, "metrics", fault, stored=couriers[name], true=true)
+    for name, total in totals.items():
+        kept, fault = couriers.get(name, np.nan), f"has a wrong total for {name}"
+        books.require("couriers", close(kept, total), "metrics", fault, stored=kept, true=total)
 
     stored = result.metrics | {"end": result.info.end} | result.info.unserved
     metrics |= {"end": period.end} | count_reasons(claims, period)
     # A type that no courier has on this day leaves no trace in the tables.
     split = {name.partition("[type=")[2] for name in metrics}
-    for name in metrics | stored:
-        value, true = stored.get(name), metrics.get(name)
+    for name, value in stored.items():  # An earlier version may have stored fewer.
+        true = metrics.get(name)
         if name.partition("[type=")[2] not in split:
             continue
         agree = value == true or (
