@@ -31,8 +31,8 @@ def freeze(scenario: Scenario, path: Path, inputs: str) -> None:
     keys["clock"] = format_clock(scenario.clock)
     if tables.started:
         keys["started"] = tables.started
-    if tables.projection:
-        keys["origin"] = asdict(tables.projection)
+    if origin := scenario.as_read.projection:  # Otherwise a network chooses it, as it did before.
+        keys["origin"] = asdict(origin)
 
     for name in ("claims", "couriers"):
         if (columns := getattr(tables, name)) is not None:

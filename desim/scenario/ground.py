@@ -13,7 +13,7 @@ from ..travel.ground import Ground
 from ..travel.plane import Plane
 from ..travel.traffic import SLOWDOWN, Traffic
 from .schema import CourierType, Settings, Travel
-from .tables.load import Tables
+from .tables.contents import Tables
 
 _PLACES = {"claims": ("source_", "destination_"), "couriers": ("",)}
 _EXAMPLES = 3

@@ -21,7 +21,7 @@ from .ground import build_ground, build_traffic, fit_to_ground
 from .parsing import apply_overrides, validate
 from .schema import ORIGINS, Area, RuleSettings
 from .supply import complete_couriers, courier_types, generate_couriers
-from .tables.load import TableInput, Tables, load_tables
+from .tables.contents import TableInput, Tables
 from .tables.settings import TableFile
 
 
@@ -47,16 +47,16 @@ class Scenario:
 
         # Sweeps make many variants, which seldom differ in what is slow to read.
         same_tables = _like is not None and _like._table_keys() == self._table_keys()
-        self._as_read: Tables = _like._as_read if _like and same_tables else self._load_tables()
-        self.types = courier_types(self.settings.couriers, self._as_read.couriers)
+        self.as_read: Tables = _like.as_read if _like and same_tables else self._load_tables()
+        self.types = courier_types(self.settings.couriers, self.as_read.couriers)
         if _like and same_tables and _like._ground_keys() == self._ground_keys():
             self.ground: Any = _like.ground
         else:
             source = network if network is not None else self.path_of(self.settings.travel.network)
             self.ground = build_ground(
-                self.settings.travel, source, self._as_read.projection, list(self.types.values())
+                self.settings.travel, source, self.as_read.projection, list(self.types.values())
             )
-        self.tables = fit_to_ground(self._as_read, self.ground, self.settings)
+        self.tables = fit_to_ground(self.as_read, self.ground, self.settings)
         self._charging = build_charging(self.settings, self.types, self.ground, self.projection)
         self._congestion = build_congestion(self.settings.travel, self.ground)
 
@@ -166,7 +166,11 @@ class Scenario:
             inputs.append(None if source is None else TableInput(spec, source))
         claims, couriers = inputs
         settings, origin = self.settings, self.settings.origin
-        tables = load_tables(claims, couriers, settings.log) if claims or couriers else Tables()
+        tables = Tables()
+        if claims or couriers:
+            from .tables.load import load_tables
+
+            tables = load_tables(claims, couriers, settings.log)
         if origin and tables.projection:
             raise InputError("origin would have no effect: the tables are on the globe already.")
         projection = Projection(origin.lat, origin.lon) if origin else tables.projection

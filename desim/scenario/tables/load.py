@@ -1,44 +1,18 @@
 """Users' claims and courier tables, as columns of seconds and metres."""
 
 from contextlib import ExitStack
-from dataclasses import dataclass, field
-from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from ...geography import Projection
-from ...model import Columns
 from .cells import open_cells
 from .checks import check_ids, check_times, read_values
+from .contents import TableInput, Tables
 from .fields import CLAIMS, COURIERS
 from .places import Places
 from .quantities import settle_decimal_mark
-from .settings import LogSettings, TableFile
+from .settings import LogSettings
 from .table import Table
 from .timeline import Timeline
-
-if TYPE_CHECKING:
-    import pandas as pd
-
-
-class TableInput(NamedTuple):
-    settings: TableFile
-    source: "Path | pd.DataFrame"
-
-
-@dataclass(frozen=True)
-class Tables:
-    """Times are seconds from the start of the run, and places are metres."""
-
-    claims: Columns | None = None
-    couriers: Columns | None = None
-    projection: Projection | None = None
-    clock: float | None = None  # seconds after local midnight at time 0
-    started: str | None = None  # time 0 as an ISO date and time
-    skipped: Columns = field(default_factory=dict)  # table, row, id, reason
-    notes: list[str] = field(default_factory=list)
-    rows: Columns = field(default_factory=dict)  # by table: where in the file each row stood
 
 
 def load_tables(claims: TableInput | None, couriers: TableInput | None, log: LogSettings) -> Tables:
