@@ -147,6 +147,8 @@ def explain_waiting(world: World, until: float) -> None:
 def _reason(world: World, number: int, now: float) -> int:
     """The furthest that any courier gets towards taking the claim."""
     claim, reason = world.plan.claims[number], NO_COURIER + 0
+    if now > min(claim.pickup_by, claim.deliver_by):
+        return INFEASIBLE
     for slot in range(world.tally[0].active):
         courier = world.plan.couriers[world.active[slot]]
         if now >= courier.end or (reason >= COURIERS_FULL and _is_full(world, courier)):

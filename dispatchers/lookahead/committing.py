@@ -14,8 +14,8 @@ from .valuation import Valuation
 
 
 @kernel
-def commit(plan: Plan, valuation: Valuation, entries: np.ndarray, interval: float) -> np.ndarray:
-    """Rows of claim, courier, two positions, and whether the claim is moved.
+def commit(plan: Plan, valuation: Valuation, entries: np.ndarray, interval: float) -> tuple[np.ndarray, int]:
+    """Rows of claim, courier and two positions; and how many come before the moved claims.
 
     Claims that can wait for a later tick are taken out of the draft again.
     """
@@ -30,7 +30,7 @@ def commit(plan: Plan, valuation: Valuation, entries: np.ndarray, interval: floa
     for row in range(len(entries)):
         entries[row].placed &= entries[row].told
         entries[row].told = False
-    changes, count = np.empty((len(entries), 5), np.int64), 0
+    changes, count, fresh = np.empty((len(entries), 4), np.int64), 0, 0
     for row in range(len(entries)):
         entry = entries[row]
         if entry.placed:
@@ -43,9 +43,9 @@ def commit(plan: Plan, valuation: Valuation, entries: np.ndarray, interval: floa
                 else:
                     before += other < 0 or not entries[other].placed or entries[other].told
             changes[count, 0], changes[count, 1] = entry.claim, entry.holder
-            changes[count, 4] = entry.owner != NOBODY
+            fresh += entry.owner == NOBODY
             entry.told, count = True, count + 1
-    return changes[:count]
+    return changes[:count], fresh
 
 
 @inner

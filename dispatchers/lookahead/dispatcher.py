@@ -9,15 +9,14 @@ from desim.gamble import Assignment, Gamble
 from desim.routing.plan import Plan
 
 from .committing import commit
-from .estimates import blank_estimates, gauge_demand, gauge_patience
-from .outlook import blank_outlook, choose_repositions, survey
+from .estimates import Estimates, blank_estimates, gauge_demand, gauge_patience
+from .outlook import Outlook, blank_outlook, choose_repositions, survey
 from .planning import plan_routes
 from .tuning import Tuning
 from .valuation import Valuation, appraise
 
 # In jobs: how often earlier choices are looked at again, and demand is surveyed.
-_REVIEW, _SURVEY = 0.03, 0.1
-NO_NETWORK = np.zeros((0, 0))
+_REVIEW, _SURVEY = 0.06, 0.1
 
 
 class Lookahead:
@@ -33,7 +32,6 @@ class Lookahead:
         self.tuning = usual._replace(
             allowance=usual.allowance * completion, scarce_price=usual.scarce_price * completion
         )
-        self.networks = (NO_NETWORK, NO_NETWORK)
         self._tick = math.inf
 
     def _begin_day(self, plan: Plan) -> None:
@@ -54,18 +52,19 @@ class Lookahead:
         gauge_demand(plan, estimates, fleet, len(gamble.history), now)
         if gamble.impatient:
             gauge_patience(plan, estimates, self._left, waiting, self._left_at, now)
-        valuation = appraise(self.tuning, estimates, self._outlook, *self.networks)
+        valuation = self.appraise(estimates, self._outlook)
         review = now - self._reviewed >= _REVIEW * valuation.job
         if review:
             self._reviewed = now
         interval = gamble.interval or 0.0
         entries = plan_routes(plan, valuation, waiting, fleet, interval, review)
         repositions = self._look_around(plan, valuation, fleet)
-        changes = commit(plan, valuation, entries, interval)
+        changes, fresh = commit(plan, valuation, entries, interval)
         estimates.notes["entry"][entries["claim"]] = -1
 
-        for claim, courier, pickup_at, dropoff_at, moved in changes.tolist():
-            (assignment.move if moved else assignment.assign)(claim, courier, pickup_at, dropoff_at)
+        assignment.assign_many(changes[:fresh])
+        for move in changes[fresh:].tolist():
+            assignment.move(*move)
         for courier, claim in repositions:
             source = plan.claims[claim]
             assignment.reposition(courier, source["source_x"], source["source_y"])
@@ -73,10 +72,14 @@ class Lookahead:
         self._left = entries["claim"][(entries["owner"] < 0) & ~entries["told"]]
         return assignment
 
+    def appraise(self, estimates: Estimates, outlook: Outlook) -> Valuation:
+        """This tick's prices. A subclass may correct them, and add foresight."""
+        return appraise(self.tuning, estimates)
+
     def _look_around(self, plan: Plan, valuation: Valuation, fleet: np.ndarray) -> list[list[int]]:
         if valuation.now - self._surveyed < _SURVEY * valuation.job:
             return []
         self._surveyed = valuation.now
-        view = (plan, self._estimates, self.tuning, self._outlook, fleet)
+        view = (plan, self._estimates, valuation.tuning, self._outlook, fleet)
         survey(*view)
         return choose_repositions(*view).tolist() if plan.rules.reposition else []

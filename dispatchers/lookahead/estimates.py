@@ -23,6 +23,7 @@ class Gauges(NamedTuple):
     rate: float  # claims a second
     load: float  # `work` for each courier on shift
     idle: float  # share of the couriers on shift
+    leaving: float  # and whose shifts end within a job
     speed: float
     hazard: float  # cancellations for each second of waiting
 
@@ -50,11 +51,12 @@ def gauge_demand(
 ) -> None:
     """`fleet` is not empty."""
     gauges, rules = estimates.gauges[0], plan.rules
-    on_shift, idle, speeds = 0, 0, 0.0
+    on_shift, idle, leaving, speeds = 0, 0, 0, 0.0
     for number in fleet:
         courier = plan.couriers[number]
         on_shift += now < courier.end
         idle += courier.claims == 0
+        leaving += now < courier.end < now + gauges.job
         speeds += courier.speed
     gauges.speed = speeds / len(fleet)
 
@@ -73,7 +75,7 @@ def gauge_demand(
         gauges.work += job * recency
         gauges.rate += recency
     gauges.load = gauges.work / max(on_shift, 1)
-    gauges.idle = idle / max(on_shift, 1)
+    gauges.idle, gauges.leaving = idle / max(on_shift, 1), leaving / max(on_shift, 1)
     gauges.now, gauges.seen = now, created
 
 

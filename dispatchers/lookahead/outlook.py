@@ -19,20 +19,18 @@ from .estimates import Estimates
 from .tuning import Tuning
 
 _SOURCES = 96
-_SIDE = 20
 _MOST_MOVES = 32
 _X, _Y, _COVER, _WORTH = range(4)
-_WEST, _SOUTH, _CELL, _REACH, _STAKE, _COUNT = range(6)
+WEST, SOUTH, SIDE, _REACH, _STAKE, _COUNT = range(6)
 
 
 class Outlook(NamedTuple):
     sources: np.ndarray  # a row each for x, y, cover and the worth of one more courier there
-    frame: np.ndarray
-    worth: np.ndarray  # of one more courier, on a square raster
+    frame: np.ndarray  # the square that holds recent claims, and the scales in use
 
 
 def blank_outlook() -> Outlook:
-    return Outlook(np.zeros((4, _SOURCES)), np.ones(6), np.zeros((_SIDE + 1, _SIDE + 1)))
+    return Outlook(np.zeros((4, _SOURCES)), np.ones(6))
 
 
 @inline
@@ -58,7 +56,16 @@ def _add_cover(outlook: Outlook, x: float, y: float, weight: float) -> None:
 
 
 @inner
-def _worth_at(outlook: Outlook, x: float, y: float) -> float:
+def demand_at(outlook: Outlook, x: float, y: float) -> float:
+    total = 0.0
+    for source in range(int(outlook.frame[_COUNT])):
+        total += _nearness(outlook, source, x, y)
+    return total
+
+
+@inner
+def worth_at(outlook: Outlook, x: float, y: float) -> float:
+    """Seconds of customers' waiting that one more free courier would save there."""
     total = 0.0
     for source in range(int(outlook.frame[_COUNT])):
         nearness = _nearness(outlook, source, x, y)
@@ -83,7 +90,7 @@ def survey(
     side = max(east - west, north - south, 1.0)
     # A reach below the sample's spacing would chase its noise.
     reach = max(tuning.reach * gauges.job * gauges.speed, side / math.sqrt(_SOURCES))
-    frame[_WEST], frame[_SOUTH], frame[_CELL], frame[_REACH] = west, south, side / _SIDE, reach
+    frame[WEST], frame[SOUTH], frame[SIDE], frame[_REACH] = west, south, side, reach
     frame[_STAKE], frame[_COUNT] = gauges.rate * gauges.job * reach / gauges.speed / count, count
 
     for number in fleet:
@@ -92,23 +99,6 @@ def survey(
         soon = math.exp((gauges.now - free_at) / (tuning.readiness * gauges.job))
         if free_at < courier.end and soon > 0.05:
             _add_cover(outlook, place.x, place.y, soon)
-    for row in range(_SIDE + 1):
-        for column in range(_SIDE + 1):
-            x, y = west + column * frame[_CELL], south + row * frame[_CELL]
-            outlook.worth[row, column] = _worth_at(outlook, x, y)
-
-
-@inline
-def place_worth(outlook: Outlook, x: float, y: float) -> float:
-    """Seconds of customers' waiting that one more free courier would save there."""
-    frame, worth = outlook.frame, outlook.worth
-    across = min(max((x - frame[_WEST]) / frame[_CELL], 0.0), _SIDE - 1e-9)
-    up = min(max((y - frame[_SOUTH]) / frame[_CELL], 0.0), _SIDE - 1e-9)
-    column, row = int(across), int(up)
-    across, up = across - column, up - row
-    below = worth[row, column] * (1 - across) + worth[row, column + 1] * across
-    above = worth[row + 1, column] * (1 - across) + worth[row + 1, column + 1] * across
-    return below * (1 - up) + above * up
 
 
 @kernel
@@ -125,7 +115,7 @@ def choose_repositions(
             continue
         if stale:
             for source in range(count):
-                sources[_WORTH, source] = _worth_at(
+                sources[_WORTH, source] = worth_at(
                     outlook, sources[_X, source], sources[_Y, source]
                 )
             stale = False
@@ -135,7 +125,7 @@ def choose_repositions(
             metres = math.hypot(sources[_X, source] - courier.x, sources[_Y, source] - courier.y)
             if sources[_WORTH, source] - price * metres > most:
                 best, most = source, sources[_WORTH, source] - price * metres
-        if best < 0 or most <= place_worth(outlook, courier.x, courier.y):
+        if best < 0 or most <= worth_at(outlook, courier.x, courier.y):
             continue
 
         claim = gauges.seen - 1 - best
@@ -143,7 +133,7 @@ def choose_repositions(
         seconds = free_leg(plan.ground, courier, place_of(courier), target)[0]
         soon = math.exp((gauges.now - courier.free_at) / (tuning.readiness * gauges.job))
         _add_cover(outlook, courier.x, courier.y, -soon)
-        gain = _worth_at(outlook, target.x, target.y) - _worth_at(outlook, courier.x, courier.y)
+        gain = worth_at(outlook, target.x, target.y) - worth_at(outlook, courier.x, courier.y)
         worthwhile = gain > tuning.moving_price * seconds + tuning.least_improvement * gauges.job
         worthwhile = worthwhile and can_visit(plan.chargers, plan, courier, target)
         if worthwhile and courier.free_at + 2 * seconds < courier.end:

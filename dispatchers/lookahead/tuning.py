@@ -14,29 +14,28 @@ class Tuning(NamedTuple):
     idle_relief: float = 3.0
 
     # What a second of a courier's time costs.
-    travel_price: float = 0.05
-    ample_price: float = 0.1
-    scarce_price: float = 0.6
+    travel_price: float = 0.02
+    ample_price: float = 0.04
+    scarce_price: float = 0.7
     overtime_share: float = 0.3
-    lateness_price: float = 0.5
+    lateness_price: float = 0.3
 
     # How much worse than a courier at the door an offer may be before the claim waits instead.
-    allowance: float = 0.3
-    ample_allowance: float = 0.3
+    allowance: float = 0.15
+    ample_allowance: float = 0.7
     long_trip_doubt: float = 0.3
     old_claim_doubt: float = 0.5
-    seniority: float = 0.3
+    seniority: float = 0.1
 
     # What losing a claim costs, and the worth of each second that a decision stays open.
     loss: float = 2.0
-    flexibility: float = 0.3
-    head_start: float = 0.0
+    flexibility: float = 0.15
+    head_start: float = 0.15
 
     least_improvement: float = 0.01
 
     # Demand seen so far, as a guide to where couriers should be.
-    reach: float = 0.25
-    readiness: float = 0.3
+    reach: float = 0.18
+    readiness: float = 0.5
     background: float = 0.1
-    place_weight: float = 0.3
-    moving_price: float = 0.1
+    moving_price: float = 0.22

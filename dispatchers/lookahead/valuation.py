@@ -3,15 +3,13 @@
 import math
 from typing import NamedTuple
 
-import numpy as np
-
 from desim.compiled import inline, inner
 from desim.model import Record
 from desim.routing.plan import Plan, urgency_of
 from desim.routing.timing import Costs, Cursor
 
 from .estimates import Estimates, Gauges
-from .outlook import Outlook, place_worth
+from .foresight import NO_FORESIGHT, Foresight, claim_correction, courier_value
 from .tuning import Tuning
 
 # In jobs: an allowance that no offer uses up, yet small enough to add costs to without rounding.
@@ -26,18 +24,10 @@ class Valuation(NamedTuple):
     scarcity: float
     selectivity: float  # scarcity, as far as it will cost claims anyway
     estimates: Estimates
-    outlook: Outlook
-    courier_network: np.ndarray
-    claim_network: np.ndarray
+    foresight: Foresight
 
 
-def appraise(
-    tuning: Tuning,
-    estimates: Estimates,
-    outlook: Outlook,
-    courier_network: np.ndarray,
-    claim_network: np.ndarray,
-) -> Valuation:
+def appraise(tuning: Tuning, estimates: Estimates) -> Valuation:
     gauges = Gauges(*estimates.gauges.item())
     pressure = tuning.scarcity_slope * math.log(max(gauges.load, 1e-9) / tuning.scarce_load)
     scarcity = 1 / (1 + math.exp(tuning.idle_relief * gauges.idle - pressure))
@@ -49,16 +39,7 @@ def appraise(
     impatience = 1 - math.exp(-2 * gauges.hazard * gauges.job)
     selectivity = scarcity * impatience * max(0.0, 1 - gauges.idle**4)
     return Valuation(
-        tuning,
-        costs,
-        gauges.now,
-        gauges.job,
-        scarcity,
-        selectivity,
-        estimates,
-        outlook,
-        courier_network,
-        claim_network,
+        tuning, costs, gauges.now, gauges.job, scarcity, selectivity, estimates, NO_FORESIGHT
     )
 
 
@@ -79,12 +60,12 @@ def claim_worth(plan: Plan, valuation: Valuation, number: int) -> float:
     allowance += age * (tuning.seniority * (1 - selectivity) - tuning.old_claim_doubt * selectivity)
     slack = min(claim.pickup_by + job, claim.deliver_by) - delivered
     allowance += (1 - selectivity) * tuning.loss * typical * math.exp(-max(slack, 0.0) / typical)
+    allowance += typical * claim_correction(valuation.foresight, claim, job / typical, age / typical)
     return ideal + allowance + max(0.0, claim.priority) * tuning.loss * typical
 
 
 @inline
 def future_cost(valuation: Valuation, courier: Record, end: Cursor, claims: int) -> float:
     """What it will cost later that the courier's route ends as it does."""
-    shift_left = min(max((courier.end - end.stand.time) / valuation.job, 0.0), 1.0)
-    worth = place_worth(valuation.outlook, end.stand.place.x, end.stand.place.y)
-    return -valuation.tuning.place_weight * shift_left * min(worth, valuation.job)
+    now, job = valuation.now, valuation.job
+    return -job * courier_value(valuation.foresight, courier, end, claims, now, job)
