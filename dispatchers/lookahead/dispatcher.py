@@ -10,6 +10,7 @@ from desim.routing.plan import Plan
 
 from .committing import commit
 from .estimates import Estimates, blank_estimates, gauge_demand, gauge_patience
+from .foresight import NO_FORESIGHT
 from .outlook import Outlook, blank_outlook, choose_repositions, survey
 from .planning import plan_routes
 from .tuning import Tuning
@@ -36,7 +37,7 @@ class Lookahead:
 
     def _begin_day(self, plan: Plan) -> None:
         self._estimates, self._outlook = blank_estimates(plan), blank_outlook()
-        self._left, self._left_at = np.empty(0, np.int64), 0.0
+        self._left, self._last_now = np.empty(0, np.int64), 0.0
         self._reviewed = self._surveyed = -math.inf
 
     def __call__(self, gamble: Gamble) -> Assignment:
@@ -51,8 +52,8 @@ class Lookahead:
         estimates = self._estimates
         gauge_demand(plan, estimates, fleet, len(gamble.history), now)
         if gamble.impatient:
-            gauge_patience(plan, estimates, self._left, waiting, self._left_at, now)
-        valuation = self.appraise(estimates, self._outlook)
+            gauge_patience(plan, estimates, self._left, waiting, self._last_now, now)
+        valuation = self.appraise(estimates, self._outlook, self._surveyed == self._last_now)
         review = now - self._reviewed >= _REVIEW * valuation.job
         if review:
             self._reviewed = now
@@ -68,13 +69,16 @@ class Lookahead:
         for courier, claim in repositions:
             source = plan.claims[claim]
             assignment.reposition(courier, source["source_x"], source["source_y"])
-        self._left_at = now
+        self._last_now = now
         self._left = entries["claim"][(entries["owner"] < 0) & ~entries["told"]]
         return assignment
 
-    def appraise(self, estimates: Estimates, outlook: Outlook) -> Valuation:
-        """This tick's prices. A subclass may correct them, and add foresight."""
-        return appraise(self.tuning, estimates)
+    def appraise(self, estimates: Estimates, outlook: Outlook, surveyed: bool) -> Valuation:
+        """This tick's prices. A subclass may correct them, and add foresight.
+
+        `surveyed` tells whether the outlook has changed since the last call.
+        """
+        return appraise(self.tuning, estimates, NO_FORESIGHT)
 
     def _look_around(self, plan: Plan, valuation: Valuation, fleet: np.ndarray) -> list[list[int]]:
         if valuation.now - self._surveyed < _SURVEY * valuation.job:

@@ -9,7 +9,7 @@ from desim.routing.plan import Plan, urgency_of
 from desim.routing.timing import Costs, Cursor
 
 from .estimates import Estimates, Gauges
-from .foresight import NO_FORESIGHT, Foresight, claim_correction, courier_value
+from .foresight import Foresight, claim_correction, courier_value
 from .tuning import Tuning
 
 # In jobs: an allowance that no offer uses up, yet small enough to add costs to without rounding.
@@ -21,16 +21,19 @@ class Valuation(NamedTuple):
     costs: Costs
     now: float
     job: float
-    scarcity: float
     selectivity: float  # scarcity, as far as it will cost claims anyway
     estimates: Estimates
     foresight: Foresight
 
 
-def appraise(tuning: Tuning, estimates: Estimates) -> Valuation:
-    gauges = Gauges(*estimates.gauges.item())
+def scarcity_of(tuning: Tuning, gauges: Gauges) -> float:
     pressure = tuning.scarcity_slope * math.log(max(gauges.load, 1e-9) / tuning.scarce_load)
-    scarcity = 1 / (1 + math.exp(tuning.idle_relief * gauges.idle - pressure))
+    return 1 / (1 + math.exp(min(tuning.idle_relief * gauges.idle - pressure, 700)))
+
+
+def appraise(tuning: Tuning, estimates: Estimates, foresight: Foresight) -> Valuation:
+    gauges = Gauges(*estimates.gauges.item())
+    scarcity = scarcity_of(tuning, gauges)
     price = tuning.ample_price + tuning.scarce_price * scarcity
     costs = Costs(
         tuning.travel_price, price, tuning.overtime_share * price, 1.0, tuning.lateness_price
@@ -39,7 +42,7 @@ def appraise(tuning: Tuning, estimates: Estimates) -> Valuation:
     impatience = 1 - math.exp(-2 * gauges.hazard * gauges.job)
     selectivity = scarcity * impatience * max(0.0, 1 - gauges.idle**4)
     return Valuation(
-        tuning, costs, gauges.now, gauges.job, scarcity, selectivity, estimates, NO_FORESIGHT
+        tuning, costs, gauges.now, gauges.job, selectivity, estimates, foresight
     )
 
 

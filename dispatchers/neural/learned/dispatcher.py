@@ -1,0 +1,44 @@
+"""The `learned` dispatcher."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from ...lookahead import Lookahead
+from ...lookahead.estimates import Estimates
+from ...lookahead.foresight import draw_maps
+from ...lookahead.outlook import Outlook
+from ...lookahead.valuation import Valuation
+from ..extra import require
+from .values import FEATURES, POLICY, Values, blank_weights
+
+if TYPE_CHECKING:
+    from .values import Arrays
+
+
+class Learned(Lookahead):
+    """`lookahead`, with networks that tell what a courier's state and a waiting claim are worth.
+
+    `weights` is a file or folder from `desim train`; the default is the shipped weights.
+    `completion` is as for `lookahead`.
+    """
+
+    def __init__(self, weights: "str | Arrays | None" = None, completion: float = 1.0) -> None:
+        super().__init__(completion)
+        self._values = Values(weights if isinstance(weights, dict) else _load(weights))
+        self._mapped: Outlook | None = None
+
+    def appraise(self, estimates: Estimates, outlook: Outlook, surveyed: bool) -> Valuation:
+        if surveyed or outlook is not self._mapped:
+            self._maps, self._mapped = draw_maps(outlook), outlook
+        return self._values.appraise(self.tuning, estimates, self._maps, outlook.frame)
+
+
+def _load(source: str | None) -> "Arrays":
+    require(("safetensors",))
+    from ..weights import SHIPPED, load_weights
+
+    weights = load_weights(str(source or SHIPPED / f"{POLICY}.safetensors"), POLICY)
+    weights.check_features(FEATURES)
+    weights.check_shapes(blank_weights(np.random.default_rng(0)))
+    return weights.arrays
