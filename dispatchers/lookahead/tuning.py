@@ -14,10 +14,10 @@ class Tuning(NamedTuple):
     idle_relief: float = 3.0
 
     # What a second of a courier's time costs.
-    travel_price: float = 0.02
+    travel_price: float = 0.01
     ample_price: float = 0.04
     scarce_price: float = 0.7
-    overtime_share: float = 0.3
+    overtime_share: float = 0.2
     lateness_price: float = 0.3
 
     # How much worse than a courier at the door an offer may be before the claim waits instead.
@@ -25,7 +25,7 @@ class Tuning(NamedTuple):
     ample_allowance: float = 0.7
     long_trip_doubt: float = 0.3
     old_claim_doubt: float = 0.5
-    seniority: float = 0.1
+    seniority: float = 0.04
 
     # What losing a claim costs, and the worth of each second that a decision stays open.
     loss: float = 2.0
@@ -35,7 +35,7 @@ class Tuning(NamedTuple):
     least_improvement: float = 0.01
 
     # Demand seen so far, as a guide to where couriers should be.
-    reach: float = 0.18
+    reach: float = 0.33
     readiness: float = 0.5
-    background: float = 0.1
+    background: float = 0.05
     moving_price: float = 0.22
