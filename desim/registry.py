@@ -30,6 +30,7 @@ BUILT_IN = {
     "insertion": BuiltIn("insertion:Insertion", "Each claim goes where it adds least travel time."),
     "lookahead": BuiltIn("lookahead:Lookahead", "Recommended: batches, waits and repositions."),
     "transformer": BuiltIn("neural.transformer:Transformer", "A network chooses for each claim."),
+    "learned": BuiltIn("neural.learned:Learned", "Look-ahead with learned values of the future."),
 }
 
 # The options begin at the first colon that is followed by `key=`.

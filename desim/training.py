@@ -30,6 +30,7 @@ class Trainer(NamedTuple):
 
 TRAINERS: dict[str, Trainer] = {
     "transformer": Trainer("neural.transformer.trainer:train", "completion_rate"),
+    "learned": Trainer("neural.learned.trainer:train", "completion_rate"),
 }
 
 

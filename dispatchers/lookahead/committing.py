@@ -14,7 +14,9 @@ from .valuation import Valuation
 
 
 @kernel
-def commit(plan: Plan, valuation: Valuation, entries: np.ndarray, interval: float) -> tuple[np.ndarray, int]:
+def commit(
+    plan: Plan, valuation: Valuation, entries: np.ndarray, interval: float
+) -> tuple[np.ndarray, int]:
     """Rows of claim, courier and two positions; and how many come before the moved claims.
 
     Claims that can wait for a later tick are taken out of the draft again.

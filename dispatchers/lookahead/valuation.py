@@ -41,9 +41,7 @@ def appraise(tuning: Tuning, estimates: Estimates, foresight: Foresight) -> Valu
     # Turning a claim down only helps if some will be lost anyway, and if somebody is at work.
     impatience = 1 - math.exp(-2 * gauges.hazard * gauges.job)
     selectivity = scarcity * impatience * max(0.0, 1 - gauges.idle**4)
-    return Valuation(
-        tuning, costs, gauges.now, gauges.job, selectivity, estimates, foresight
-    )
+    return Valuation(tuning, costs, gauges.now, gauges.job, selectivity, estimates, foresight)
 
 
 @inner
@@ -63,7 +61,9 @@ def claim_worth(plan: Plan, valuation: Valuation, number: int) -> float:
     allowance += age * (tuning.seniority * (1 - selectivity) - tuning.old_claim_doubt * selectivity)
     slack = min(claim.pickup_by + job, claim.deliver_by) - delivered
     allowance += (1 - selectivity) * tuning.loss * typical * math.exp(-max(slack, 0.0) / typical)
-    allowance += typical * claim_correction(valuation.foresight, claim, job / typical, age / typical)
+    allowance += typical * claim_correction(
+        valuation.foresight, claim, job / typical, age / typical
+    )
     return ideal + allowance + max(0.0, claim.priority) * tuning.loss * typical
 
 

@@ -51,7 +51,9 @@ class Evolution:
         self._options = options
         self._variants = [(scenario, options.pairs)]
         if options.also:
-            self._variants.append((scenario.with_overrides(dict([parse_override(options.also)])), 1))
+            self._variants.append(
+                (scenario.with_overrides(dict([parse_override(options.also)])), 1)
+            )
         rng = np.random.default_rng(seed)
         self._arrays = blank_weights(rng)
         self._days = list(training_days(rng, options.days))
