@@ -121,4 +121,4 @@ def _cannot_wait(
     if position < last_settled:  # The courier would set out for a later stop.
         return free_at <= next_tick
     leave_by = stop.ready - plan.rules.pickup_entry - stop.leg_seconds
-    return max(free_at, leave_by - tuning.head_start * valuation.job) < next_tick
+    return max(free_at, leave_by) < next_tick

@@ -11,8 +11,9 @@ from desim.routing.plan import Plan
 from .committing import commit
 from .estimates import Estimates, blank_estimates, gauge_demand, gauge_patience
 from .foresight import NO_FORESIGHT
-from .outlook import Outlook, blank_outlook, choose_repositions, survey
+from .outlook import Outlook, blank_outlook, survey, value_standby
 from .planning import plan_routes
+from .repositioning import choose_repositions
 from .tuning import Tuning
 from .valuation import Valuation, appraise
 
@@ -38,52 +39,64 @@ class Lookahead:
     def _begin_day(self, plan: Plan) -> None:
         self._estimates, self._outlook = blank_estimates(plan), blank_outlook()
         self._left, self._last_now = np.empty(0, np.int64), 0.0
-        self._reviewed = self._surveyed = -math.inf
+        self._next_review = self._next_survey = 0.0
 
     def __call__(self, gamble: Gamble) -> Assignment:
         fleet, waiting, now = gamble.fleet.number, gamble.claims.number, gamble.now
         plan = gamble.draft(gamble.fleet)
         if gamble.tick <= self._tick:
             self._begin_day(plan)
-        self._tick, assignment = gamble.tick, Assignment()
+        self._tick = gamble.tick
         if not len(fleet) or not len(gamble.history):
-            return assignment
+            return Assignment()
 
-        estimates = self._estimates
+        estimates, outlook = self._estimates, self._outlook
         gauge_demand(plan, estimates, fleet, len(gamble.history), now)
         if gamble.impatient:
             gauge_patience(plan, estimates, self._left, waiting, self._last_now, now)
-        valuation = self.appraise(estimates, self._outlook, self._surveyed == self._last_now)
-        review = now - self._reviewed >= _REVIEW * valuation.job
-        if review:
-            self._reviewed = now
-        interval = gamble.interval or 0.0
-        entries = plan_routes(plan, valuation, waiting, fleet, interval, review)
-        repositions = self._look_around(plan, valuation, fleet)
-        changes, fresh = commit(plan, valuation, entries, interval)
-        estimates.notes["entry"][entries["claim"]] = -1
+        job = estimates.gauges["job"][0]
+        if gamble.upcoming:
+            coming = gamble.upcoming[gamble.upcoming.start < now + job]
+            fleet = np.concatenate([fleet, coming.number])
+            gamble.draft(coming)
+        surveying, reviewing = now >= self._next_survey, now >= self._next_review
+        if surveying:
+            self._next_survey = now + _SURVEY * job
+            survey(plan, estimates, self.tuning, outlook, fleet)
+            value_standby(plan, estimates, self.tuning, outlook, fleet)
+        if reviewing:
+            self._next_review = now + _REVIEW * job
 
-        assignment.assign_many(changes[:fresh])
-        for move in changes[fresh:].tolist():
-            assignment.move(*move)
-        for courier, claim in repositions:
-            source = plan.claims[claim]
-            assignment.reposition(courier, source["source_x"], source["source_y"])
-        self._last_now = now
+        valuation, interval = self.appraise(estimates, outlook, surveying), gamble.interval or 0.0
+        entries = plan_routes(plan, valuation, waiting, fleet, interval, reviewing)
+        repositions = []
+        if surveying and plan.rules.reposition:
+            view = (plan, estimates, valuation.tuning, outlook, fleet)
+            survey(*view)  # The new routes have changed who is free.
+            repositions = choose_repositions(*view).tolist()
+        changes, fresh = commit(plan, valuation, entries, interval)
+
+        estimates.notes["entry"][entries["claim"]] = -1
         self._left = entries["claim"][(entries["owner"] < 0) & ~entries["told"]]
-        return assignment
+        self._last_now = now
+        return _assignment(plan, changes[:fresh], changes[fresh:].tolist(), repositions)
 
     def appraise(self, estimates: Estimates, outlook: Outlook, surveyed: bool) -> Valuation:
         """This tick's prices. A subclass may correct them, and add foresight.
 
-        `surveyed` tells whether the outlook has changed since the last call.
+        `surveyed` tells whether the outlook is new, as it is at a day's first call.
         """
         return appraise(self.tuning, estimates, NO_FORESIGHT)
 
-    def _look_around(self, plan: Plan, valuation: Valuation, fleet: np.ndarray) -> list[list[int]]:
-        if valuation.now - self._surveyed < _SURVEY * valuation.job:
-            return []
-        self._surveyed = valuation.now
-        view = (plan, self._estimates, valuation.tuning, self._outlook, fleet)
-        survey(*view)
-        return choose_repositions(*view).tolist() if plan.rules.reposition else []
+
+def _assignment(
+    plan: Plan, assigned: np.ndarray, moves: list[list[int]], repositions: list[list[int]]
+) -> Assignment:
+    assignment = Assignment().assign_many(assigned)
+    for move in moves:
+        assignment.move(*move)
+    for courier, claim in repositions:
+        if plan.couriers["claims"][courier] == 0:
+            source = plan.claims[claim]
+            assignment.reposition(courier, source["source_x"], source["source_y"])
+    return assignment

@@ -37,12 +37,15 @@ class Estimates(NamedTuple):
     gauges: np.ndarray
     ages: np.ndarray
     notes: np.ndarray  # on each claim
+    standby: np.ndarray  # what each courier is worth while free
 
 
 def blank_estimates(plan: Plan) -> Estimates:
     notes = np.zeros(len(plan.claims), NOTE)
     notes["entry"] = -1
-    return Estimates(np.zeros(1, GAUGES), np.zeros(_AGE_BINS, AGE_BIN), notes)
+    return Estimates(
+        np.zeros(1, GAUGES), np.zeros(_AGE_BINS, AGE_BIN), notes, np.zeros(len(plan.couriers))
+    )
 
 
 @kernel

@@ -48,7 +48,7 @@ def draw_maps(outlook: Outlook) -> np.ndarray:
     for row in range(CELLS + 1):
         for column in range(CELLS + 1):
             x, y = outlook.frame[WEST] + column * cell, outlook.frame[SOUTH] + row * cell
-            maps[_NEED, row, column] = worth_at(outlook, x, y)
+            maps[_NEED, row, column] = worth_at(outlook, x, y, 0.0)
             maps[_DEMAND, row, column] = demand_at(outlook, x, y)
     for layer in range(2):
         # Weighted by itself, the mean is that of the places that matter, whatever else is mapped.

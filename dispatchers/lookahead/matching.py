@@ -39,10 +39,12 @@ def offer(
 
 
 @inline
-def _when_room(plan: Plan, courier: Record) -> tuple[int, float]:
-    """The first position, and the time, at which a full courier could be given a claim."""
+def _when_room(plan: Plan, courier: Record, now: float) -> tuple[int, float]:
+    """The first position, and the time, at which a courier without room could be given a claim."""
     route = plan.routes[courier.number]
-    if courier.claims > courier.max_claims or courier.stops == 0:
+    if courier.start > now and courier.claims == 0:
+        return 0, courier.start
+    if courier.start > now or courier.claims > courier.max_claims or courier.stops == 0:
         return -1, math.inf
     position = 0 if plan.rules.insert else courier.stops - 1
     while route[position].kind != DROPOFF:
@@ -71,7 +73,7 @@ def _gather_offers(
             courier = plan.couriers[neighbours.fleet[slot]]
             first, risk = courier.locked + 0, 0.0
             if not has_room(courier):
-                first, time = _when_room(plan, courier)
+                first, time = _when_room(plan, courier, valuation.now)
                 if time + interval >= courier.end:
                     continue
                 wait = time + interval - valuation.now

@@ -14,10 +14,10 @@ class Tuning(NamedTuple):
     idle_relief: float = 3.0
 
     # What a second of a courier's time costs.
-    travel_price: float = 0.01
-    ample_price: float = 0.04
-    scarce_price: float = 0.7
-    overtime_share: float = 0.2
+    travel_price: float = 0.02
+    ample_price: float = 0.02
+    scarce_price: float = 0.72
+    overtime_share: float = 0.18
     lateness_price: float = 0.3
 
     # How much worse than a courier at the door an offer may be before the claim waits instead.
@@ -30,12 +30,13 @@ class Tuning(NamedTuple):
     # What losing a claim costs, and the worth of each second that a decision stays open.
     loss: float = 2.0
     flexibility: float = 0.15
-    head_start: float = 0.15
 
     least_improvement: float = 0.01
 
     # Demand seen so far, as a guide to where couriers should be.
-    reach: float = 0.33
-    readiness: float = 0.5
+    reach: float = 0.28
+    readiness: float = 0.7
     background: float = 0.05
-    moving_price: float = 0.22
+    moving_price: float = 0.2
+    standby_weight: float = 0.25
+    early_start: float = 1.3  # how much more a source must be worth for a courier to wait there

@@ -71,4 +71,8 @@ def claim_worth(plan: Plan, valuation: Valuation, number: int) -> float:
 def future_cost(valuation: Valuation, courier: Record, end: Cursor, claims: int) -> float:
     """What it will cost later that the courier's route ends as it does."""
     now, job = valuation.now, valuation.job
-    return -job * courier_value(valuation.foresight, courier, end, claims, now, job)
+    soon = math.exp((now - end.stand.time) / (valuation.tuning.readiness * job))
+    shift_left = min(max((courier.end - end.stand.time) / job, 0.0), 1.0)
+    standby = min(valuation.estimates.standby[courier.number], job) * soon * shift_left
+    learned = courier_value(valuation.foresight, courier, end, claims, now, job)
+    return -valuation.tuning.standby_weight * (1 - valuation.selectivity) * standby - job * learned

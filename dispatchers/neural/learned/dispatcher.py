@@ -26,11 +26,10 @@ class Learned(Lookahead):
     def __init__(self, weights: "str | Arrays | None" = None, completion: float = 1.0) -> None:
         super().__init__(completion)
         self._values = Values(weights if isinstance(weights, dict) else _load(weights))
-        self._mapped: Outlook | None = None
 
     def appraise(self, estimates: Estimates, outlook: Outlook, surveyed: bool) -> Valuation:
-        if surveyed or outlook is not self._mapped:
-            self._maps, self._mapped = draw_maps(outlook), outlook
+        if surveyed:
+            self._maps = draw_maps(outlook)
         return self._values.appraise(self.tuning, estimates, self._maps, outlook.frame)
 
 

@@ -26,7 +26,7 @@ from .values import FEATURES, POLICY, Arrays, blank_weights
 
 REFERENCE = "lookahead"
 # How far each kind of weight is varied.
-_SPREADS = {"hidden": 0.1, "output": 0.025, "direct": 0.015, "prices": 0.12}
+_SPREADS = {"hidden": 0.15, "output": 0.045, "direct": 0.035, "prices": 0.2}
 # Points of completion rate for 1% of delivery time: at first, and how it answers an excess.
 _FIRST_PRICE, _PRICE_DRIFT, _PRICE_SPRING, _SMOOTHING = 0.5, 0.01, 0.25, 0.25
 _LARGEST_GAP = 2.0  # points; one freak day must not throw the weights

@@ -10,7 +10,7 @@ from desim.training import Job, Summary
 from ..evaluation import CR, CTD, Scores
 from ..extra import TO_TRAIN, require
 
-# Completion rate that a checkpoint forfeits for each share by which it is slower than the reference.
+# The points of completion rate that a checkpoint forfeits for being 1% slower than the reference.
 _SLOWNESS_PENALTY = 2.0
 
 
