@@ -21,7 +21,7 @@ class Tuning(NamedTuple):
     lateness_price: float = 0.3
 
     # How much worse than a courier at the door an offer may be before the claim waits instead.
-    allowance: float = 0.15
+    allowance: float = 0.125
     ample_allowance: float = 0.7
     long_trip_doubt: float = 0.3
     old_claim_doubt: float = 0.5

@@ -31,7 +31,7 @@ NETWORKS = {"courier": len(COURIER_FEATURES), "claim": len(CLAIM_FEATURES)}
 
 def blank_weights(rng: np.random.Generator) -> Arrays:
     """Random hidden units with silent outputs: the dispatcher starts as `lookahead`."""
-    weights = {"prices": np.zeros((len(FEATURES["prices"]), 1 + len(CONTEXT)))}
+    weights: Arrays = {"prices": np.zeros((len(FEATURES["prices"]), 1 + len(CONTEXT)))}
     for name, inputs in NETWORKS.items():
         weights[f"{name}.hidden"] = rng.normal(0, 0.5, (HIDDEN_UNITS, inputs + len(CONTEXT)))
         weights[f"{name}.output"] = np.zeros(HIDDEN_UNITS)
