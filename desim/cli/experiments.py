@@ -3,11 +3,14 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from time import monotonic
 from typing import Annotated, Any
 
 import typer
 
 from .terminal import progress_bar, stdout_reserved
+
+_SECONDS_PER_FRAME = 0.2
 
 DispatchersOption = Annotated[
     list[str],
@@ -41,11 +44,19 @@ def many_runs(
 ) -> Iterator[dict[str, Any]]:
     """The keyword arguments that say how an experiment's runs are carried out."""
     with stdout_reserved(as_json), progress_bar("Running", animated=False) as show:
+        drawn = 0.0
+
+        def progress(done: int, asked: int) -> None:
+            nonlocal drawn
+            if show and monotonic() - drawn > _SECONDS_PER_FRAME:
+                drawn = monotonic()
+                show(done / asked)
+
         yield {
             "workers": workers,
             "scheduler": scheduler,
             "cache": False if no_cache else cache or True,
-            "progress": (lambda done, asked: show(done / asked)) if show else None,
+            "progress": progress,
         }
 
 

@@ -1,5 +1,6 @@
 """Where runs are carried out: this machine's cores, or a Dask cluster."""
 
+import gc
 import multiprocessing
 import os
 import signal
@@ -46,7 +47,7 @@ class Cores:
         start: dict[str, Any] = {"env": dict.fromkeys(_THREAD_LIMITS, "1")}
         if sys.platform == "linux" and own and quiet:
             start = {"context": multiprocessing.get_context("fork")}
-        self._executor = ProcessPoolExecutor(size, initializer=_follow_parent, **start)
+        self._executor = ProcessPoolExecutor(size, initializer=_start_worker, **start)
 
     def share(self, parcel: bytes) -> bytes:
         return parcel
@@ -104,13 +105,13 @@ def _rehearse_packed(parcel: bytes) -> None:
     rehearse(cloudpickle.loads(parcel))
 
 
-def _follow_parent() -> None:
-    """A worker whose experiment was killed would otherwise wait for work for ever."""
-
+def _start_worker() -> None:
     def watch(parent: int) -> None:
+        """A worker whose experiment was killed would otherwise wait for work for ever."""
         while os.getppid() == parent:
             time.sleep(0.5)
         os._exit(1)
 
+    gc.freeze()  # Collecting inherited objects would copy the parent's memory, page by page.
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # On Ctrl-C the parent ends the pool.
     threading.Thread(target=watch, args=(os.getppid(),), daemon=True).start()

@@ -171,4 +171,5 @@ def _own_roots() -> list[Path]:
 
 @cache
 def _installed_roots() -> list[Path]:
-    return [Path(os.__file__).resolve().parent, Path(os.__file__).parent, *_own_roots()]
+    homes = [Path(os.__file__).parent, Path(str(files("numpy"))).parent]
+    return [*homes, *(home.resolve() for home in homes), *_own_roots()]

@@ -75,14 +75,14 @@ class Sweep:
             for cell in self.cells
             for seed, outcome in cell.outcomes.items()
         ]
-        table = frame(rows, *self.keys, "dispatcher", "seed", *self.metrics, "error")
+        table = self._table(rows, "dispatcher", "seed", *self.metrics, "error")
         return table.astype(dict.fromkeys(self.metrics, float))
 
     @cached_property
     def means(self) -> "pd.DataFrame":
         """The keys, dispatcher, metric, mean, low, high, seeds."""
         rows = [(*c.labels, name, *self.mean(c, name)) for c in self.cells for name in self.metrics]
-        return frame(rows, *self.keys, "dispatcher", "metric", *Estimate._fields)
+        return self._table(rows, "dispatcher", "metric", *Estimate._fields)
 
     def summary(self) -> str:
         seeds = max(len(cell.outcomes) for cell in self.cells)
@@ -122,6 +122,11 @@ class Sweep:
 
     def __repr__(self) -> str:
         return self.summary()
+
+    def _table(self, rows: list[Any], *columns: str) -> "pd.DataFrame":
+        """A key with values of several kinds, such as 4 and none, becomes text."""
+        table = frame(rows, *self.keys, *columns)
+        return table.astype({key: str for key in self.keys if table[key].dtype == object})
 
 
 def _text(value: Any) -> str:

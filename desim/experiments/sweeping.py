@@ -41,6 +41,8 @@ def sweep(
     points = points_of(grid)
     if "dispatcher" in grid:
         raise InputError("name the dispatchers apart from the grid: with -d, or `dispatchers`.")
+    for section in grid.keys() & {"claims", "couriers"}:
+        raise InputError(f"{section} is a whole section. Vary a key in it: {section}.KEY.")
     named = labelled(dispatchers)
     chosen = seed_list(seeds, len(points) * len(named))
     runner = Runner(workers, scheduler, cache, progress)

@@ -30,9 +30,10 @@ def test_each_row_is_the_run_that_it_names(town, tmp_path):
 
 def test_a_day_without_chance_is_run_once_for_each_value(tmp_path):
     day = scenario([claim(0, 0, 100)], [courier()])
-    found = desim.sweep(day, {"couriers.speed": ["1m/s", "7.2km/h"]}, "greedy", workers=1)
+    grid = {"couriers.speed": ["1m/s", "7.2km/h"], "couriers.capacity": [4, None]}
+    found = desim.sweep(day, grid, "greedy", workers=1)
     saved = pd.read_csv(found.save(tmp_path / "out") / "runs.csv")
-    assert saved["click_to_delivery_s"].tolist() == [100, 50]
+    assert saved["click_to_delivery_s"].tolist() == [100, 100, 50, 50]
     assert found.means["low"].isna().all()
 
 

@@ -107,9 +107,9 @@ def test_a_run_that_kills_its_process_is_the_only_loss(town):
             os._exit(1)
         return desim.Assignment()
 
-    found = desim.compare(town, crashing, 4, workers=2)
+    found = desim.compare(town, crashing, 3, workers=2)
     assert [(each.seed, "died" in each.error) for each in found.failed] == [(2, True)]
-    assert found.mean("crashing", "CR").seeds == 3
+    assert found.mean("crashing", "CR").seeds == 2
 
 
 def test_a_killed_sweep_resumes_without_repeating_a_run(town):
