@@ -1,11 +1,13 @@
 import re
 
+import networkx as nx
 import numpy as np
+import pandas as pd
 import pytest
 from pyproj import Geod, Transformer
-from sample_logs import PLACES, placed, read, shifts
+from sample_logs import DEGREES, PLACES, placed, read, shifts
 
-from desim import InputError
+from desim import InputError, Scenario
 
 NEW_YORK = "40.7128,-74.0061,40.7306,-73.9866"
 TOKYO = "35.6812,139.7671,35.6586,139.7454"
@@ -80,3 +82,22 @@ def test_an_area_chooses_a_city(tmp_path):
 def test_an_unknown_crs_is_named(tmp_path):
     with pytest.raises(InputError, match=r"log\.crs: 'UTM 18' is not"):
         read(tmp_path, placed("1,2,3,4", header=PLACES), log={"crs": "UTM 18"})
+
+
+def test_degrees_against_a_projected_graph_are_converted_and_a_swap_is_refused():
+    lons, lats = [4.36, 4.37], [52.01, 52.02]
+    corners = zip(
+        *Transformer.from_crs(4326, 32631, always_xy=True).transform(lons, lats), strict=True
+    )
+    graph = nx.MultiDiGraph(crs="EPSG:32631")
+    graph.add_nodes_from((at, {"x": x, "y": y}) for at, (x, y) in enumerate(corners))
+    graph.add_edges_from([(0, 1), (1, 0)], length=1500.0)
+
+    def day(*place):
+        claims = pd.DataFrame([[0, *place]], columns=["created", *DEGREES.split(",")])
+        keys = {"couriers": {"count": 1, "speed": "20km/h"}}
+        return Scenario(keys, claims=claims, network=graph).day()
+
+    assert day(52.01, 4.36, 52.02, 4.37).claims["trip"] == pytest.approx([1500])
+    with pytest.raises(InputError, match="swap"):
+        day(4.36, 52.01, 4.37, 52.02)
