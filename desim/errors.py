@@ -21,7 +21,9 @@ class IllegalAssignment(DispatcherError):
 
 
 def suggestion(word: str, choices: Iterable[str]) -> str:
-    """A sentence that names the nearest choice, or else all of them."""
+    """A sentence that names the nearest choice and, unless that is close, all of them."""
     known = sorted(choices)
-    nearest = get_close_matches(word.lower(), known, n=1)
-    return f"Did you mean '{nearest[0]}'?" if nearest else f"Choose from: {', '.join(known)}."
+    if close := get_close_matches(word.lower(), known, n=1):
+        return f"Did you mean '{close[0]}'?"
+    guess = get_close_matches(word.lower(), known, n=1, cutoff=0.4)
+    return (f"Did you mean '{guess[0]}'? " if guess else "") + f"Choose from: {', '.join(known)}."

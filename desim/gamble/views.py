@@ -82,6 +82,7 @@ class Table(Generic[RowType]):
         self._observer = observer
         self._tick = tick
         self._now = now
+        numbers.setflags(write=False)
         self.number = numbers
 
     def __len__(self) -> int:

@@ -35,7 +35,7 @@ class Part(Section, Generic[Unit]):
         if self.max is not None and self.max < (self.min or 0):
             raise InputError("`max` is less than `min`.")
         if self.distribution is not None:
-            _check_parameters(self.distribution, self._shapes(), self.scale, self.loc)
+            _check_parameters(self.distribution, self._shapes(), self.scale)
         elif (self.shape, self.loc, self.scale) != (None, None, None):
             raise InputError("`shape`, `loc` and `scale` need a `distribution`.")
         return self
@@ -96,12 +96,14 @@ def _family(name: str) -> Any:
 
 
 @cache
-def _check_parameters(name: str, shapes: tuple[float, ...], scale: Any, loc: Any) -> None:
+def _check_parameters(name: str, shapes: tuple[float, ...], scale: float | None) -> None:
     family = _family(name)
     if len(shapes) != family.numargs:
         wanted = f"`shape` with the value of {family.shapes}" if family.numargs else "no `shape`"
         raise InputError(f"'{name}' takes {wanted}.")
     if np.isnan(family.support(*shapes)[0]):
         raise InputError(f"{list(shapes)} is not a valid `shape` ({family.shapes}) for '{name}'.")
+    if scale is None and hasattr(family, "pdf"):
+        raise InputError(f"'{name}' needs a `scale`, which also gives it its unit.")
     if scale is not None and scale <= 0:
         raise InputError("`scale` must be above 0.")

@@ -42,7 +42,7 @@ class Lookahead:
         self._next_review = self._next_survey = 0.0
 
     def __call__(self, gamble: Gamble) -> Assignment:
-        fleet, waiting, now = gamble.fleet.number, gamble.claims.number, gamble.now
+        fleet, waiting, now = gamble.fleet.number.copy(), gamble.claims.number, gamble.now
         plan = gamble.draft(gamble.fleet)
         if gamble.tick <= self._tick:
             self._begin_day(plan)
