@@ -107,8 +107,9 @@ def test_streets_and_paths_go_with_a_run(tmp_path):
     result = street_run()
     assert result.paths.to_numpy().tolist() == [
         [0, 0, 0, 0],
-        *([1, 0, 0, 0], [1, 100, 0, 0.75], [1, 100, 50, 1]),
+        *([1, 0, 0, 0], [1, 100, 0, 0.75], [1, 110, 25, 0.875], [1, 100, 50, 1]),
     ]
+    assert desim.audit(result) == []
     assert sorted(result.streets.groupby("street").size()) == [2, 3]
     assert_repeats(result, tmp_path / "run")
     assert_same_tables(result, desim.load_run(tmp_path / "run"))

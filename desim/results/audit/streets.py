@@ -20,13 +20,18 @@ def check_paths(books: Books) -> None:
         joined &= close(paths[axis][last], legs[f"to_{axis}"])
     books.require("legs", joined, "streets", "has a path that does not join its ends")
 
+    # Bends are left out: a street's stated length need not agree with its drawn shape.
     points, corners = pairs(paths["x"], paths["y"]), pairs(streets["x"], streets["y"])
-    ends = np.array([corners[end] for end in _ends(streets["street"])])
-    codes, junctions = pd.factorize(ends.ravel())
-    tail, head = codes.reshape(2, -1)
-    size, passed = len(junctions), pd.Index(junctions).get_indexer(points)
+    begins, ends = _ends(streets["street"])
+    junctions = pd.Index(corners[begins | ends]).unique()
+    size, along, passed = len(junctions), *map(junctions.get_indexer, (corners, points))
+    along, begins = along[along >= 0], begins[along >= 0]
+    tail, head = np.roll(along, 1)[~begins], along[~begins]
     known = np.concatenate([tail * size + head, head * size + tail])
+    kept = (passed >= 0) | first | last
+    points, passed, leg, first = points[kept], passed[kept], leg[kept], first[kept]
     on_street = pd.Index(np.roll(passed, 1) * size + passed).isin(known) & (passed >= 0)
+    on_street |= points == np.roll(points, 1)
     strays = np.bincount(leg, ~(on_street | first), count)
     books.require("legs", strays == 0, "streets", "leaves the streets")
 
