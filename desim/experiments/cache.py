@@ -33,7 +33,7 @@ class Cache:
         dispatcher = contender.digest if contender else "ceiling"
         if self._folder is None or (contender and not contender.known):
             return None
-        data = [self._hash(scenario.tables), self._hash(scenario.ground)]
+        data = [self._hash(scenario.as_read), self._hash(scenario.ground)]
         described = [own_digest(), scenario.settings.model_dump_json(), data, dispatcher, within]
         return self._folder / hashlib.sha256(json.dumps(described).encode()).hexdigest()[:40]
 

@@ -22,10 +22,10 @@ class Fleets:
         if self._names != [DEFAULT_TYPE]:
             described = scenario.keys["couriers"].get("types", {})
             keys["couriers.types"] = {name: described.get(name, {}) for name in self._names}
-        self.base = scenario.with_overrides(keys)
+        alone = scenario.with_overrides(keys)
         # Read without the couriers' table, a log could get another time 0 and another centre.
-        self.base.tables = replace(scenario.tables, couriers=None)
-        self.base.ground = scenario.ground
+        alone.as_read, alone.ground = replace(scenario.as_read, couriers=None), scenario.ground
+        self.base = alone.with_overrides({})
 
     def constant(self, count: int, end: float) -> Scenario:
         if len(self._names) > 1:
