@@ -18,7 +18,8 @@ class Phase(NamedTuple):
 
 PHASES = {
     "unassigned": Phase("waiting for a courier", style.MUTED),
-    "earlier_stops": Phase("courier's earlier stops", style.PINK),
+    "reassignment": Phase("reassignment", "#b4bdc7"),
+    "earlier_stops": Phase("earlier stops", style.PINK),
     "approach": Phase("approach", style.SKY),
     "preparation": Phase("preparation", style.ORANGE),
     "service": Phase("service", style.GREEN),
@@ -27,7 +28,7 @@ PHASES = {
 }
 # In order, what a claim goes through between its milestones. Detours are part of the ride.
 STAGES = (
-    *("unassigned", "earlier_stops", "approach"),
+    *("unassigned", "reassignment", "earlier_stops", "approach"),
     *("service", "preparation", "service"),
     *("ride", "service"),
 )
@@ -36,6 +37,10 @@ STAGES = (
 class Journeys(NamedTuple):
     milestones: list[np.ndarray]  # when each of STAGES begins, and the last one ends
     seconds: Columns  # by phase
+
+    @property
+    def source_reached(self) -> np.ndarray:
+        return self.milestones[STAGES.index("approach") + 1]
 
 
 def time_spent(result: Result) -> pd.DataFrame:
@@ -55,6 +60,7 @@ def journeys(result: Result) -> Journeys:
     at_source, at_destination = visit_of[pickup], visit_of[dropoff]
     milestones = [claims["created"]]
     for time in (
+        claims["assigned"],
         claims["last_assigned"],
         moment("departed", at_source),
         moment("arrived", at_source),

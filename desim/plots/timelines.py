@@ -67,8 +67,9 @@ def _bands(ax: Axes, doing: Sequence[Activity], ids: pd.Series, window: Window) 
     """Each band is a stacked chart of what its couriers are doing."""
     size = -(-len(ids) // _BANDS)
     band_of = np.arange(len(ids)) // size
-    members, edges = np.bincount(band_of), np.linspace(*window, 301)
-    floor = np.repeat(size * np.arange(len(members)) + 0.94 * members - 0.5, 300).reshape(-1, 300)
+    members, edges = np.bincount(band_of), np.linspace(*window, min(90 + size, 300))
+    floors = size * np.arange(len(members)) + 0.94 * members - 0.5
+    floor = np.tile(floors[:, None], len(edges) - 1)
     for activity in doing:
         top = floor - 0.88 * occupancy(activity.spans.renumbered(band_of), edges, len(members))
         outline = np.repeat(np.hstack([floor, top[:, ::-1]]), 2, axis=1)

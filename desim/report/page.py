@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import tomli_w
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from matplotlib.axes import Axes
 
@@ -15,7 +14,7 @@ from ..experiments import storage as comparisons
 from ..experiments.comparison import Comparison
 from ..plots import plot_courier_timeline, plot_map, style
 from ..plots.arrays import arrays_of
-from ..plots.clock import Moment, Window, describe
+from ..plots.clock import Moment, Window, describe, unit_for
 from ..plots.files import PLOTS
 from ..plots.phases import PHASES, journeys
 from ..results import storage as runs
@@ -26,6 +25,7 @@ from ..version import VERSION
 from .coverage import choose_coverage
 from .findings import COMPARISON_PLOTS, findings_of
 from .replay import replay_data
+from .scenario import facts_of, settings_text
 
 _MOST_EXAMPLES = 8
 _PLOT_WIDTH, _PLOT_HEIGHT, _TALL_PLOT_HEIGHT = 6.4, 3.8, 5.6
@@ -68,7 +68,7 @@ def write_report(
         lstrip_blocks=True,
     )
     pages.filters |= {"duration": duration, "count": "{:,}".format}
-    settings = results[0].settings
+    pages.globals["unit_for"] = unit_for
     page = pages.get_template(template).render(
         **findings,
         runs=[
@@ -77,10 +77,9 @@ def write_report(
         ],
         phases=list(PHASES.values()),
         replay=replay_data(results, coverage),
-        settings=settings,
-        scenario=tomli_w.dumps(
-            _without_folders(settings.model_dump(mode="json", exclude_none=True))
-        ),
+        settings=results[0].settings,
+        facts=facts_of(results[0]),
+        scenario=settings_text(results[0].settings),
         version=VERSION,
     )
     write_files({path: page.encode(errors="replace")}, overwrite)
@@ -126,11 +125,3 @@ def _image(plot: Callable[..., Axes], subject: Result | Comparison) -> dict[str,
     format, media = ("webp", "webp") if plot is plot_map else ("svg", "svg+xml")
     content = base64.b64encode(style.rendered(figure, format)).decode()
     return {"title": title, "address": f"data:image/{media};base64,{content}"}
-
-
-def _without_folders(keys: dict[str, Any]) -> dict[str, Any]:
-    """Reports get forwarded, and where the author keeps files is not for the reader."""
-    for section, key in (("claims", "file"), ("couriers", "file"), ("travel", "network")):
-        if key in keys[section]:
-            keys[section][key] = Path(keys[section][key]).name
-    return keys

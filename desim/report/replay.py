@@ -65,7 +65,7 @@ def _run(result: Result, coverage: Coverage, digits: int) -> dict[str, Any]:
 
     claims = _pick(arrays.claims, rows.claims, *_CLAIM_TIMES, "moves", "refusals", "trip")
     claims["courier"] = courier_number[arrays.claims["courier"][rows.claims]]
-    claims["reached"] = journey.milestones[3][rows.claims]
+    claims["reached"] = journey.source_reached[rows.claims]
     tracks = tracks_of(result, coverage.window)
     points = _pick(tracks._asdict(), rows.couriers[tracks.courier], *tracks._fields)
     legs = _pick(arrays.legs, rows.legs, "kind", "served", "departed", "finished", "claim")

@@ -5,7 +5,7 @@ const INK = "#1f2933", REACH_PIXELS = 14, MOST_TAILS = 500, TAIL_SECONDS = 120;
 const CLAIM_MARKS = [
   { label: "unassigned", colour: "#d1403f", shape: "triangle", end: "source" },
   { label: "awaiting pickup", colour: "#b7791f", shape: "square", end: "source" },
-  { label: "aboard, at their destination", colour: "#6f9bcb", shape: "ring", end: "destination" },
+  { label: "awaiting drop-off", colour: "#6f9bcb", shape: "ring", end: "destination" },
 ];
 
 class MapPainter {
@@ -23,7 +23,7 @@ class MapPainter {
       ? [this.streets.x.map((x, row) => (x === null ? null : [x, this.streets.y[row]]))]
       : fleet.map((courier) => run.route(courier, 0, run.end));
     this.lines(streets, "#dde1e6", Math.min(3, 0.6 + 0.25 * view.zoom));
-    this.marks(run.claims.id.map((_, claim) => run.place(claim, "source")), "dot", "#dde1e6", 1.8);
+    this.marks(run.claims.id.map((_, claim) => run.place(claim, "source")), "dot", "#d3d9e0", 2);
 
     const most = 120 / view.scale, power = 10 ** Math.floor(Math.log10(most));
     const metres = power * [5, 2, 1].find((step) => step * power <= most);

@@ -118,7 +118,11 @@ class Panel {
     return [
       element("h3", {}, "Claim ", claim.id),
       element("p", {}, outcome),
-      quiet(`A trip of ${distance(claim.trip)}.`, claim.refusals && ` Refused ${times(claim.refusals)}.`),
+      quiet(
+        `A trip of ${distance(claim.trip)}`,
+        claim.ready > claim.created ? `, ready after ${duration(claim.ready - claim.created)}.` : ".",
+        claim.refusals && ` Refused ${times(claim.refusals)}.`,
+      ),
       ...breakdown("Where its time went", this.player.data.phases.map((phase, index) =>
         [phase, run.claims.seconds[index][row]])),
       ...this.history("History", [
@@ -131,7 +135,7 @@ class Panel {
         ...otherStops,
         [claim.delivered, element("b", {}, "Delivered")],
         [claim.cancelled, element("b", {}, "Cancelled")],
-        [claim.promised, "Promised by"],
+        [claim.promised, "The promised time"],
       ]),
     ];
   }

@@ -1,0 +1,40 @@
+"""The scenario, as the page describes it. Reports get forwarded, so files go by name alone."""
+
+from pathlib import Path
+
+import pandas as pd
+import tomli_w
+
+from ..plots.clock import duration
+from ..results.result import Result
+from ..scenario.schema import Settings
+
+
+def facts_of(result: Result) -> dict[str, str]:
+    settings, couriers = result.settings, result.couriers
+    tick, network = settings.dispatch_interval, settings.travel.network
+    lines = "Straight lines"
+    if settings.travel.detour != 1:
+        lines += f" × {settings.travel.detour:g}"
+    facts = {
+        "Dispatch": "On arrival" if isinstance(tick, str) else f"Every {duration(tick)}",
+        "Horizon": duration(settings.horizon) if settings.horizon else "Until all is settled",
+        "Travel": lines if result.streets is None else f"Streets {Path(network or '').name}",
+    }
+    if len(couriers):
+        facts["Open claims per courier"] = _spread(couriers["max_claims"])
+    if len(couriers) and result.streets is None:
+        facts["Speed"] = f"{_spread(3.6 * couriers['speed'])} km/h"
+    return facts
+
+
+def settings_text(settings: Settings) -> str:
+    keys = settings.model_dump(mode="json", exclude_none=True)
+    for section, key in (("claims", "file"), ("couriers", "file"), ("travel", "network")):
+        if key in keys[section]:
+            keys[section][key] = Path(keys[section][key]).name
+    return tomli_w.dumps(keys)
+
+
+def _spread(values: pd.Series) -> str:
+    return " to ".join(dict.fromkeys(f"{round(end, 1):,g}" for end in (values.min(), values.max())))
