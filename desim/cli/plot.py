@@ -36,7 +36,7 @@ def plot(
         str | None, typer.Option("--format", metavar="FORMAT", help="png (default), svg or pdf.")
     ] = None,
     animate: Annotated[
-        bool, typer.Option("--animate", help="Write a GIF instead, by default of the busiest hour.")
+        bool, typer.Option("--animate", help="Write a GIF instead, by default of the peak.")
     ] = False,
     start: FromOption = None,
     end: UntilOption = None,

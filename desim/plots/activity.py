@@ -38,14 +38,15 @@ def activities(result: Result) -> list[Activity]:
     found = [
         ("carrying", style.BLUE, part("departed", "arrived", loaded & at_a_stop)),
         ("serving", style.GREEN, serving),
-        ("waiting", style.ORANGE, part("entered", "started", at_a_stop)),
+        ("waiting", style.ORANGE, part("entered", "started", kind != REPOSITION)),
         ("to pickup", style.SKY, part("departed", "arrived", (kind == PICKUP) & ~loaded)),
         ("repositioning", style.PURPLE, part("departed", "left", kind == REPOSITION)),
     ]
     others = zip(range(REPOSITION + 1, len(arrays.kinds)), cycle(_OTHER_COLOURS))
     for code, colour in others:
         name = _OTHER_NAMES.get(arrays.kinds[code], arrays.kinds[code])
-        found.append((name, colour, part("departed", "left", kind == code)))
+        moments = (("departed", "entered"), ("started", "left"))
+        found.append((name, colour, joined(*(part(*pair, kind == code) for pair in moments))))
     found.append(("idle", IDLE_COLOUR, _idle(arrays)))
     cut = (
         Activity(name, colour, spans.within(0, result.info.end)) for name, colour, spans in found

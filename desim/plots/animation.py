@@ -13,18 +13,17 @@ from ..errors import InputError
 from ..results.result import Result
 from ..results.storage import load_run
 from ..saving import write_files
-from ..units import HOUR
 from . import style
 from .activity import IDLE_COLOUR, activities, queue_of
 from .arrays import arrays_of
-from .clock import Moment, Window, busiest, moment_name, window_of
+from .clock import Moment, Window, busiest, moment_name, round_step, window_of
 from .maps import draw_ground
 from .spans import Spans
-from .tracks import bounds_of, tracks_of
+from .tracks import bounds_of, crossing_seconds, tracks_of
 
 _FRAME_MILLISECONDS, _MOST_FRAMES = 80, 1_000
 _WIDTH, _DPI = 6.4, 100
-_TAIL_FRAMES, _MOST_TAILS = 3, 1_000
+_TAIL_FRAMES, _MOST_TAILS = 4, 1_000
 
 
 def save_animation(
@@ -36,14 +35,19 @@ def save_animation(
     frames: int = 120,
     overwrite: bool = False,
 ) -> Path:
-    """Write a GIF of the busiest hour, of the hour from `start` or to `end`, or between them."""
+    """Write a GIF from `start` until `end`.
+
+    Without both, it is short enough to follow couriers by eye: about an hour in a city. Without
+    either, it shows the busiest such period.
+    """
     result, path = load_run(run), Path(path).expanduser()
     if path.suffix.lower() != ".gif":
         raise InputError(f"{path}: an animation is a GIF. Give a path that ends in .gif.")
     if not 2 <= frames <= _MOST_FRAMES:
         raise InputError(f"frames: {frames} is out of range. Choose from 2 to {_MOST_FRAMES:,}.")
     both = start is not None and end is not None
-    window = window_of(result, start, end) if both else busiest(result, HOUR, start, end)
+    length = round_step(1.5 * crossing_seconds(result, bounds_of(result)))
+    window = window_of(result, start, end) if both else busiest(result, length, start, end)
     pictures, content = _frames(result, window, frames), BytesIO()
     first = next(pictures).quantize(64, Image.Quantize.FASTOCTREE)
     # With one palette for all frames, a GIF stores only the pixels that change.
@@ -56,13 +60,15 @@ def save_animation(
 
 
 def _frames(result: Result, window: Window, count: int) -> Iterator[Image.Image]:
-    claims, bounds, tracks = arrays_of(result).claims, bounds_of(result), tracks_of(result, window)
+    times, step = np.linspace(*window, count, endpoint=False, retstep=True)
+    behind = np.linspace(0, _TAIL_FRAMES * step, 16)
+    claims, bounds = arrays_of(result).claims, bounds_of(result)
+    tracks = tracks_of(result, Window(window.start - behind[-1], window.end))
     height = min(1.0, (bounds.north - bounds.south) / (bounds.east - bounds.west))
     figure = style.new_figure((_WIDTH, _WIDTH * height + 0.8))
     figure.set_dpi(_DPI)
     canvas = FigureCanvasAgg(figure)
     ax = style.styled(figure.add_subplot(), f"{result.info.scenario} with {result.info.dispatcher}")
-    draw_ground(ax, result, bounds)
     ax.set_axis_off()
     if result.streets is None:
         ax.plot(claims["destination_x"], claims["destination_y"], ".", ms=2, color="#edf0f3")
@@ -80,29 +86,26 @@ def _frames(result: Result, window: Window, count: int) -> Iterator[Image.Image]
     dots = [marks("o", style.FAINT if one.colour == IDLE_COLOUR else one.colour) for one in doing]
     waiting, queue = marks("^", style.RED, 1.1), queue_of(result).within(*window)
     keys = {one.name: dot for one, dot in zip(doing, dots, strict=True)} | {"unassigned": waiting}
-    keys = {
-        name: Line2D([], [], ls="", marker=dot.get_marker(), c=dot.get_color())
-        for name, dot in keys.items()
-    }
-    style.legend(ax, keys)
+    style.legend(
+        ax, {name: style.key(dot.get_marker(), dot.get_color()) for name, dot in keys.items()}
+    )
     figure.supxlabel(" ", fontsize=10)
     caption = figure.text(0.5, 0.015, "", ha="center", size=10, color=style.INK, animated=True)
+    draw_ground(ax, result, bounds)
     canvas.draw()
     background = canvas.copy_from_bbox(figure.bbox)
 
-    times, step = np.linspace(*window, count, endpoint=False, retstep=True)
-    behind = np.linspace(0, _TAIL_FRAMES * step, 12)
     for now in times:
         for activity, dot, tail in zip(doing, dots, tails, strict=True):
             who = _open(activity.spans, now)[:, None]
-            past = np.maximum(now - behind[: 1 if fleet > _MOST_TAILS else None], window.start)
+            past = np.maximum(now - behind[: 1 if fleet > _MOST_TAILS else None], 0)
             x, y = tracks.positions(who, past)
             dot.set_data(x[:, 0], y[:, 0])
             tail.set_data(*(np.hstack([xy, who * np.nan]).ravel() for xy in (x, y)))
         unassigned = _open(queue, now)
         waiting.set_data(claims["source_x"][unassigned], claims["source_y"][unassigned])
         caption.set_text(
-            f"{moment_name(result.info, now)}     "
+            f"{moment_name(result.info, now, bool(step < 10))}     "
             f"{np.sum(claims['delivered'] <= now):,} delivered     "
             f"{np.sum(claims['cancelled'] <= now):,} cancelled     {len(unassigned):,} unassigned"
         )

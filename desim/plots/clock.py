@@ -56,7 +56,7 @@ def _seconds(moment: float | str, info: RunInfo, earliest: float) -> float:
 
 
 def busiest(result: Result, seconds: float, start: Moment = None, end: Moment = None) -> Window:
-    """So many seconds: from `start`, or up to `end`, or else when most claims are created."""
+    """So many seconds: from `start`, or up to `end`, or else when most claims are open."""
     whole = window_of(result, start, end)
     if seconds >= whole.end - whole.start:
         return whole
@@ -64,10 +64,10 @@ def busiest(result: Result, seconds: float, start: Moment = None, end: Moment = 
         return Window(whole.end - seconds, whole.end)
     begins = whole.start
     if start is None:
-        created, clock = arrays_of(result).claims["created"], result.info.clock
-        starts = edges_of(whole, clock, 200)
-        starts = np.clip(starts, whole.start, whole.end - seconds)
-        counts = np.searchsorted(created, starts + seconds) - np.searchsorted(created, starts)
+        claims = arrays_of(result).claims
+        starts = np.clip(edges_of(whole, result.info.clock, 200), whole.start, whole.end - seconds)
+        counts = np.searchsorted(claims["created"], starts + seconds)
+        counts -= np.searchsorted(np.sort(claims["ended"]), starts)
         begins = float(starts[counts.argmax()])
     return Window(begins, begins + seconds)
 
@@ -102,9 +102,9 @@ def day_name(info: RunInfo, time: float) -> str:
     return str(date.fromisoformat(info.started[:10]) + timedelta(days=day))
 
 
-def moment_name(info: RunInfo, time: float) -> str:
-    """To the minute, and with the day if the run has more than one."""
-    shown = format_clock(time + info.clock)[: 5 if info.end >= 600 else None]
+def moment_name(info: RunInfo, time: float, seconds: bool = False) -> str:
+    """The time of day, and the day if the run has more than one."""
+    shown = f"{format_clock(time + info.clock)}:00"[: 8 if seconds or info.end < 600 else 5]
     return f"{day_name(info, time)} {shown}" if info.end > DAY else shown
 
 

@@ -24,7 +24,8 @@ PLOTS: dict[str, Callable[..., Axes]] = {
     "courier-timeline": plot_courier_timeline,
     "map": plot_map,
 }
-_TALL = {"courier-timeline": 6.0, "map": 7.0}
+TALL_PLOTS = {"courier-timeline", "map"}
+_TALL = 6.5
 
 
 def save_plots(
@@ -60,7 +61,7 @@ def sheet(result: Result, names: list[str], start: Moment = None, end: Moment = 
     """These plots in two columns, under the name of the run."""
     columns = min(2, len(names))
     rows = [names[first : first + columns] for first in range(0, len(names), columns)]
-    heights = [max(_TALL.get(name, style.SIZE[1]) for name in row) for row in rows]
+    heights = [_TALL if TALL_PLOTS & {*row} else style.SIZE[1] for row in rows]
     figure, info = style.new_figure((style.SIZE[0] * columns, sum(heights))), result.info
     grid = figure.add_gridspec(len(rows), columns, height_ratios=heights)
     for place, name in enumerate(names):

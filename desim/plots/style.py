@@ -10,6 +10,7 @@ import numpy as np
 from matplotlib import rc_context
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 
 from ..errors import InputError
 from ..saving import write_files
@@ -85,6 +86,11 @@ def legend(ax: Axes, entries: Mapping[str, Any], columns: int = 8) -> None:
     )
     title = ax.get_title("left")
     ax.set_title(title, loc="left", fontsize=11, fontweight="bold", color=INK, pad=8 + 14 * rows)
+
+
+def key(marker: Any, colour: Any) -> Line2D:
+    """A mark for `legend` that has the same size, however small those in the plot are."""
+    return Line2D([], [], linestyle="", marker=marker, markersize=5, color=colour)
 
 
 def stacked(ax: Axes, edges: np.ndarray, layers: Iterable[Sequence[Any]]) -> dict[str, Any]:

@@ -18,7 +18,7 @@ from .spans import Spans, occupancy
 
 MOST_ROWS = 150
 MOST_BARS = 30_000
-_BANDS = 20
+_BANDS, BAND_HEIGHT = 20, 0.88
 _MOST_LABELS = 25
 # More bars than this go into SVG and PDF as an image, which keeps those files small.
 _MOST_VECTOR_BARS = 400
@@ -68,10 +68,12 @@ def _bands(ax: Axes, doing: Sequence[Activity], ids: pd.Series, window: Window) 
     size = -(-len(ids) // _BANDS)
     band_of = np.arange(len(ids)) // size
     members, edges = np.bincount(band_of), np.linspace(*window, min(90 + size, 300))
-    floors = size * np.arange(len(members)) + 0.94 * members - 0.5
+    floors = size * np.arange(len(members)) + (1 + BAND_HEIGHT) / 2 * members - 0.5
     floor = np.tile(floors[:, None], len(edges) - 1)
     for activity in doing:
-        top = floor - 0.88 * occupancy(activity.spans.renumbered(band_of), edges, len(members))
+        top = floor - BAND_HEIGHT * occupancy(
+            activity.spans.renumbered(band_of), edges, len(members)
+        )
         outline = np.repeat(np.hstack([floor, top[:, ::-1]]), 2, axis=1)
         steps = np.repeat(edges, 2)[1:-1]
         times = np.broadcast_to(np.append(steps, steps[::-1]), outline.shape)

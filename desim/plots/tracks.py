@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..results.result import Result
+from ..units import HOUR
 from .arrays import arrays_of
 from .clock import Window
 
@@ -36,7 +37,7 @@ def tracks_of(result: Result, window: Window) -> Tracks:
     during = ~before & (legs["departed"] <= window.end)
     during &= (legs["distance"] > 0) | (legs["arrived"] > legs["departed"])
     x, y = couriers["x"].astype(float), couriers["y"].astype(float)
-    latest = before & (np.diff(legs["courier"], append=-1) != 0) | before & ~np.roll(before, -1)
+    latest = before & ((np.diff(legs["courier"], append=-1) != 0) | ~np.roll(before, -1))
     moved = legs["courier"][latest]
     x[moved], y[moved] = legs["to_x"][latest], legs["to_y"][latest]
 
@@ -81,6 +82,13 @@ def bounds_of(result: Result) -> Bounds:
     side = max(high - low for low, high in ends) or 100.0
     halves = [((low + high) / 2, max(high - low, side / 4) / 2 + side / 30) for low, high in ends]
     return Bounds(*(float(middle + sign * half) for middle, half in halves for sign in (-1, 1)))
+
+
+def crossing_seconds(result: Result, bounds: Bounds) -> float:
+    """How long couriers take to cross the map, which sets the pace at which to show them."""
+    legs = arrays_of(result).legs
+    seconds, metres = (legs["arrived"] - legs["departed"]).sum(), legs["distance"].sum()
+    return float(bounds.side * seconds / metres) if seconds and metres else HOUR
 
 
 def streets_within(result: Result, bounds: Bounds) -> tuple[np.ndarray, np.ndarray]:

@@ -111,7 +111,8 @@ def plot_delivery_times(
     entries = style.stacked(ax, edges / unit, counts)
     for label, value, dashes in (("median", median, "-"), ("90% within", slow, "--")):
         line = ax.axvline(value / unit, color=style.INK, lw=1.1, ls=dashes)
-        entries[f"{label} {value / unit:,.1f} {unit_name}"] = line
+        size, name = unit_for(value)
+        entries[f"{label} {value / size:,.1f} {name}"] = line
     rate = done.sum() / shown.sum()
     note = f"{done.sum():,} of {shown.sum():,} claims delivered ({rate:.1%})."
     if seconds.max() > longest:

@@ -12,10 +12,10 @@ from matplotlib.axes import Axes
 from ..errors import InputError
 from ..experiments import storage as comparisons
 from ..experiments.comparison import Comparison
-from ..plots import plot_courier_timeline, plot_map, style
+from ..plots import plot_map, style
 from ..plots.arrays import arrays_of
 from ..plots.clock import Moment, Window, describe, unit_for
-from ..plots.files import PLOTS
+from ..plots.files import PLOTS, TALL_PLOTS
 from ..plots.phases import PHASES, journeys
 from ..results import storage as runs
 from ..results.result import Result
@@ -55,7 +55,9 @@ def write_report(
         labels = list(subject.example_seeds)[:_MOST_EXAMPLES]
         examples = {label: subject.example(label) for label in labels}
         template, findings = "comparison.html", findings_of(subject)
-        findings["figures"] = [_image(plot, subject) for plot in COMPARISON_PLOTS]
+        findings["figures"] = [
+            _image(plot, subject, len(subject.pairs) > 6) for plot in COMPARISON_PLOTS
+        ]
     else:
         examples, template, findings = {subject.info.dispatcher: subject}, "run.html", {}
     results = list(examples.values())
@@ -113,12 +115,11 @@ def _run(result: Result) -> dict[str, Any]:
         ],
         "tables": summary_tables(result),
         "seconds": [float(each[measured].mean()) for each in seconds] if measured.any() else [],
-        "plots": [_image(plot, result) for plot in PLOTS.values()],
+        "plots": [_image(plot, result, name in TALL_PLOTS) for name, plot in PLOTS.items()],
     }
 
 
-def _image(plot: Callable[..., Axes], subject: Result | Comparison) -> dict[str, str]:
-    tall = plot in (plot_courier_timeline, plot_map)
+def _image(plot: Callable[..., Axes], subject: Result | Comparison, tall: bool) -> dict[str, str]:
     figure = style.new_figure((_PLOT_WIDTH, _TALL_PLOT_HEIGHT if tall else _PLOT_HEIGHT))
     title = plot(subject, figure.subplots()).get_title("left")
     # The map's thousands of dots and lines are far smaller when stored like a photograph.

@@ -16,7 +16,7 @@ from ..plots.arrays import arrays_of
 from ..plots.clock import day_name
 from ..plots.phases import PHASES, journeys
 from ..plots.spans import Spans, joined
-from ..plots.tracks import Bounds, bounds_of, streets_within, tracks_of
+from ..plots.tracks import Bounds, bounds_of, crossing_seconds, streets_within, tracks_of
 from ..results.result import Result
 from ..units import DAY
 from .coverage import Coverage
@@ -45,6 +45,7 @@ def replay_data(results: Sequence[Result], coverage: Coverage) -> str:
         "end": end,
         "clock": info.clock,
         "days": {day: day_name(info, day * DAY - info.clock) for day in days if info.end > DAY},
+        "crossing": crossing_seconds(results[0], bounds),
         "bounds": bounds._asdict(),
         "streets": None if too_many else _lists({"x": street_x, "y": street_y}, digits),
         "phases": [phase._asdict() for phase in PHASES.values()],

@@ -12,18 +12,15 @@ from ..scenario.schema import Settings
 
 def facts_of(result: Result) -> dict[str, str]:
     settings, couriers = result.settings, result.couriers
-    tick, network = settings.dispatch_interval, settings.travel.network
-    lines = "Straight lines"
-    if settings.travel.detour != 1:
-        lines += f" × {settings.travel.detour:g}"
+    tick = settings.dispatch_interval
     facts = {
         "Dispatch": "On arrival" if isinstance(tick, str) else f"Every {duration(tick)}",
         "Horizon": duration(settings.horizon) if settings.horizon else "Until all is settled",
-        "Travel": lines if result.streets is None else f"Streets {Path(network or '').name}",
+        "Travel": _ground(result),
     }
     if len(couriers):
         facts["Open claims per courier"] = _spread(couriers["max_claims"])
-    if len(couriers) and result.streets is None:
+    if len(couriers) and (result.streets is None or settings.travel.aisles):
         facts["Speed"] = f"{_spread(3.6 * couriers['speed'])} km/h"
     return facts
 
@@ -34,6 +31,14 @@ def settings_text(settings: Settings) -> str:
         if key in keys[section]:
             keys[section][key] = Path(keys[section][key]).name
     return tomli_w.dumps(keys)
+
+
+def _ground(result: Result) -> str:
+    travel = result.settings.travel
+    if result.streets is not None:
+        return "Aisles" if travel.aisles else f"Streets {Path(travel.network or '').name}"
+    lines = f"{travel.metric.capitalize()} distance"
+    return lines if travel.detour == 1 else f"{lines} × {travel.detour:g}"
 
 
 def _spread(values: pd.Series) -> str:

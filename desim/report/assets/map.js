@@ -1,6 +1,6 @@
 // Drawing the map, and finding what lies under the pointer.
 
-const INK = "#1f2933", REACH_PIXELS = 14, MOST_TAILS = 500, TAIL_SECONDS = 120;
+const INK = "#1f2933", REACH_PIXELS = 14, MOST_TAILS = 500;
 // By stage. A claim is drawn where the courier has to go next.
 const CLAIM_MARKS = [
   { label: "unassigned", colour: "#d1403f", shape: "triangle", end: "source" },
@@ -9,8 +9,9 @@ const CLAIM_MARKS = [
 ];
 
 class MapPainter {
-  constructor(view, streets) {
+  constructor(view, { streets, crossing }) {
     Object.assign(this, { view, streets, backdrop: document.createElement("canvas") });
+    this.tailSeconds = crossing / 16;
   }
 
   // What changes only with the view or the run: streets, sources and the scale.
@@ -43,9 +44,8 @@ class MapPainter {
     pen.drawImage(this.backdrop, 0, 0, view.width, view.height);
 
     pen.globalAlpha = chosen ? 0.12 : 0.35;
-    const since = Math.max(0, now - TAIL_SECONDS);
-    snapshot.couriers.forEach((couriers, activity) => {
-      if (fleet > MOST_TAILS) return;
+    const since = Math.max(0, now - this.tailSeconds);
+    (fleet > MOST_TAILS ? [] : snapshot.couriers).forEach((couriers, activity) => {
       const tails = couriers.map((courier) => run.route(courier, since, now));
       this.lines(tails, run.activities[activity].colour, radius / 2);
     });

@@ -1,7 +1,7 @@
 // The controls, and what ties them to the map and the panel.
 
-// At the speed it starts with, a replay lasts about this long.
-const PLAYING_SECONDS = 240, LOAD_STEPS = 120;
+// At the speed it starts with, a courier crosses the map in this many seconds or fewer.
+const CROSSING_SECONDS = 15, LOAD_STEPS = 120;
 const byId = (id) => document.getElementById(id);
 
 async function unpack(text) {
@@ -24,9 +24,9 @@ class Player {
         byId("map").title = found ? `${found.kind} ${this.run[`${found.kind}s`].id[found.row]}` : "";
       },
     });
-    this.painter = new MapPainter(this.view, data.streets);
+    this.painter = new MapPainter(this.view, data);
 
-    const wanted = (data.end - data.start) / PLAYING_SECONDS, speeds = [...byId("speed").options];
+    const wanted = data.crossing / CROSSING_SECONDS, speeds = [...byId("speed").options];
     (speeds.find((option) => option.value >= wanted) ?? speeds.at(-1)).selected = true;
     Object.assign(byId("time"), { min: data.start, max: data.end });
     byId("time").oninput = () => this.seek(byId("time").valueAsNumber);
