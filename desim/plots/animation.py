@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from PIL import Image
 
@@ -22,7 +23,7 @@ from .spans import Spans
 from .tracks import bounds_of, crossing_seconds, tracks_of
 
 _FRAME_MILLISECONDS, _MOST_FRAMES = 80, 1_000
-_WIDTH, _DPI = 6.4, 100
+_WIDTH, _HEADING, _CAPTION, _DPI = 6.4, 0.8, 0.3, 100  # inches, and pixels in each
 _TAIL_FRAMES, _MOST_TAILS = 4, 1_000
 
 
@@ -64,11 +65,12 @@ def _frames(result: Result, window: Window, count: int) -> Iterator[Image.Image]
     behind = np.linspace(0, _TAIL_FRAMES * step, 16)
     claims, bounds = arrays_of(result).claims, bounds_of(result)
     tracks = tracks_of(result, Window(window.start - behind[-1], window.end))
-    height = min(1.0, (bounds.north - bounds.south) / (bounds.east - bounds.west))
-    figure = style.new_figure((_WIDTH, _WIDTH * height + 0.8))
-    figure.set_dpi(_DPI)
+    ground = _WIDTH * min(1.0, (bounds.north - bounds.south) / (bounds.east - bounds.west))
+    height = ground + _HEADING + _CAPTION
+    figure = Figure((_WIDTH, height), _DPI)
     canvas = FigureCanvasAgg(figure)
-    ax = style.styled(figure.add_subplot(), f"{result.info.scenario} with {result.info.dispatcher}")
+    ax = figure.add_axes((0.02, _CAPTION / height, 0.96, ground / height))
+    style.styled(ax, f"{result.info.scenario} with {result.info.dispatcher}")
     ax.set_axis_off()
     if result.streets is None:
         ax.plot(claims["destination_x"], claims["destination_y"], ".", ms=2, color="#edf0f3")
@@ -86,11 +88,11 @@ def _frames(result: Result, window: Window, count: int) -> Iterator[Image.Image]
     dots = [marks("o", style.FAINT if one.colour == IDLE_COLOUR else one.colour) for one in doing]
     waiting, queue = marks("^", style.RED, 1.1), queue_of(result).within(*window)
     keys = {one.name: dot for one, dot in zip(doing, dots, strict=True)} | {"unassigned": waiting}
-    style.legend(
-        ax, {name: style.key(dot.get_marker(), dot.get_color()) for name, dot in keys.items()}
+    entries = {name: style.key(dot.get_marker(), dot.get_color()) for name, dot in keys.items()}
+    style.legend(ax, entries, columns=6)
+    caption = figure.text(
+        0.5, 0.1 / height, "", ha="center", size=10, color=style.INK, animated=True
     )
-    figure.supxlabel(" ", fontsize=10)
-    caption = figure.text(0.5, 0.015, "", ha="center", size=10, color=style.INK, animated=True)
     draw_ground(ax, result, bounds)
     canvas.draw()
     background = canvas.copy_from_bbox(figure.bbox)

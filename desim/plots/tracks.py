@@ -5,9 +5,11 @@ from typing import NamedTuple
 import numpy as np
 
 from ..results.result import Result
-from ..units import HOUR
 from .arrays import arrays_of
 from .clock import Window
+
+# A larger map has more neighbourhoods, not longer trips.
+_LONGEST_CROSSING = 2400.0
 
 
 class Tracks(NamedTuple):
@@ -88,7 +90,8 @@ def crossing_seconds(result: Result, bounds: Bounds) -> float:
     """How long couriers take to cross the map, which sets the pace at which to show them."""
     legs = arrays_of(result).legs
     seconds, metres = (legs["arrived"] - legs["departed"]).sum(), legs["distance"].sum()
-    return float(bounds.side * seconds / metres) if seconds and metres else HOUR
+    crossing = bounds.side * seconds / metres if seconds and metres else np.inf
+    return min(float(crossing), _LONGEST_CROSSING)
 
 
 def streets_within(result: Result, bounds: Bounds) -> tuple[np.ndarray, np.ndarray]:

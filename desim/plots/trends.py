@@ -61,7 +61,7 @@ def plot_service(
     counts = np.maximum(np.bincount(step, minlength=len(edges) - 1), 1)
     outcomes = [
         ("delivered", "#c4e6da", done),
-        ("still open at the end", "#dde2e7", ~done & ~cancelled),
+        ("still open at the end", "#ccd3db", ~done & ~cancelled),
         ("cancelled", "#f2b0ad", cancelled),
     ]
     shares = [(*look, np.bincount(step, which, len(counts)) / counts) for *look, which in outcomes]

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..errors import InputError
 from ..plots.activity import activities
 from ..plots.arrays import arrays_of
 from ..plots.clock import Moment, Window, busiest, describe, window_of
@@ -41,7 +42,7 @@ class Coverage(NamedTuple):
         shown, claims = self.rows(result).claims.sum(), len(result.claims)
         if self.one_in == 1 and self.window.start == 0 and self.window.end >= result.info.end:
             return "The replay covers the whole run."
-        sample = f", for one courier in {self.one_in:,}" if self.one_in > 1 else ""
+        sample = f", sampled 1 in {self.one_in:,}" if self.one_in > 1 else ""
         return (
             f"The replay and its counts cover {describe(result.info, self.window)}{sample}: "
             f"{shown:,} of the {claims:,} claims. All other figures and plots cover the whole run."
@@ -67,10 +68,13 @@ def choose_coverage(results: Sequence[Result], start: Moment, end: Moment) -> Co
         if length > _SHORTEST + 1 and not fixed:
             shorter = max(0.9 * length / excess // _SHORTEST, 1) * _SHORTEST
             chosen = Coverage(busiest(longest, shorter, start, end), 1)
-        elif chosen.one_in < len(longest.couriers) or not len(longest.legs):
-            chosen = chosen._replace(one_in=math.ceil(chosen.one_in * excess))
+        elif chosen.one_in < max(len(longest.couriers), len(longest.claims)):
+            chosen = chosen._replace(one_in=math.ceil(1.05 * chosen.one_in * excess))
         else:
-            break  # Down to one courier.
+            raise InputError(
+                f"from {describe(longest.info, chosen.window)}, even one courier does too much "
+                "for a replay. Choose a shorter period with --from and --until."
+            )
     return chosen
 
 

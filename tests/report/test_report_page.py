@@ -181,12 +181,22 @@ def test_a_large_run_says_what_its_replay_covers(show, monkeypatch):
     said = page.inner_text(".covered")
     shown = page.evaluate("replay.run.claims.id")
     assert re.search(
-        rf"cover 0\d:\d\d to 0\d:\d\d, for one courier in \d+: {len(shown)} of the 2,500", said
+        rf"cover 0\d:\d\d to 0\d:\d\d, sampled 1 in \d+: {len(shown)} of the 2,500", said
     )
     start, end = page.evaluate("[replay.data.start, replay.data.end]")
     claims = result.claims[result.claims["created"].between(start, end)]
     theirs = claims["id"][claims["courier"].isin(page.evaluate("replay.run.couriers.id"))]
     assert set() < set(theirs) <= set(shown) and len(shown) <= 400
+
+
+def test_a_chosen_period_is_kept_or_refused(monkeypatch):
+    monkeypatch.setattr(coverage, "MOST_CLAIMS", 10)
+    orders = [claim(600 * number, 0, 10) for number in range(60)]
+    result = desim.simulate(scenario(orders, [courier()]), "greedy")
+    assert coverage.choose_coverage([result], "02:00", "03:00") == ((7200, 10800), 1)
+    assert coverage.choose_coverage([result], "02:00", None) == ((7200, 10800), 1)
+    with pytest.raises(desim.InputError, match="Choose a shorter period"):
+        coverage.choose_coverage([result], "02:00", "09:00")
 
 
 def test_the_largest_grubhub_day_is_whole_and_under_5_mb(show, tmp_path):

@@ -23,7 +23,7 @@ class MapPainter {
     const streets = this.streets
       ? [this.streets.x.map((x, row) => (x === null ? null : [x, this.streets.y[row]]))]
       : fleet.map((courier) => run.route(courier, 0, run.end));
-    this.lines(streets, "#dde1e6", Math.min(3, 0.6 + 0.25 * view.zoom));
+    this.lines(streets, "#d3d9e0", Math.min(3, 0.7 + 0.25 * view.zoom));
     this.marks(run.claims.id.map((_, claim) => run.place(claim, "source")), "dot", "#d3d9e0", 2);
 
     const most = 120 / view.scale, power = 10 ** Math.floor(Math.log10(most));
@@ -31,7 +31,7 @@ class MapPainter {
     pen.fillStyle = "#616e7c";
     pen.font = "12px system-ui, sans-serif";
     pen.fillRect(16, view.height - 14, metres * view.scale, 2);
-    pen.fillText(distance(metres), 16, view.height - 20);
+    pen.fillText(distance(metres) + (view.zoom > 1 ? " · zoomed in" : ""), 16, view.height - 20);
     this.pen = fitCanvas(view.canvas, view.width, view.height);
   }
 

@@ -1,7 +1,7 @@
 // The controls, and what ties them to the map and the panel.
 
-// At the speed it starts with, a courier crosses the map in this many seconds or fewer.
-const CROSSING_SECONDS = 15, LOAD_STEPS = 120;
+// At the speed it starts with, crossing the map and the whole replay take at least so long.
+const CROSSING_SECONDS = 8, REPLAY_SECONDS = 20, LOAD_STEPS = 120;
 const byId = (id) => document.getElementById(id);
 
 async function unpack(text) {
@@ -26,8 +26,8 @@ class Player {
     });
     this.painter = new MapPainter(this.view, data);
 
-    const wanted = data.crossing / CROSSING_SECONDS, speeds = [...byId("speed").options];
-    (speeds.find((option) => option.value >= wanted) ?? speeds.at(-1)).selected = true;
+    const fastest = Math.min(data.crossing / CROSSING_SECONDS, (data.end - data.start) / REPLAY_SECONDS);
+    for (const option of byId("speed").options) option.selected = option.value <= fastest;
     Object.assign(byId("time"), { min: data.start, max: data.end });
     byId("time").oninput = () => this.seek(byId("time").valueAsNumber);
     byId("play").onclick = () => (this.frame === null ? this.play() : this.pause());
@@ -43,6 +43,7 @@ class Player {
     const load = this.load(this.runs[0]);
     this.now = this.timeOfStep(load.indexOf(Math.max(...load)));
     byId("replay").hidden = false;
+    this.view.focusOn(this.runs[0].claims.destination_x, this.runs[0].claims.destination_y);
     this.show(0);
     new ResizeObserver(() => byId("map").clientWidth && this.repaint()).observe(byId("map"));
   }

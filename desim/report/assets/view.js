@@ -1,6 +1,6 @@
 // The part of the map in sight: zooming, dragging, and between metres and pixels.
 
-const MOST_ZOOM = 200, DRAG_PIXELS = 4;
+const MOST_ZOOM = 200, DRAG_PIXELS = 4, OUTLYING = 0.01;
 
 function fitCanvas(canvas, width, height) {
   canvas.width = Math.round(width * devicePixelRatio);
@@ -47,6 +47,18 @@ class View {
       return Math.max(low + half, Math.min(high - half, value));
     };
     this.centre = [within(this.centre[0], west, east), within(this.centre[1], south, north)];
+  }
+
+  // Zoom in if a few far places would leave all the others in a corner.
+  focusOn(xs, ys) {
+    const [[west, east], [south, north]] = [xs, ys].map((values) => {
+      const sorted = Float64Array.from(values).sort(), few = Math.floor(OUTLYING * sorted.length);
+      return [sorted[few], sorted.at(-1 - few)];
+    });
+    this.measure();
+    const zoom = (0.9 * Math.min(this.width / (east - west), this.height / (north - south))) / this.scale;
+    if (xs.length * OUTLYING < 1 || zoom < 1.5 || zoom > MOST_ZOOM) return;
+    [this.zoom, this.centre] = [zoom, [(west + east) / 2, (south + north) / 2]];
   }
 
   toPixels([x, y]) {
