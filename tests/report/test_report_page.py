@@ -170,6 +170,7 @@ def test_runs_without_deliveries(show, orders, fleet):
     if orders:
         page.click("#panel li button")
         assert "Cancelled after 45 s: no courier on shift." in page.inner_text("#panel")
+    page.select_option("#speed", "300")
     page.click("#play")
     page.wait_for_function("play.textContent === 'Play'")
 
