@@ -5,7 +5,10 @@ INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 .PHONY: demo test lint
 
 demo: .venv/.product
-	$(BIN)/desim run city
+	$(BIN)/desim run city --out demo/run --overwrite
+	$(BIN)/desim plot demo/run --overwrite
+	$(BIN)/desim compare city -d hungarian -d insertion -d lookahead --seeds 5 --out demo/comparison --overwrite
+	$(BIN)/desim report demo/comparison --out demo/report.html --overwrite
 
 test: lint
 	$(BIN)/pytest --numprocesses 2
