@@ -29,8 +29,6 @@ def check_settings(settings: Settings, given: set[str], clock: float) -> None:
         _refuse_unused(couriers, "couriers", _GENERATOR_KEYS | {"shift"}, _RATE)
     if couriers.file or "couriers" in given:
         _refuse_unused(couriers, "couriers", {"place"}, "for generated couriers")
-    if claims.trip is not None:
-        _refuse_unused(claims, "claims", {"destination"}, "without `trip`")
     on_streets = settings.travel.on_roads or "network" in given
     if on_streets:
         _refuse_unused(settings.travel, "travel", _OPEN_GROUND_KEYS, "without a network")

@@ -5,7 +5,7 @@ import numpy as np
 from ..errors import InputError, suggestion
 from ..model import Columns
 from .draws import noise, stream
-from .generators import arrival_times, draw_places, travel_from
+from .generators import arrival_times, draw_places, travel_from, travel_towards
 from .schema import Area, Settings
 
 # Each column, the setting that draws it, and its value otherwise.
@@ -31,7 +31,10 @@ def generate_claims(
         destinations = draw_places(spec.destination, area, seed, "claims/destination", len(created))
     else:
         trips = spec.trip.draw(seed, "claims/trip", len(created))
-        destinations = travel_from(sources, trips, area, seed)
+        if spec.destination.hot_spots or spec.destination.sites:
+            destinations = travel_towards(spec.destination, sources, trips, area, seed)
+        else:
+            destinations = travel_from(sources, trips, area, seed)
     return {
         "created": created,
         "source_x": sources[:, 0],

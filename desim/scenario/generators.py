@@ -9,6 +9,7 @@ from .draws import choose, stream
 from .schema import Area, Arrivals, Places
 
 _LAYOUT_SEED = 0
+_CANDIDATES, _BLOCK = 64, 8192
 
 
 def expected_arrivals(settings: Arrivals, clock: float, until: float) -> float:
@@ -91,6 +92,21 @@ def travel_from(
     low, high = _corners(area)
     outside = (sources + steps < low) | (sources + steps > high)
     return _fold_into(area, sources + np.where(outside, -steps, steps))
+
+
+def travel_towards(
+    places: Places, sources: np.ndarray, trips: np.ndarray, area: Area | np.ndarray, seed: int
+) -> np.ndarray:
+    """Likewise, but towards whichever of several drawn `places` is most nearly that far away."""
+    ends, name = sources.copy(), "claims/destination"
+    for first in range(0, len(trips), _BLOCK):
+        starts, lengths = sources[first : first + _BLOCK], trips[first : first + _BLOCK, None]
+        drawn = draw_places(places, area, seed, f"{name}/{first}", len(starts) * _CANDIDATES, name)
+        steps = drawn.reshape(-1, _CANDIDATES, 2) - starts[:, None]
+        distances = np.maximum(np.hypot(steps[..., 0], steps[..., 1]), 1e-9)
+        best = np.arange(len(starts)), np.abs(distances - lengths).argmin(axis=1)
+        ends[first : first + _BLOCK] += steps[best] * lengths / distances[best][:, None]
+    return _fold_into(area, ends)
 
 
 def sample_rows(rows: np.ndarray, seed: int, name: str, count: int) -> np.ndarray:

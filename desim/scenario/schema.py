@@ -113,7 +113,7 @@ class Arrivals(TableFile):
 class Claims(Arrivals):
     source: Places = key(Places.model_construct(), "Where generated claims are picked up.")
     destination: Places = key(Places.model_construct(), "Where they go.")
-    trip: Lengths | None = key(None, "Or how far they go, in a random direction.")
+    trip: Lengths | None = key(None, "How far they go: towards `destination`, or any way.")
     patience: Durations | None = key(None, "From creation to `cancel_at`. Default: for ever.")
     preparation: Durations | None = key(None, "From creation to `ready`.")
     pickup_within: Durations | None = key(None, "From creation to `pickup_by`.")

@@ -53,6 +53,13 @@ def test_the_fit_recovers_a_known_process():
     assert max(abs(fit.checks[name]) for name in ("volume", "hours", "trips")) < 0.08
 
 
+def test_trips_head_for_the_real_destinations():
+    log = known_log(2)
+    log["destination_x"] = log["source_x"] + (log["destination_x"] - log["source_x"]).abs()
+    claims = fit_of(log).generated.claims
+    assert np.mean(claims["destination_x"] > claims["source_x"]) > 0.7
+
+
 def test_held_out_days_do_not_reach_the_fit():
     log = known_log(4)
     last = log[log["created"].dt.day == 4]

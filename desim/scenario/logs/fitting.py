@@ -204,7 +204,7 @@ def _fit_claims(fit: Proposal, demand: Demand, length: float, size: np.ndarray) 
                 claims[key] = fit_distribution(values[np.isfinite(values)], unit)
             else:
                 fit.notes.append(f"claims.{key} is not fitted: many claims have no {column}.")
-    claims["source"] = fit_places(demand.places("source"), size)
+    claims |= {end: fit_places(demand.places(end), size) for end in ("source", "destination")}
 
 
 def _fit_couriers(
