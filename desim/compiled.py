@@ -79,6 +79,16 @@ def kernel(function: Function) -> Function:
     return compiled
 
 
+def pinned(compiled: Any, *arguments: Any) -> Callable[..., Any]:
+    """The kernel for arguments of just these types. Its calls skip the check, which is slow."""
+    return _entry_point(compiled, tuple(map(numba.typeof, arguments)))
+
+
+@cache
+def _entry_point(compiled: Any, types: tuple[Any, ...]) -> Any:
+    return compiled.compile(types)
+
+
 def _jit(function: Any, options: dict[str, Any]) -> Any:
     return numba.njit(**options)(function)
 

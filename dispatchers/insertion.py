@@ -4,12 +4,12 @@ import math
 
 import numpy as np
 
-from desim.compiled import inline, kernel
+from desim.compiled import inline, kernel, pinned
 from desim.gamble import Assignment, Gamble
 from desim.routing.editing import insert_claim
 from desim.routing.insertion import TIE, cheapest_insertion
 from desim.routing.plan import Plan, has_room, place_of, source_of, straight_line, take_in_hand
-from desim.routing.timing import Costs, time_route
+from desim.routing.timing import TRAVEL_ONLY, time_route
 
 
 class Insertion:
@@ -18,17 +18,24 @@ class Insertion:
     Existing stops keep their order. Ties go to the first courier and the earliest position.
     """
 
+    _plan: Plan | None = None
+
     def __call__(self, gamble: Gamble) -> Assignment:
         claims = gamble.claims.number
         if not len(claims):
             return Assignment()
         fleet = gamble.fleet
-        return Assignment().assign_many(_insert(gamble.draft(fleet), claims, fleet.number))
+        plan = gamble.draft(fleet)
+        if plan is not self._plan:  # A new run. With a tick for each claim, every call counts.
+            self._plan, self._insert = plan, pinned(_insert, plan, claims, fleet.number)
+        return Assignment().assign_many(self._insert(plan, claims, fleet.number))
+
+    def __getstate__(self) -> None:
+        """A copy starts afresh."""
 
 
 @kernel
 def _insert(plan: Plan, claims: np.ndarray, couriers: np.ndarray) -> np.ndarray:
-    travel_only = Costs(1.0, 0.0, 0.0, 0.0, 0.0)
     choices, made = np.empty((len(claims), 4), np.int64), 0
     for claim in claims:
         take_in_hand(plan, claim)
@@ -38,7 +45,7 @@ def _insert(plan: Plan, claims: np.ndarray, couriers: np.ndarray) -> np.ndarray:
         for slot in range(-1, len(couriers) if nearest >= 0 else -1):
             courier = plan.couriers[couriers[slot] if slot >= 0 else nearest]
             if has_room(courier):
-                best = cheapest_insertion(plan, courier, travel_only, least, courier.locked)
+                best = cheapest_insertion(plan, courier, TRAVEL_ONLY, least, courier.locked)
                 if slot < 0:
                     least = best.cost + 10 * TIE
                 elif best.pickup_at >= 0:

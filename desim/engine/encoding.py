@@ -100,10 +100,9 @@ class Encoder:
 def _widen(rows: np.ndarray) -> np.ndarray:
     if rows.ndim != 2 or rows.shape[1] not in (2, 4) or rows.dtype.kind not in "iu":
         raise Unreadable("`assign_many` takes integer rows of two or four columns", None, None)
-    edits = np.empty((len(rows), 5), np.int64)
-    edits[:] = _BLANK_EDIT
+    edits = _BLANK_EDIT.repeat(len(rows), 0)
     edits[:, 1 : 1 + rows.shape[1]] = rows
     return edits
 
 
-_BLANK_EDIT = np.array([ASSIGN, -1, -1, BEST, BEST])
+_BLANK_EDIT = np.array([[ASSIGN, -1, -1, BEST, BEST]], np.int64)

@@ -23,9 +23,9 @@ from ..model import (
     Record,
 )
 from ..routing.editing import remove_claim
-from ..routing.insertion import fits
-from ..routing.plan import has_refused, place_of, suits
-from ..routing.timing import time_route
+from ..routing.insertion import cheapest_insertion
+from ..routing.plan import has_refused, place_of, suits, take_in_hand
+from ..routing.timing import TRAVEL_ONLY, time_route
 from .motion import redirect
 from .observing import observe_now
 from .world import Handle, World
@@ -149,6 +149,7 @@ def _reason(world: World, number: int, now: float) -> int:
     claim, reason = world.plan.claims[number], NO_COURIER + 0
     if now > min(claim.pickup_by, claim.deliver_by):
         return INFEASIBLE
+    take_in_hand(world.plan, number)
     for slot in range(world.tally[0].active):
         courier = world.plan.couriers[world.active[slot]]
         if now >= courier.end or (reason >= COURIERS_FULL and _is_full(world, courier)):
@@ -160,8 +161,11 @@ def _reason(world: World, number: int, now: float) -> int:
         elif _is_full(world, courier):
             reason = COURIERS_FULL
         else:
-            observe_now(world, courier, now)
-            if fits(world.plan, courier, number):
+            motion, tick = world.motions[courier.number], world.tally[0].tick
+            if motion.observed != tick or abs(motion.touched) == tick:
+                observe_now(world, courier, now)
+            best = cheapest_insertion(world.plan, courier, TRAVEL_ONLY, math.inf, courier.locked)
+            if best.pickup_at >= 0:
                 return LEFT_WAITING
             reason = INFEASIBLE
     return reason

@@ -91,9 +91,16 @@ def refresh(handle: Handle, numbers: np.ndarray, into_draft: bool) -> None:
         number = numbers[slot]
         courier = plan.couriers[number]
         observe(world, courier, now)
+        world.motions[number].observed = world.tally[0].tick
         if into_draft:
+            # On a day that goes as planned, only the leg under way changes by itself.
+            settled = world.exact and not (courier.locked or courier.repositioning)
+            same = settled and not (courier.edited or draft.couriers[number].edited)
+            courier.edited = False
             draft.couriers[number] = courier
-            for position in range(courier.stops):
+            if same:
+                draft.routes[number, 0].leg_seconds = plan.routes[number, 0].leg_seconds
+            for position in range(0 if same else courier.stops):
                 draft.routes[number, position] = plan.routes[number, position]
 
 

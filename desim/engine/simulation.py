@@ -85,7 +85,7 @@ class Simulation:
             self._ring_if_wanted()
         idle = tally[counts.IDLE]
         busy, assigned = tally[counts.ACTIVE] - idle, tally[counts.ASSIGNED]
-        self.tick_log.extend((gamble.now, waiting, under_way, idle, busy, assigned, thought))
+        self.tick_log.fromlist([gamble.now, waiting, under_way, idle, busy, assigned, thought])
         if tally[counts.LOGGED] > self._log_limit:
             self.leg_log.append(self.world.log[: tally[counts.LOGGED]].copy())
             tally[counts.LOGGED] = 0

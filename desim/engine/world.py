@@ -2,14 +2,14 @@
 
 from collections.abc import Callable
 from copy import copy
-from functools import cache, partial
+from functools import partial
 from typing import Any, NamedTuple
 
 import numba
 import numpy as np
 from numba.experimental import structref
 
-from ..compiled import kernel
+from ..compiled import kernel, pinned
 from ..model import CLAIM, COURIER, NO_CHARGER, NO_STOP, STOP, record
 from ..routing.plan import Plan
 from ..scenario.day import Day
@@ -65,7 +65,8 @@ MOTION = record(
     turn_node="i8",
     turn_time="f8",
     turn_distance="f8",
-    touched="i8",  # the tick at which an assignment last changed the route
+    observed="i8",  # the tick at which a gamble last brought the plan up to date
+    touched="i8",  # and at which an assignment last changed the route
     batch="i8",
 )
 
@@ -213,10 +214,4 @@ def make_handle(world: World, draft: Plan) -> Handle:
 
 def bind(function: Any, handle: Handle, *examples: Any) -> Callable[..., Any]:
     """The kernel on this handle, for arguments of just the examples' types, which go unchecked."""
-    types = tuple(numba.typeof(example) for example in examples)
-    return partial(_entry_point(function, handle._numba_type_, types), handle)
-
-
-@cache
-def _entry_point(function: Any, handle_type: Any, types: tuple[Any, ...]) -> Any:
-    return function.compile((handle_type, *types))
+    return partial(pinned(function, handle, *examples), handle)

@@ -142,9 +142,9 @@ class Gamble:
         return Assignment().assign_many(pairs)
 
     def draft(self, couriers: Couriers) -> Plan:
-        """A copy of these couriers' routes for compiled code to search and change at will.
+        """A copy of these couriers' routes for compiled code to search, and to change.
 
-        There is one draft: each call resets the couriers it names.
+        There is one draft: each call undoes what `desim.routing.editing` did to these couriers.
         """
         return self._observer.draft(self.tick, couriers.number)
 

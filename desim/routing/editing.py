@@ -19,6 +19,7 @@ def position_of(plan: Plan, courier: Record, claim: int, kind: int) -> int:
 @inner
 def link(plan: Plan, courier: Record, position: int) -> None:
     """Measure the leg to the stop at `position`, if there is one."""
+    courier.edited = True
     if courier.locked <= position < courier.stops:
         route = plan.routes[courier.number]
         first = position == courier.locked
@@ -46,7 +47,7 @@ def insert_claim(plan: Plan, courier: Record, claim: int, pickup_at: int, dropof
 @inline
 def drop_stop(plan: Plan, courier: Record, position: int) -> None:
     route = plan.routes[courier.number]
-    courier.stops -= 1
+    courier.stops, courier.edited = courier.stops - 1, True
     for later in range(position, courier.stops):
         route[later] = route[later + 1]
 

@@ -4,11 +4,12 @@ import math
 from typing import NamedTuple
 
 from ..compiled import inline, inner
-from ..model import TOLERANCE, Place, Record
+from ..model import Place, Record
 from ..travel.ground import free_leg
 from .battery import battery_lasts
-from .plan import Plan, may_take, place_of, straight_line, take_in_hand
-from .timing import FEASIBLE, Costs, Cursor, cost_of, set_out, step, time_route
+from .plan import Plan, may_take, place_of, take_in_hand
+from .screening import first_promising
+from .timing import FEASIBLE, TRAVEL_ONLY, Costs, Cursor, cost_of, set_out, step, time_route
 
 # Costs closer than this are a tie, which the earlier candidate wins.
 TIE = 1e-7
@@ -35,7 +36,7 @@ def cheapest_insertion(
     Existing stops keep their order, and the pickup goes at position `first` or later. Whether the
     courier has room for another claim is the caller's concern.
     """
-    start = _first_promising(plan, courier, costs, bound, first)
+    start = first_promising(plan, courier, costs, bound, first)
     if start <= courier.stops and may_take(courier, plan.claims[plan.spare[0].claim]):
         return _search(plan, courier, costs, bound, start)
     return _no_insertion(courier)
@@ -45,8 +46,7 @@ def cheapest_insertion(
 def least_travel_insertion(plan: Plan, courier: Record, claim: int) -> tuple[int, int]:
     """The positions that add least travel time, or -1 twice."""
     take_in_hand(plan, claim)
-    travel_only = Costs(1.0, 0.0, 0.0, 0.0, 0.0)
-    best = cheapest_insertion(plan, courier, travel_only, math.inf, courier.locked)
+    best = cheapest_insertion(plan, courier, TRAVEL_ONLY, math.inf, courier.locked)
     return best.pickup_at, best.dropoff_at
 
 
@@ -64,38 +64,6 @@ def fits(plan: Plan, courier: Record, number: int) -> bool:
 def _no_insertion(courier: Record) -> Insertion:
     start = set_out(courier)
     return Insertion(math.inf, -1, -1, math.nan, math.nan, start, start)
-
-
-@inline
-def _first_promising(plan: Plan, courier: Record, costs: Costs, bound: float, first: int) -> int:
-    """The first pickup position that straight lines do not rule out. Most couriers have none."""
-    pickup, dropoff = plan.spare[0], plan.spare[1]
-    source = place_of(pickup)
-    pace = plan.ground.least_stretch / courier.speed
-    hurry = 1.0 / plan.traffic.fastest
-    trip = straight_line(source, place_of(dropoff)) * pace
-    created = plan.claims[pickup.claim].created
-
-    position = first + 0
-    if position == courier.locked:
-        approach, time = straight_line(place_of(courier), source) * pace, courier.free_at
-    else:
-        last = plan.routes[courier.number, position - 1]
-        approach, time = straight_line(place_of(last), source) * pace, last.done
-    while True:
-        picked_up = max(time + approach * hurry, pickup.ready)
-        delivered = picked_up + trip * hurry
-        waiting = costs.waiting * dropoff.urgency * (delivered - created)
-        late = picked_up > pickup.latest + TOLERANCE or delivered > dropoff.latest + TOLERANCE
-        if late or waiting >= bound:
-            return courier.stops + 1  # Later positions are later still.
-        if position == courier.stops:
-            return position if costs.travel * (approach + trip) + waiting < bound else position + 1
-        stop = plan.routes[courier.number, position]
-        onward = straight_line(source, place_of(stop)) * pace
-        if costs.travel * (approach + onward - stop.leg_seconds) + waiting < bound:
-            return position
-        position, approach, time = position + 1, onward, stop.done
 
 
 @inline
@@ -157,5 +125,5 @@ def _search(plan: Plan, courier: Record, costs: Costs, bound: float, pickup_at: 
                 bound = cost
         if pickup_at == stops:
             break
-        pickup_at = _first_promising(plan, courier, costs, bound, pickup_at + 1)
+        pickup_at = first_promising(plan, courier, costs, bound, pickup_at + 1)
     return best

@@ -56,6 +56,9 @@ class Costs(NamedTuple):
     lateness: float = 0.0
 
 
+TRAVEL_ONLY = Costs()
+
+
 @inline
 def exit_seconds(rules: Rules, kind: int) -> float:
     return rules.pickup_exit if kind == PICKUP else rules.dropoff_exit if kind == DROPOFF else 0.0
