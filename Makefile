@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 
-.PHONY: demo test lint
+.PHONY: demo test lint reference
 
 demo: .venv/.product
 	$(BIN)/desim run city --out demo/run --overwrite
@@ -17,6 +17,9 @@ lint: .venv/.development
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy desim dispatchers
+
+reference: .venv/.development
+	$(BIN)/python tests/reference_pages.py
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

@@ -4,7 +4,7 @@ import hashlib
 import os
 import sys
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import AbstractContextManager, suppress
 from functools import cache
 from pathlib import Path
 from types import ModuleType
@@ -12,6 +12,7 @@ from typing import Any, TypeVar
 
 import llvmlite.binding as llvm
 import numba
+from numba.core import event
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler
 from numba.core.dispatcher import Dispatcher
@@ -87,6 +88,19 @@ def pinned(compiled: Any, *arguments: Any) -> Callable[..., Any]:
 @cache
 def _entry_point(compiled: Any, types: tuple[Any, ...]) -> Any:
     return compiled.compile(types)
+
+
+def while_compiling(notify: Callable[[], None]) -> AbstractContextManager[Any]:
+    """Within this context, `notify` is called whenever a function is not found in the cache."""
+
+    class Listener(event.Listener):
+        def on_start(self, _: Any) -> None:
+            notify()
+
+        def on_end(self, _: Any) -> None:
+            pass
+
+    return event.install_listener("numba:compile", Listener())
 
 
 def _jit(function: Any, options: dict[str, Any]) -> Any:

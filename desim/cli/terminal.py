@@ -5,6 +5,8 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, redirect_stdout
 
+_COMPILING = "Compiling, on first use only (about half a minute)"
+
 
 @contextmanager
 def progress_bar(label: str, animated: bool = True) -> Iterator[Callable[[float], None] | None]:
@@ -18,13 +20,18 @@ def progress_bar(label: str, animated: bool = True) -> Iterator[Callable[[float]
     from rich.console import Console
     from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
 
+    from ..compiled import while_compiling
+
     columns = TextColumn("{task.description}", markup=False), BarColumn(), TimeElapsedColumn()
     console, shared = Console(stderr=True), sys.stdout.isatty()
     with Progress(
         *columns, console=console, transient=True, redirect_stdout=shared, auto_refresh=animated
     ) as bar:
         task = bar.add_task(label, total=None)
-        yield lambda share: bar.update(task, completed=share, total=1.0, refresh=not animated)
+        with while_compiling(lambda: bar.update(task, description=_COMPILING, refresh=True)):
+            yield lambda share: bar.update(
+                task, description=label, completed=share, total=1.0, refresh=not animated
+            )
 
 
 @contextmanager

@@ -110,8 +110,11 @@ class Gamble:
     ) -> np.recarray:
         """The cheapest insertion of each claim into each route, by default of the whole fleet."""
         plan, claims, numbers = self._pairs(self.fleet if couriers is None else couriers)
+        costs = Costs(*map(float, costs or Costs()))
+        if not all(0 <= price < np.inf for price in costs):
+            raise DispatcherError(f"costs must be finite and not negative, unlike {costs}")
         pairs = np.empty((len(claims), len(numbers)), PAIR)
-        all_insertions(plan, claims, numbers, Costs(*map(float, costs or Costs())), pairs)
+        all_insertions(plan, claims, numbers, costs, pairs)
         return pairs.view(np.recarray)
 
     def match(

@@ -1,0 +1,65 @@
+"""The manual's examples run, its links lead somewhere, and its generated pages are current."""
+
+import re
+import shlex
+import sys
+import tomllib
+
+import pytest
+import reference_pages
+from small import ROOT
+
+import desim
+from desim.cli import app
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+BLOCK = re.compile(r"^```(python|sh|toml)\n(.*?)^```", re.DOTALL | re.MULTILINE)
+FILE_NAME = re.compile(r"# (\S+\.(?:py|toml))\n")
+
+
+def name_of(page):
+    return page.relative_to(ROOT).as_posix()
+
+
+@pytest.mark.parametrize("page", [p for p in PAGES if BLOCK.search(p.read_text("utf-8"))], ids=name_of)
+def test_examples_run(page, tmp_path, monkeypatch):
+    """A page's blocks run in order in one folder. One that begins with a file's name is that file."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "path", list(sys.path))
+    names = {"__name__": "__main__"}
+    for language, text in BLOCK.findall(page.read_text("utf-8")):
+        if named := FILE_NAME.match(text):
+            (tmp_path / named[1]).write_text(text, "utf-8")
+            if language == "toml":
+                assert desim.load_scenario(named[1]).day()
+        elif language == "toml":
+            assert tomllib.loads(text)
+        elif language == "python":
+            exec(compile(text, page, "exec"), names)
+        else:
+            for line in text.replace("\\\n", " ").splitlines():
+                if words := shlex.split(line, comments=True):
+                    assert words[0] == "desim"
+                    assert not app(words[1:], standalone_mode=False), line
+
+
+@pytest.mark.parametrize("page", PAGES, ids=name_of)
+def test_links_lead_somewhere(page):
+    links = re.findall(r"\]\((?!https?:)([^)#]+)[^)]*\)", page.read_text("utf-8"))
+    assert [link for link in links if not (page.parent / link).exists()] == []
+
+
+def test_the_readme_lists_every_page():
+    readme = PAGES[0].read_text("utf-8")
+    assert [name_of(page) for page in PAGES[1:] if f"({name_of(page)})" not in readme] == []
+
+
+def test_generated_pages_are_current():
+    for path, text in reference_pages.pages():
+        assert path.read_text("utf-8") == text, "run `make reference`"
+
+
+def test_the_api_page_has_every_public_name():
+    page = (ROOT / "docs" / "reference" / "api.md").read_text("utf-8")
+    assert [name for name in desim.__all__ if f"`{name}" not in page] == []
+    assert all(getattr(desim, name) for name in desim.__all__)
