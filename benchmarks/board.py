@@ -57,7 +57,12 @@ def jobs(folder: Path, size: int) -> Iterator[Job]:
     yield "audit", partial(desim.audit, run), ["audit", run]
 
     log = result.claims[LOG_COLUMNS]
-    writers = {"csv": log.to_csv, "csv.gz": log.to_csv, "parquet": log.to_parquet, "xlsx": log.to_excel}
+    writers = {
+        "csv": log.to_csv,
+        "csv.gz": log.to_csv,
+        "parquet": log.to_parquet,
+        "xlsx": log.to_excel,
+    }
     for ending, write in writers.items():
         write(folder / f"log.{ending}", index=False)
         replay = folder / f"{ending}.toml"

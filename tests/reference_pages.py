@@ -40,7 +40,9 @@ def scenario_keys():
         return field.get("format") or KINDS.get(field["type"], field["type"])
 
     def write(heading, path, table, own_kind=None):
-        lines.extend([f"## {heading}", "", "| key | takes | default | meaning |", "| --- " * 4 + "|"])
+        lines.extend(
+            [f"## {heading}", "", "| key | takes | default | meaning |", "| --- " * 4 + "|"]
+        )
         pending = []
         for key, field in table["properties"].items():
             kind = kind_of(field, f"{path}.{key}".lstrip("."), pending)
@@ -71,7 +73,9 @@ def commands():
             is_option = given.param_type_name == "option"
             names = ", ".join(f"`{word if is_option else word.upper()}`" for word in given.opts)
             usual = given.default
-            default = "" if usual is None or usual is False else f"`{getattr(usual, 'value', usual)}`"
+            default = (
+                "" if usual is None or usual is False else f"`{getattr(usual, 'value', usual)}`"
+            )
             meaning = (given.help or "").replace("|", "\\|")
             lines.append(f"| {names} | {'required' if given.required else default} | {meaning} |")
         lines.append("")

@@ -21,7 +21,9 @@ def name_of(page):
     return page.relative_to(ROOT).as_posix()
 
 
-@pytest.mark.parametrize("page", [p for p in PAGES if BLOCK.search(p.read_text("utf-8"))], ids=name_of)
+@pytest.mark.parametrize(
+    "page", [p for p in PAGES if BLOCK.search(p.read_text("utf-8"))], ids=name_of
+)
 def test_examples_run(page, tmp_path, monkeypatch):
     """A page's blocks run in order in one folder. One that begins with a file's name is that file."""
     monkeypatch.chdir(tmp_path)

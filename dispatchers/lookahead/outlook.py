@@ -88,10 +88,14 @@ def survey(
         for x, y in ((claim.source_x, claim.source_y), (claim.destination_x, claim.destination_y)):
             west, east, south, north = min(west, x), max(east, x), min(south, y), max(north, y)
     side = max(east - west, north - south, 1.0)
-    # A reach below the sample's spacing would chase its noise.
-    reach = max(tuning.reach * gauges.job * gauges.speed, side / math.sqrt(_SOURCES))
+    # A reach below the sample's spacing would chase its noise. Where that is far too coarse, as
+    # in a large city, the sample says little.
+    natural = tuning.reach * gauges.job * gauges.speed
+    reach = max(natural, side / math.sqrt(_SOURCES))
+    trust = min(1.0, (2 * natural / reach) ** 2)
     frame[WEST], frame[SOUTH], frame[SIDE], frame[_REACH] = west, south, side, reach
-    frame[_STAKE], frame[COUNT] = gauges.rate * gauges.job * reach / gauges.speed / count, count
+    frame[_STAKE] = trust * gauges.rate * gauges.job * reach / gauges.speed / count
+    frame[COUNT] = count
 
     for number in fleet:
         courier = plan.couriers[number]
