@@ -1,27 +1,28 @@
-"""Ruling out insertions by straight lines alone, before any route is timed."""
+"""Ruling out insertions by lower bounds alone, before any route is timed."""
 
 from ..compiled import inline
 from ..model import TOLERANCE, Record
-from .plan import Plan, place_of, straight_line
+from ..travel.ground import least_leg
+from .plan import Plan, place_of
 from .timing import Costs
 
 
 @inline
 def first_promising(plan: Plan, courier: Record, costs: Costs, bound: float, first: int) -> int:
-    """The first pickup position that straight lines do not rule out. Most couriers have none."""
+    """The first pickup position that lower bounds do not rule out. Most couriers have none."""
     pickup, dropoff = plan.spare[0], plan.spare[1]
     source, destination = place_of(pickup), place_of(dropoff)
-    pace = plan.ground.least_stretch / courier.speed
+    ground = plan.ground
     hurry = 1.0 / plan.traffic.fastest
-    trip = straight_line(source, destination) * pace
+    trip = least_leg(ground, courier, source, destination)
     created = plan.claims[pickup.claim].created
 
     position = first + 0
     if position == courier.locked:
-        approach, time = straight_line(place_of(courier), source) * pace, courier.free_at
+        approach, time = least_leg(ground, courier, place_of(courier), source), courier.free_at
     else:
         last = plan.routes[courier.number, position - 1]
-        approach, time = straight_line(place_of(last), source) * pace, last.done
+        approach, time = least_leg(ground, courier, place_of(last), source), last.done
     while True:
         picked_up = max(time + approach * hurry, pickup.ready)
         delivered = picked_up + trip * hurry
@@ -32,10 +33,10 @@ def first_promising(plan: Plan, courier: Record, costs: Costs, bound: float, fir
         if position == courier.stops:
             return position if costs.travel * (approach + trip) + waiting < bound else position + 1
         stop = plan.routes[courier.number, position]
-        onward = straight_line(source, place_of(stop)) * pace
+        onward = least_leg(ground, courier, source, place_of(stop))
         added = approach + onward - stop.leg_seconds
         if costs.travel * added + waiting < bound:
-            from_door = straight_line(destination, place_of(stop)) * pace
+            from_door = least_leg(ground, courier, destination, place_of(stop))
             direct = approach + trip + from_door - stop.leg_seconds
             time = delivered + from_door * hurry
             if costs.travel * direct + waiting < bound and _in_time(plan, courier, position, time):
@@ -43,7 +44,8 @@ def first_promising(plan: Plan, courier: Record, costs: Costs, bound: float, fir
             time = picked_up + onward * hurry
             if _later_dropoff_promising(plan, courier, costs, bound, position, added, time):
                 return position
-        position, approach, time = position + 1, onward, stop.done
+        approach = least_leg(ground, courier, place_of(stop), source)
+        position, time = position + 1, stop.done
 
 
 @inline
@@ -52,24 +54,25 @@ def _later_dropoff_promising(
 ) -> bool:
     """After a pickup that adds `added` and brings the courier to stop `first` at `time`."""
     dropoff, route = plan.spare[1], plan.routes[courier.number]
-    pace = plan.ground.least_stretch / courier.speed
+    ground = plan.ground
     hurry, created = 1.0 / plan.traffic.fastest, plan.claims[dropoff.claim].created
-    to_door = straight_line(place_of(route[first]), place_of(dropoff)) * pace
+    to_door = least_leg(ground, courier, place_of(route[first]), place_of(dropoff))
     for position in range(first, courier.stops):
         stop = route[position]
         delivered = time + to_door * hurry
         late = time > max(stop.latest, stop.excused) + TOLERANCE
         if late or delivered > dropoff.latest + TOLERANCE:
             return False
-        detour = to_door
+        detour, from_door = to_door, 0.0
         if position + 1 < courier.stops:
             following = route[position + 1]
-            to_door = straight_line(place_of(following), place_of(dropoff)) * pace
-            detour += to_door - following.leg_seconds
+            to_door = least_leg(ground, courier, place_of(following), place_of(dropoff))
+            from_door = least_leg(ground, courier, place_of(dropoff), place_of(following))
+            detour += from_door - following.leg_seconds
             time = max(time, stop.ready) + following.leg_seconds * hurry
         waiting = costs.waiting * dropoff.urgency * (delivered - created)
         cheap = costs.travel * (added + detour) + waiting < bound
-        if cheap and _in_time(plan, courier, position + 1, delivered + to_door * hurry):
+        if cheap and _in_time(plan, courier, position + 1, delivered + from_door * hurry):
             return True
     return False
 

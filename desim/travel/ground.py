@@ -1,8 +1,8 @@
 """The one interface to the ground that couriers cover, be it a plane or a street network.
 
 A kind of ground has two halves: a `Ground` for Python, and its `tables`, a named tuple for
-compiled code, for which it implements `free_leg` and `turning_point`. Each kind is compiled only
-when a scenario uses it.
+compiled code, for which it implements `free_leg`, `least_leg` and `turning_point`. Each kind is
+compiled only when a scenario uses it.
 
 Every `tables` has a field `least_stretch`. No leg is shorter than that times the straight line,
 and no courier goes faster than their `speed`: searches rely on both to skip far couriers.
@@ -28,6 +28,11 @@ class Ground(Protocol):
 
 def free_leg(ground: Any, courier: Record, origin: Place, target: Place) -> tuple[float, float]:
     """Seconds without traffic, and metres, on the courier's quickest way."""
+    raise NotImplementedError("compiled code only")
+
+
+def least_leg(ground: Any, courier: Record, origin: Place, target: Place) -> float:
+    """Seconds that `free_leg` is sure to take, found without a search."""
     raise NotImplementedError("compiled code only")
 
 

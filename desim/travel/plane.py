@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..model import Place, Record
-from .ground import free_leg, implements, turning_point
+from .ground import free_leg, implements, least_leg, turning_point
 
 
 class Plane(NamedTuple):
@@ -31,6 +31,12 @@ def _free_leg(ground: Plane, courier: Record, origin: Place, target: Place) -> t
         # A speed such as 320 m/min is inexact in m/s, which must not cost a whole minute.
         seconds = math.ceil(seconds / ground.round_up - 1e-9) * ground.round_up
     return seconds, metres
+
+
+@implements(least_leg, Plane)
+def _least_leg(ground: Plane, courier: Record, origin: Place, target: Place) -> float:
+    east, north = target.x - origin.x, target.y - origin.y
+    return math.sqrt(east * east + north * north) * (ground.least_stretch / courier.speed)
 
 
 @implements(turning_point, Plane)

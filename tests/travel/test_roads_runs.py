@@ -1,3 +1,5 @@
+from itertools import pairwise
+
 import networkx as nx
 import numpy as np
 import pandas as pd
@@ -44,12 +46,38 @@ def busy_town(**keys):
 def test_every_leg_takes_the_time_that_networkx_finds(dispatcher):
     result = desim.simulate(busy_town(), dispatcher)
     assert result.metrics["completion_rate"] == 1
+    assert desim.audit(result) == []
     truth = dict(nx.all_pairs_dijkstra_path_length(town(), weight="travel_time"))
     legs = result.legs
     expected = [truth[leg.from_x, leg.from_y][leg.to_x, leg.to_y] for leg in legs.itertuples()]
     assert (legs.arrived - legs.departed).tolist() == pytest.approx(expected, abs=1e-5)
     steps = result.paths.groupby("leg")[["x", "y"]].diff().abs().sum(axis=1)
     assert steps.groupby(result.paths.leg).sum().tolist() == pytest.approx(legs.distance.tolist())
+
+
+def test_insertion_adds_the_least_travel_that_brute_force_finds():
+    truth = dict(nx.all_pairs_dijkstra_path_length(town(), weight="travel_time"))
+    nodes, rng = list(town()), np.random.default_rng(1)
+    starts = [nodes[i] for i in rng.choice(len(nodes), 4)]
+    trips = [(nodes[a], nodes[b]) for a, b in rng.choice(len(nodes), (24, 2))]
+    routes = [[start] for start in starts]
+
+    def travel(route):
+        return sum(truth[a][b] for a, b in pairwise(route))
+
+    for source, destination in trips:
+        _, chosen, route = min(
+            (round(travel(new) - travel(old), 6), number, new)
+            for number, old in enumerate(routes)
+            for i in range(1, len(old) + 1)
+            for j in range(i, len(old) + 1)
+            for new in [[*old[:i], source, *old[i:j], destination, *old[j:]]]
+        )
+        routes[chosen] = route
+    scenario = on(town(), [claim(0, *trip) for trip in trips], [courier(s) for s in starts])
+    overrides = {"couriers.speed": "10m/s", "couriers.max_claims": 24}
+    legs = desim.simulate(scenario.with_overrides(overrides), "insertion").legs
+    assert (legs.arrived - legs.departed).sum() == pytest.approx(sum(map(travel, routes)))
 
 
 def test_a_diverted_courier_goes_on_to_the_next_junction():
@@ -147,3 +175,4 @@ def test_new_york_trips_run_on_manhattan():
     result = desim.simulate(desim.Scenario(keys), "insertion")
     assert result.metrics["claims"] + len(result.skipped) == 10_004
     assert result.metrics["delivered"] > 3000
+    assert desim.audit(result) == []

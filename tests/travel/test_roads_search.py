@@ -1,5 +1,7 @@
+import gc
 import math
 import pickle
+import weakref
 
 import networkx as nx
 import numpy as np
@@ -7,7 +9,7 @@ import pytest
 
 from desim.compiled import kernel
 from desim.model import COURIER, Place
-from desim.travel.ground import free_leg, turning_point
+from desim.travel.ground import free_leg, least_leg, turning_point
 from desim.travel.roads import network as network_module
 from desim.travel.roads import search
 from desim.travel.roads.network import Vehicle, load_network
@@ -169,3 +171,26 @@ def test_turning_points_follow_the_path_of_a_long_leg_in_any_order():
     for share in [*np.sort(shuffled), *shuffled]:
         assert turn(tables, origin, target, share)[0].node == path[math.ceil(share * 701)]
         turn(tables, target, origin, share, number=1)
+
+
+@kernel
+def _bounds(ground, couriers, origins, targets):
+    bounds = np.empty(len(origins))
+    for leg in range(len(origins)):
+        origin, target = Place(0.0, 0.0, origins[leg]), Place(0.0, 0.0, targets[leg])
+        bounds[leg] = least_leg(ground, couriers[0], origin, target)
+    return bounds
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_landmarks_never_overestimate_and_outlive_their_network(seed):
+    network = load(random_town(seed))
+    pairs = all_pairs(network.served)
+    seconds, tables = network.legs(*pairs)[0], network.tables(1)
+    kept = weakref.ref(network._search.landmarks)
+    del network
+    gc.collect()
+    assert kept() is not None
+    bounds = _bounds(tables, np.zeros(1, COURIER), *pairs)
+    assert np.all(bounds <= seconds)
+    assert bounds.sum() > seconds.sum() / 2

@@ -67,9 +67,6 @@ class Network:
         stated, drawn = roads["metres"], shapes.totals(shapes.steps())
         roads["metres"] = to_grain(np.where(np.isnan(stated), drawn, stated))
 
-        for points, end in ((shapes.start[:-1], "tail"), (shapes.start[1:] - 1, "head")):
-            shapes.x[points], shapes.y[points] = x[roads[end]], y[roads[end]]  # Close any gap.
-
         # From here on each road counts twice: forwards, and in the second half backwards.
         tail = np.concatenate([roads["tail"], roads["head"]])
         head = np.concatenate([roads["head"], roads["tail"]])
@@ -183,7 +180,7 @@ class Network:
         """Runs share the caches, as nothing depends on what they hold."""
         nodes = np.zeros(len(self.x) + 1, NODE)
         nodes["x"][:-1], nodes["y"][:-1], nodes["parent"][:-1] = self.x, self.y, self._parent
-        return new_search(self._pace, nodes, self._fans, self._arcs)
+        return new_search(self._pace, nodes, self._fans, self._arcs, self.served)
 
     @cached_property
     def _tree(self) -> KDTree:

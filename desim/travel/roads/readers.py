@@ -11,8 +11,8 @@ from collections import Counter
 from collections.abc import Iterator
 from itertools import groupby, pairwise
 from pathlib import Path
-from typing import Any
-from xml.etree.ElementTree import Element, ParseError, iterparse
+from typing import IO, Any
+from xml.etree.ElementTree import Element, ParseError, TreeBuilder, XMLParser
 
 from ...errors import InputError
 from .speeds import MOTOR_ROADS, OTHER_WAYS, main_kind
@@ -23,7 +23,7 @@ MAX_OSM_POINTS = 20_000_000
 _OPENERS: dict[str, Any] = {".gz": gzip.open, ".bz2": bz2.open}
 _FORMATS = "Give GraphML or OpenStreetMap XML, plain or as .gz or .bz2."
 
-Events = Iterator[tuple[str, Any]]
+Elements = Iterator[tuple[Any, Any]]
 
 
 def read_graph(graph: Any) -> Survey:
@@ -42,12 +42,12 @@ def read_file(path: Path) -> Survey:
         raise InputError("PBF is not read. Convert it: osmium cat city.osm.pbf -o city.osm.gz")
     try:
         with _OPENERS.get(path.suffix.lower(), open)(path, "rb") as file:
-            events = iterparse(file, events=("start", "end"))
-            _, root = next(events)
+            elements = _stream(file)
+            _, root = next(elements)
             if _name(root) == "graphml":
-                return _read_graphml(events, root)
+                return _read_graphml(elements, root.tag.removesuffix("graphml"))
             if _name(root) == "osm":
-                return _read_osm(events, root)
+                return _read_osm(elements)
             raise InputError(f"it holds <{_name(root)}>, not a network. {_FORMATS}")
     except FileNotFoundError:
         raise InputError("there is no such file. Check travel.network.") from None
@@ -59,47 +59,60 @@ def _name(element: Element) -> str:
     return element.tag.rpartition("}")[2]
 
 
-def _read_graphml(events: Events, root: Element) -> Survey:
+def _stream(file: IO[bytes]) -> Elements:
+    """The root, then each finished child of it or of a <graph>, with its parent.
+
+    `iterparse` would stop at every attribute of every edge, which takes twice as long.
+    """
+    builder = TreeBuilder()
+    top, parser = builder.start("top", {}), XMLParser(target=builder)
+    chunk = b"any"
+    while chunk:
+        had_root = len(top)
+        if chunk := file.read(2**14):
+            parser.feed(chunk)
+        else:
+            parser.close()
+        for root in top:
+            if not had_root:
+                yield top, root
+            graphs = [child for child in root if _name(child) == "graph"]
+            for parent in (root, *graphs):
+                unfinished = bool(chunk) and (parent is root or parent in root[-1:])
+                finished = parent[: len(parent) - unfinished]
+                del parent[: len(finished)]
+                yield from ((parent, child) for child in finished)
+
+
+def _read_graphml(elements: Elements, space: str) -> Survey:
     survey = Survey()
-    space = root.tag.removesuffix("graphml")
-    node_tag, edge_tag, graph_tag, key_tag = (space + t for t in ("node", "edge", "graph", "key"))
+    node_tag, edge_tag, key_tag = (space + name for name in ("node", "edge", "key"))
     names: dict[str | None, str] = {}
     defaults: dict[str, dict[str, Any]] = {"node": {}, "edge": {}}
-    graph = root
 
-    def attributes(element: Element) -> dict[Any, Any]:
-        return {names.get(data.get("key")): data.text for data in element}
+    def attributes(element: Element, kind: str) -> dict[Any, Any]:
+        return defaults[kind] | {names.get(data.get("key")): data.text for data in element}
 
-    for event, element in events:
-        tag = element.tag
-        if event == "start":
-            if tag == graph_tag:
-                graph = element
-            continue
-        if tag == edge_tag:
+    for graph, element in elements:
+        if element.tag == edge_tag:
             directed = element.get("directed", graph.get("edgedefault")) in ("true", "directed")
             ends = element.get("source"), element.get("target")
-            survey.add_road(*ends, defaults["edge"] | attributes(element), two_way=not directed)
-        elif tag == node_tag:
-            survey.add_node(element.get("id"), defaults["node"] | attributes(element))
-        else:
-            if tag == key_tag:
-                name = names[element.get("id")] = element.get("attr.name", element.get("id"))
-                if (default := element.findtext(space + "default")) is not None:
-                    defaults.get(element.get("for"), {})[name] = default
-            elif names.get(element.get("key")) == "crs":
-                survey.crs = element.text
-            continue
-        del graph[:]
+            survey.add_road(*ends, attributes(element, "edge"), two_way=not directed)
+        elif element.tag == node_tag:
+            survey.add_node(element.get("id"), attributes(element, "node"))
+        elif element.tag == key_tag:
+            name = names[element.get("id")] = element.get("attr.name", element.get("id"))
+            if (default := element.findtext(space + "default")) is not None:
+                defaults.get(element.get("for"), {})[name] = default
+        elif names.get(element.get("key")) == "crs":
+            survey.crs = element.text
     return survey
 
 
-def _read_osm(events: Events, root: Element) -> Survey:
+def _read_osm(elements: Elements) -> Survey:
     points: dict[int, complex] = {}
     ways = []
-    for event, element in events:
-        if event == "start" or element.tag not in ("node", "way", "relation"):
-            continue
+    for _, element in elements:
         try:
             if element.get("action") == "delete" or element.get("visible") == "false":
                 pass
@@ -117,7 +130,6 @@ def _read_osm(events: Events, root: Element) -> Survey:
             ) from None
         if len(points) > MAX_OSM_POINTS:
             raise too_large(MAX_OSM_POINTS, "points")
-        del root[:]
     return _split_at_junctions(ways, points)
 
 

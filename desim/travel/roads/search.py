@@ -28,9 +28,11 @@ FAN = record(first="u4", end="u4", ticket="i8", reach="f8")
 CELL = record(seconds="f8", metres="f8", owner="i8")
 
 _ROW_BYTES = 256 * 2**20
-_FEWEST_ROWS = 16
+_FEWEST_ROWS, _MOST_ROWS = 16, 64
 _SMALL_NETWORK = 20_000
 _WHOLE_ROW_SHARE = 0.4  # of the way across the network
+# The outermost nodes in these directions are landmarks.
+_BEARINGS = ((1, 0), (1, 1), (0, 1), (-1, 1), (-1, 0), (-1, -1), (0, -1), (1, -1))
 _MOST_LEGS = 1_000_003
 # The spare node and fan past the last hold the counts of questions and of tickets.
 _COUNTER = -1
@@ -44,18 +46,50 @@ class Search(NamedTuple):
     nodes: np.ndarray
     fans: np.ndarray  # by courier type, sort of arc and node
     arcs: np.ndarray
+    landmarks: np.ndarray  # by type and node: seconds to each landmark, then minus those from it
     rows: np.ndarray
     legs: np.ndarray  # a hash table of single answers, which outlive their rows
 
 
-def new_search(pace: float, nodes: np.ndarray, fans: np.ndarray, arcs: np.ndarray) -> Search:
+def new_search(
+    pace: float, nodes: np.ndarray, fans: np.ndarray, arcs: np.ndarray, served: np.ndarray
+) -> Search:
     types, count = len(fans), len(nodes)
-    rows = min(2 * types * count, max(_FEWEST_ROWS, _ROW_BYTES // (count * CELL.itemsize)))
+    rows, room = 2 * types * count, _ROW_BYTES // (count * CELL.itemsize)
+    if rows > room:  # Few rows are used again, and fresh memory is slow.
+        rows = min(max(room, _FEWEST_ROWS), _MOST_ROWS * types)
     width = math.hypot(np.ptp(nodes["x"][:-1]), np.ptp(nodes["y"][:-1]))
     whole_rows_from = _WHOLE_ROW_SHARE * width * pace if count > _SMALL_NETWORK else 0.0
     legs = np.zeros(min(types * count**2, _MOST_LEGS), CELL)
     cells = np.zeros((rows, count), CELL)
-    return Search(pace, whole_rows_from, nodes, fans.copy(), arcs, cells, legs)
+    landmarks = np.zeros((types, count, 2 * len(_BEARINGS)))
+    search = Search(pace, whole_rows_from, nodes, fans.copy(), arcs, landmarks, cells, legs)
+    x, y = nodes["x"][served], nodes["y"][served]
+    outermost = [served[np.argmax(east * x + north * y)] for east, north in _BEARINGS]
+    _measure_landmarks(search, np.array(outermost))
+    return search
+
+
+@kernel
+def _measure_landmarks(search: Search, landmarks: np.ndarray) -> None:
+    for vehicle in range(len(search.fans)):
+        for column in range(2 * len(landmarks)):
+            way, landmark = column // len(landmarks), landmarks[column % len(landmarks)]
+            search.fans[vehicle, way, landmark].reach = np.inf
+            _begin_row(search, vehicle, way, landmark)
+            for node in range(len(search.nodes) - 2, -1, -1):
+                seconds = _cell(search, vehicle, way, landmark, node).seconds
+                search.landmarks[vehicle, node, column] = seconds if way == UP else -seconds
+
+
+@inline
+def least_seconds(search: Search, vehicle: int, origin: int, target: int) -> float:
+    """A lower bound, by the triangle inequality with each landmark."""
+    start, end = search.landmarks[vehicle, origin], search.landmarks[vehicle, target]
+    least = 0.0
+    for column in range(np.uint64(2 * len(_BEARINGS))):
+        least = max(least, start[column] - end[column])
+    return least
 
 
 @kernel
@@ -124,7 +158,7 @@ def _is_held(search: Search, fan: Record) -> bool:
 
 
 @inline
-def _least_seconds(search: Search, one: int, other: int) -> float:
+def _as_the_crow_flies(search: Search, one: int, other: int) -> float:
     start, end = search.nodes[one], search.nodes[other]
     return math.sqrt((end.x - start.x) ** 2 + (end.y - start.y) ** 2) * search.pace
 
@@ -138,7 +172,7 @@ def open_leg(search: Search, vehicle: int, origin: int, target: int) -> Record:
 @inner
 def _true_cell(search: Search, vehicle: int, way: int, anchor: int, node: int) -> Record:
     """The node's cell in the row to (UP) or from (DOWN) the anchor, widened until it is true."""
-    fan, least = search.fans[vehicle, way, anchor], _least_seconds(search, anchor, node)
+    fan, least = search.fans[vehicle, way, anchor], _as_the_crow_flies(search, anchor, node)
     reach = 0.0 if _is_held(search, fan) and least <= fan.reach else 3 * least + 1
     while True:
         if reach:
@@ -193,7 +227,7 @@ def _clear_ancestors(search: Search, row: np.ndarray, ticket: int, node: int) ->
 def _fill_down(search: Search, row: np.ndarray, fans: np.ndarray, anchor: int, node: int) -> None:
     while node >= 0:
         cell = row[node]
-        if _least_seconds(search, anchor, node) <= fans[anchor].reach:
+        if _as_the_crow_flies(search, anchor, node) <= fans[anchor].reach:
             for index in range(fans[node].first, fans[node].end):
                 arc = search.arcs[index]
                 improve(cell, arc, row[arc.node])

@@ -4,7 +4,6 @@ import math
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from functools import lru_cache
 
 from ...units import parse_quantity
 
@@ -57,7 +56,6 @@ def main_kind(highway: str) -> str:
     return highway.removesuffix("_link")
 
 
-@lru_cache(maxsize=4096)
 def plausible_speed(maxspeed: str, highway: str) -> float:
     """The mean of the limits in a `maxspeed` tag, or else the usual speed on such a road."""
     limits = [_limit(part) for part in re.split(r"[|;,]", maxspeed.lower())]

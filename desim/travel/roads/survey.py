@@ -69,15 +69,25 @@ class Survey:
         two_way: bool,
         by_request: bool = False,
     ) -> None:
+        get = attributes.get
         try:
-            highway = _first_word(str(attributes.get("highway", "")))
-            measures = _measures(attributes, highway)
-            shape = shape_of(attributes.get("geometry"))
+            highway, speed = _kind_and_speed(str(get("highway", "")), str(get("maxspeed", "")))
+            metres = _amount(attributes, "length" if "length" in attributes else "distance")
+            seconds, kph = _amount(attributes, "travel_time"), _amount(attributes, "speed_kph")
+            if "weight" in attributes and math.isnan(metres) and math.isnan(seconds):
+                raise InputError(
+                    "has only a weight, which could be a time or a distance. "
+                    "Name it length (metres) or travel_time (seconds)."
+                )
+            shape = shape_of(get("geometry"))
         except InputError as error:
             raise InputError(f"the edge from {tail!r} to {head!r} {error}") from None
         ends = self._number(tail), self._number(head)
         kind = self.kinds.setdefault(highway, len(self.kinds))
-        self._roads.append((*ends, two_way, by_request, kind, *measures, len(shape) // 2))
+        speed = speed if math.isnan(kph) else kph * KPH
+        self._roads.append(
+            (*ends, two_way, by_request, kind, metres, seconds, speed, len(shape) // 2)
+        )
         self._shapes.extend(shape)
         if len(self._roads) > MAX_ROADS:
             raise too_large(MAX_ROADS, "edges")
@@ -129,24 +139,11 @@ def too_large(limit: int, things: str) -> InputError:
 
 
 @lru_cache(maxsize=4096)
-def _first_word(tag: str) -> str:
-    """OSMnx writes a list where it has merged roads of several kinds."""
-    word = re.search(r"\w+", tag)
-    return word[0] if word else ""
-
-
-def _measures(attributes: Mapping[str, Any], highway: str) -> tuple[float, float, float]:
-    metres = _amount(attributes, "length" if "length" in attributes else "distance")
-    seconds = _amount(attributes, "travel_time")
-    if "weight" in attributes and math.isnan(metres) and math.isnan(seconds):
-        raise InputError(
-            "has only a weight, which could be a time or a distance. "
-            "Name it length (metres) or travel_time (seconds)."
-        )
-    speed = _amount(attributes, "speed_kph") * KPH
-    if math.isnan(speed):
-        speed = plausible_speed(str(attributes.get("maxspeed", "")), highway)
-    return metres, seconds, speed
+def _kind_and_speed(highway: str, maxspeed: str) -> tuple[str, float]:
+    """OSMnx writes a list where it has merged roads of several kinds: the first one counts."""
+    word = re.search(r"\w+", highway)
+    kind = word[0] if word else ""
+    return kind, plausible_speed(maxspeed, kind)
 
 
 def _amount(attributes: Mapping[str, Any], key: str) -> float:

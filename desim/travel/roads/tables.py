@@ -1,16 +1,28 @@
-"""Streets as the engine and dispatchers see them: `free_leg` and `turning_point`."""
+"""Streets as the engine and dispatchers see them: legs and turning points."""
 
 from typing import Any, NamedTuple
 
 import numba
 import numpy as np
-from numba.experimental import structref
 from numba.extending import intrinsic
 
 from ...compiled import inline, inner, kernel
 from ...model import TOLERANCE, Place, Record
-from ..ground import free_leg, implements, turning_point
-from .search import CELL, Search, as_int, leg_key, next_arc, open_leg, quickest, store
+from ..ground import free_leg, implements, least_leg, turning_point
+from .hierarchy import ARC
+from .search import (
+    CELL,
+    FAN,
+    NODE,
+    Search,
+    as_int,
+    least_seconds,
+    leg_key,
+    next_arc,
+    open_leg,
+    quickest,
+    store,
+)
 
 # A courier's trail holds the next nodes of their leg, and the cost left at each. Before those
 # come the whole leg, and the node before the first.
@@ -18,71 +30,98 @@ _TRAIL_CELLS = 256
 _WHOLE, _BEFORE, _FIRST_NODE = range(3)
 
 
-@structref.register
-class _HeldType(numba.types.StructRef):
-    pass
-
-
-class _Held(structref.StructRefProxy):
-    """Keeps arrays alive for as long as the tables that point to them."""
-
-
-structref.define_proxy(_Held, _HeldType, ["search", "trails"])
+_PACKED_WORDS = 128  # room for the descriptions of a dozen arrays
 
 
 class Roads(NamedTuple):
-    """Plans are passed by value, so with the arrays in here all code would compile far slower."""
+    """Plans are passed by value, so with all the arrays in here code would compile far slower."""
 
     least_stretch: float
-    held: _Held
+    packed: np.ndarray  # the bytes of a `Search` and the trails, as compiled code lays them out
+
+
+class _Owner(np.ndarray):
+    """Keeps alive the arrays that its bytes point to."""
+
+    contents: tuple[Search, np.ndarray]
 
 
 def make_tables(least_stretch: float, search: Search, couriers: int) -> Roads:
-    return Roads(least_stretch, _hold(search, np.zeros((couriers, _TRAIL_CELLS), CELL)))
+    owner = _Owner(_PACKED_WORDS, np.int64)  # It must own its bytes to be the base of their view.
+    owner.contents = search, np.zeros((couriers, _TRAIL_CELLS), CELL)
+    packed = owner.view(np.ndarray)
+    _pack(packed.ctypes.data, owner.contents)
+    return Roads(least_stretch, packed)
+
+
+def _contents_type() -> Any:
+    def array(dtype: Any, dimensions: int) -> Any:
+        return numba.types.Array(numba.from_dtype(np.dtype(dtype)), dimensions, "C")
+
+    kinds = [(NODE, 1), (FAN, 3), (ARC, 1), (float, 3), (CELL, 2), (CELL, 1)]
+    fields = [numba.float64, numba.float64, *(array(*kind) for kind in kinds)]
+    return numba.types.Tuple([numba.types.NamedTuple(fields, Search), array(CELL, 2)])
+
+
+def _write(_: Any, address: Any, contents: Any) -> Any:
+    def write(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
+        pointer = builder.inttoptr(arguments[0], arguments[1].type.as_pointer())
+        builder.store(arguments[1], pointer)
+        return context.get_dummy_value()
+
+    return numba.void(address, _contents_type()), write
+
+
+def _read(_: Any, packed: Any) -> Any:
+    def read(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        data = context.make_array(packed)(context, builder, arguments[0]).data
+        kind = context.get_value_type(signature.return_type)
+        return builder.load(builder.bitcast(data, kind.as_pointer()))
+
+    return _contents_type()(packed), read
+
+
+_store_at: Any = intrinsic(_write)
+_unpack: Any = intrinsic(_read)  # for `inner` functions only, as it counts no references
 
 
 @kernel
-def _hold(search: Search, trails: np.ndarray) -> _Held:
-    return _Held(search, trails)
-
-
-def _unwrap(_: Any, held: Any) -> Any:
-    """The search and the trails. `held.search` would need reference counting, which is slow."""
-    contents = numba.types.Tuple(list(held.field_dict.values()))
-
-    def load(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
-        counting = context.subtarget(enable_nrt=True)
-        fields = structref._Utils(counting, builder, held).get_data_struct(arguments[0])
-        return context.make_tuple(builder, contents, [fields.search, fields.trails])
-
-    return contents(held), load
-
-
-_contents: Any = intrinsic(_unwrap)
+def _pack(address: int, contents: tuple[Search, np.ndarray]) -> None:
+    _store_at(address, contents)
 
 
 @implements(free_leg, Roads)
 def _free_leg(ground: Roads, courier: Record, origin: Place, target: Place) -> tuple[float, float]:
-    return _leg(ground.held, as_int(courier.type), as_int(origin.node), as_int(target.node))
+    return _leg(ground.packed, as_int(courier.type), as_int(origin.node), as_int(target.node))
+
+
+@implements(least_leg, Roads)
+def _least_leg(ground: Roads, courier: Record, origin: Place, target: Place) -> float:
+    return _least(ground.packed, as_int(courier.type), as_int(origin.node), as_int(target.node))
 
 
 @implements(turning_point, Roads)
 def _turning_point(
     ground: Roads, courier: Record, origin: Place, target: Place, share: float
 ) -> tuple[Place, float, float]:
-    return _next_junction(ground.held, courier, as_int(origin.node), as_int(target.node), share)
+    return _next_junction(ground.packed, courier, as_int(origin.node), as_int(target.node), share)
 
 
 @inner
-def _leg(held: _Held, vehicle: int, origin: int, target: int) -> tuple[float, float]:
-    return quickest(_contents(held)[0], vehicle, origin, target)
+def _leg(packed: np.ndarray, vehicle: int, origin: int, target: int) -> tuple[float, float]:
+    return quickest(_unpack(packed)[0], vehicle, origin, target)
+
+
+@inner
+def _least(packed: np.ndarray, vehicle: int, origin: int, target: int) -> float:
+    return least_seconds(_unpack(packed)[0], vehicle, origin, target)
 
 
 @inner
 def _next_junction(
-    held: _Held, courier: Record, origin: int, target: int, share: float
+    packed: np.ndarray, courier: Record, origin: int, target: int, share: float
 ) -> tuple[Place, float, float]:
-    search, trails = _contents(held)
+    search, trails = _unpack(packed)
     if origin == target:
         return _place(search, target), 1.0, 1.0
     trail, vehicle = trails[courier.number], as_int(courier.type)
