@@ -39,6 +39,12 @@ def build_charging(
         else:
             charger["x"], charger["y"] = projection.to_metres(given.lon, given.lat)
     located = ground.locate(chargers["x"], chargers["y"], "chargers")
+    gaps = np.hypot(located[0] - chargers["x"], located[1] - chargers["y"])
+    if np.any(gaps > settings.travel.snap_limit):
+        raise InputError(
+            f"charging.chargers: number {gaps.argmax() + 1} is {gaps.max():,.0f} m from the "
+            "network. Move it, or raise travel.snap_limit."
+        )
     chargers["x"], chargers["y"], chargers["node"] = located
     return Charging(chargers, float(spec.full_in), float(spec.below), float(spec.up_to))
 

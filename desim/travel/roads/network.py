@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.spatial import KDTree
 
 from ...errors import InputError
 from ...geography import Projection
@@ -90,7 +89,10 @@ class Network:
         self._fans, self._arcs = fans_and_arcs(hierarchy, vehicles)
 
         self.x, self.y, self._parent = x[order], y[order], hierarchy.parent
-        self.served = np.flatnonzero(served[order])  # the nodes that places snap to
+        # The nodes that places snap to, from west to east.
+        self.served = number[served][np.lexsort((y[served], x[served]))]
+        self._junctions = (self.x + 1j * self.y)[self.served]
+        self._corners = np.array([(end(x[served]), end(y[served])) for end in (np.min, np.max)])
         self.nodes_left_out = int((~kept).sum())
         self._shapes = shapes
         self._drawn = _one_of_each_street(tail, head, metres, used)
@@ -108,7 +110,7 @@ class Network:
         are held to the limit itself when the scenario is loaded.
         """
         places = np.column_stack([x, y])
-        low, high = self._tree.mins - self.snap_limit, self._tree.maxes + self.snap_limit
+        low, high = self._corners[0] - self.snap_limit, self._corners[1] + self.snap_limit
         outside = ~np.all((low <= places) & (places <= high), axis=1)
         if outside.any():
             first = places[outside.argmax()]
@@ -122,11 +124,16 @@ class Network:
 
     def nearest(self, x: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The metres from each place to the nearest junction that is served, and that junction."""
-        gaps, found = self._tree.query(np.column_stack([x, y]))
+        # Generated places are junctions already, and importing the tree outlasts many a run.
+        places = x + 1j * np.asarray(y)
+        found = np.searchsorted(self._junctions, places).clip(max=len(self.served) - 1)
+        gaps, off = np.zeros(len(places)), self._junctions[found] != places
+        if off.any():
+            gaps[off], found[off] = self._tree.query(np.column_stack([x, y])[off])
         return gaps, self.served[found]
 
     def extent(self, in_degrees: bool = False) -> str:
-        x, y = np.transpose([self._tree.mins, self._tree.maxes])
+        x, y = self._corners.T
         if self.projection and in_degrees:
             x, y = self.projection.to_degrees(x, y)
             return (
@@ -183,7 +190,9 @@ class Network:
         return new_search(self._pace, nodes, self._fans, self._arcs, self.served)
 
     @cached_property
-    def _tree(self) -> KDTree:
+    def _tree(self) -> Any:
+        from scipy.spatial import KDTree
+
         return KDTree(np.column_stack([self.x, self.y])[self.served])
 
     def _as_legs(self, origins: Any, targets: Any, types: Any) -> np.ndarray:
