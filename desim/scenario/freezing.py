@@ -31,7 +31,8 @@ def freeze(scenario: Scenario, path: Path, inputs: str) -> None:
     keys["clock"] = format_clock(scenario.clock)
     if tables.started:
         keys["started"] = tables.started
-    if origin := scenario.as_read.projection:  # Otherwise a network chooses it, as it did before.
+    # Without tables to place, a network chooses the origin as it did before.
+    if origin := (tables if tables.claims or tables.couriers else scenario.as_read).projection:
         keys["origin"] = asdict(origin)
 
     for name in ("claims", "couriers"):

@@ -95,7 +95,7 @@ class Network:
         self._corners = np.array([(end(x[served]), end(y[served])) for end in (np.min, np.max)])
         self.nodes_left_out = int((~kept).sum())
         self._shapes = shapes
-        self._drawn = _one_of_each_street(tail, head, metres, used)
+        self._drawn = _one_of_each_street(tail, head, shapes, used)
 
     def __getstate__(self) -> dict[str, Any]:
         return {key: value for key, value in vars(self).items() if key not in ("_search", "_tree")}
@@ -220,9 +220,10 @@ def _least_ratio(costs: np.ndarray, direct: np.ndarray) -> float:
 
 
 def _one_of_each_street(
-    tail: np.ndarray, head: np.ndarray, metres: np.ndarray, used: np.ndarray
+    tail: np.ndarray, head: np.ndarray, shapes: Lines, used: np.ndarray
 ) -> np.ndarray:
     """The roads in use, without the second edge by which a directed graph states a two-way one."""
     roads = np.flatnonzero(used.reshape(2, -1).any(axis=0))
     ends = np.minimum(tail, head)[roads] * (head.max() + 1) + np.maximum(tail, head)[roads]
-    return roads[np.unique(ends + 1j * np.round(metres[roads]), return_index=True)[1]]
+    course = shapes.totals(np.round(shapes.x * 1e4) + 3 * np.round(shapes.y * 1e4))[roads]
+    return roads[np.unique(ends + 1j * course, return_index=True)[1]]
