@@ -12,9 +12,9 @@ from .candidates import NOBODY, Candidates, make_insertions, near_candidates, ri
 from .features import Features
 
 SKIP = -1  # The fake courier: the claim goes on waiting.
-# What the choices are expected to cost, in typical jobs: couriers' time, the same weighted by how
-# scarce couriers are, and customers' time.
-EXPECTED = ("effort", "scarce_effort", "delay")
+# What the choices are expected to cost, in typical jobs: couriers' time, their travel beyond the
+# claims' own trips, and customers' time. The first two count as far as couriers are scarce.
+EXPECTED = ("effort", "detour", "delay")
 _IDLE_SHARE = list(features.FEATURES["gamble"]).index("idle_share")
 
 
@@ -70,13 +70,13 @@ class Deliberation:
 
     def accept(self, offer: Offer, choices: np.ndarray) -> None:
         """Take each claim's choice of a candidate, or SKIP. No two may name one courier."""
-        insertions, added, waited = _insertions(*offer[:4], choices, self._scale.now)
+        insertions, *costs = _insertions(self._plan, offer[:4], choices, self._scale.now)
         make_insertions(self._plan, insertions)
         self.assignment.assign_many(insertions)
         self._waiting -= len(insertions)
         scarcity = (1 - float(offer.features.gamble[_IDLE_SHARE])) ** 4
-        for name, seconds in zip(EXPECTED, (added, added * scarcity, waited), strict=True):
-            self.expected[name] += seconds / self._scale.job
+        for name, seconds, weight in zip(EXPECTED, costs, (scarcity, scarcity, 1), strict=True):
+            self.expected[name] += weight * seconds / self._scale.job
 
 
 @kernel
@@ -105,20 +105,18 @@ def _within(
 
 @kernel
 def _insertions(
-    claims: np.ndarray,
-    couriers: np.ndarray,
-    slots: np.ndarray,
-    pairs: np.ndarray,
-    choices: np.ndarray,
-    now: float,
-) -> tuple[np.ndarray, float, float]:
-    insertions, made, added, waited = np.empty((len(claims), 4), np.int64), 0, 0.0, 0.0
+    plan: Plan, offered: tuple[np.ndarray, ...], choices: np.ndarray, now: float
+) -> tuple[np.ndarray, float, float, float]:
+    claims, couriers, slots, pairs = offered
+    insertions, made = np.empty((len(claims), 4), np.int64), 0
+    effort = detour = delay = 0.0
     for row in range(len(claims)):
         if choices[row] != SKIP:
-            pair = pairs[row, choices[row]]
-            insertions[made, 0] = claims[row]
-            insertions[made, 1] = couriers[slots[row, choices[row]]]
+            pair, courier = pairs[row, choices[row]], couriers[slots[row, choices[row]]]
+            insertions[made, 0], insertions[made, 1] = claims[row], courier
             insertions[made, 2], insertions[made, 3] = pair.pickup_at, pair.dropoff_at
-            added, waited = added + pair.added_time, waited + pair.delivered - now + pair.delay
             made += 1
-    return insertions[:made], added, waited
+            trip = plan.claims[claims[row]].trip / plan.couriers[courier].speed
+            effort, detour = effort + pair.added_time, detour + pair.added_travel - trip
+            delay += pair.delivered - now + pair.delay
+    return insertions[:made], effort, detour, delay

@@ -11,7 +11,7 @@ from .deliberation import EXPECTED
 from .ledger import COUNTED
 
 STATISTICS = (*COUNTED, *EXPECTED)
-_USUAL_TERMS = {"assigned": 1.0, "scarce_effort": -0.7}
+_USUAL_TERMS = {"assigned": 1.0, "effort": -0.4, "detour": -1.2, "delay": -0.1}
 
 
 def _known(terms: dict[str, float]) -> dict[str, float]:

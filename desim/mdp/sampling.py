@@ -74,7 +74,7 @@ def q_learning(
 
     A pair that is illegal, or that was never tried, is worth minus infinity.
     """
-    steps = _legal_steps(experience, gamma, legal)
+    steps = legal_steps(experience, gamma, legal)
     values, visits = np.full(legal.shape, -np.inf), np.zeros(legal.shape)
     values[steps.state, steps.action] = 0.0
     for _ in range(passes):
@@ -97,7 +97,7 @@ def explore(
     values, visits = np.where(legal, 0.0, -np.inf), np.zeros(legal.shape)
     for round_seed in np.random.SeedSequence(seed).generate_state(rounds):
         experience = sampler(epsilon_greedy(values, epsilon), int(round_seed))
-        _back_up(_legal_steps(experience, gamma, legal), values, visits, _rate(step_size))
+        _back_up(legal_steps(experience, gamma, legal), values, visits, _rate(step_size))
     return np.where(visits > 0, values, -np.inf)
 
 
@@ -119,7 +119,7 @@ def _steps(log: Experience, gamma: float, states: int) -> _Steps:
     return _Steps(log.state, log.action, log.reward, log.next_state, gamma**log.duration, log.last)
 
 
-def _legal_steps(log: Experience, gamma: float, legal: np.ndarray) -> _Steps:
+def legal_steps(log: Experience, gamma: float, legal: np.ndarray) -> _Steps:
     log.check_fits(*legal.shape)
     allowed = legal[log.state, log.action]
     if not allowed.all():

@@ -2,7 +2,7 @@
 
 from importlib.util import find_spec
 
-from desim.errors import InputError
+from desim.errors import DispatcherError
 
 INSTALL = "pip install 'desim-dispatch[learn]'"
 TO_DISPATCH = ("torch", "safetensors")
@@ -12,4 +12,4 @@ TO_TRAIN = (*TO_DISPATCH, "tensorboard")
 def require(packages: tuple[str, ...] = TO_DISPATCH) -> None:
     missing = [name for name in packages if find_spec(name) is None]
     if missing:
-        raise InputError(f"this needs {' and '.join(missing)}. Install with: {INSTALL}")
+        raise DispatcherError(f"this needs {' and '.join(missing)}. Install with: {INSTALL}")

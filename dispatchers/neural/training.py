@@ -21,7 +21,7 @@ from .folder import Row, Standing, part_of
 from .plots import save_training_plot
 from .weights import Arrays, Weights, save_weights
 
-_VALIDATIONS = 10
+_VALIDATIONS = 6
 _SECONDS_BETWEEN_CHECKPOINTS = 5.0
 _FREE_ON_RESUMING = {"iterations", "test_days"}
 

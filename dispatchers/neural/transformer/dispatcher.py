@@ -4,7 +4,6 @@ from typing import TYPE_CHECKING
 
 from desim.gamble import Assignment, Gamble
 
-from ..extra import require
 from .rounds import Rounds
 from .settings import POLICY
 
@@ -20,7 +19,6 @@ class Transformer:
     """
 
     def __init__(self, weights: str | None = None, device: str = "cpu") -> None:
-        require()
         from ..devices import find_device
 
         self._device = find_device(device)

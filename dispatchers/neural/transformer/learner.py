@@ -8,6 +8,7 @@ import torch
 
 from desim.errors import InputError
 from desim.learning.days import training_days
+from desim.learning.deliberation import Offer
 from desim.results.metrics import Metrics
 from desim.results.recording import result_of
 from desim.scenario.scenario import Scenario
@@ -46,13 +47,15 @@ class TransformerLearner:
 
     def improve(self, rng: np.random.Generator, progress: float) -> Row:
         options, days = self._options, training_days(rng, self._options.days)
+        lessons = []
+        if not self._reinforcing and (progress < options.cloning or not self._calibrated):
+            lessons = [each for day in days for each in cloning.watch(self._scenario, day, options)]
         if not self._calibrated:
-            self._calibrate(days)
+            self._calibrate([lesson.offer for lesson in lessons])
         if not self._reinforcing and progress >= options.cloning:
             self._reinforcing = True
             self._policy.network.soften(options.softening)
         if not self._reinforcing:
-            lessons = self._watch(days)
             self._optimiser.set_rate(options.cloning_rate * _fading(progress / options.cloning))
             return cloning.clone(self._optimiser, lessons, options, rng) if lessons else {}
 
@@ -86,11 +89,7 @@ class TransformerLearner:
         self._calibrated, self._reinforcing = True, bool(state["reinforcing"])
         self._spread = ppo.Spread(*state["spread"].tolist()) if len(state["spread"]) else None
 
-    def _watch(self, days: Sequence[int]) -> list[cloning.Lesson]:
-        return [each for day in days for each in cloning.watch(self._scenario, day, self._options)]
-
-    def _calibrate(self, days: Sequence[int]) -> None:
-        offers = [lesson.offer for lesson in self._watch(days)]
+    def _calibrate(self, offers: Sequence[Offer]) -> None:
         if not offers:
             raise InputError(
                 f"{self._scenario.name}: no claim ever had a courier to choose, so there is "

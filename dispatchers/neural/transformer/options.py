@@ -15,17 +15,17 @@ Positive = Annotated[float, Field(gt=0)]
 
 
 class Options(TrainingSettings, Architecture, RewardSettings):
-    iterations: Annotated[int, Field(ge=1)] = 40
+    iterations: Annotated[int, Field(ge=1)] = 30
     days: Annotated[int, Field(ge=1, le=1024)] = 8  # played side by side in an iteration
     minibatch: Annotated[int, Field(ge=1)] = 128  # offers
     epochs: Annotated[int, Field(ge=1, le=100)] = 2
 
     teacher: str = "hungarian"
-    cloning: Share = 0.1  # of the budget, spent before PPO
+    cloning: Share = 0.06  # of the budget, spent before PPO
     cloning_rate: Positive = 3e-3
-    softening: Positive = 2.0  # A clone is too sure of itself to explore: its logits are divided.
+    softening: Positive = 1.5  # A clone is too sure of itself to explore: its logits are divided.
 
-    learning_rate: Positive = 1e-3  # It falls over the budget, and so does `entropy`.
+    learning_rate: Positive = 3e-3  # It falls over the budget, and so does `entropy`.
     entropy: Annotated[float, Field(ge=0)] = 0.01
     half_life: PositiveDuration | None = None  # of the discount
     trace_half_life: PositiveDuration | None = None  # of GAE's λ
@@ -40,5 +40,5 @@ class Options(TrainingSettings, Architecture, RewardSettings):
     @property
     def half_lives(self) -> tuple[float, float]:
         """Deliveries pay long after the choice that earned them, so ratios need longer ones."""
-        usual = (600.0, 90.0) if self.reward == "additive" else (HOUR, HOUR / 2)
+        usual = (180.0, 20.0) if self.reward == "additive" else (HOUR, HOUR / 2)
         return self.half_life or usual[0], self.trace_half_life or usual[1]

@@ -9,7 +9,7 @@ import torch
 from desim.learning.deliberation import Offer
 from desim.scenario.parsing import checked
 
-from ..devices import one_thread
+from ..devices import one_thread, seeded
 from ..weights import Arrays, Weights
 from .batch import collate
 from .network import Network
@@ -20,8 +20,7 @@ from .settings import FEATURE_NAMES, POLICY, Architecture
 class Policy:
     def __init__(self, architecture: Architecture, device: torch.device, seed: int = 0) -> None:
         self.architecture, self.device = architecture, device
-        with torch.random.fork_rng(devices=[]):
-            torch.default_generator.manual_seed(seed)
+        with seeded(seed):
             self.network = Network(architecture).to(device)
 
     @classmethod

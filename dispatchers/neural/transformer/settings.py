@@ -41,6 +41,6 @@ class Architecture(Section):
     size: Literal["tiny", "medium", "big"] = "tiny"
     coordinates: Literal["linear", "fourier", "grid"] = "linear"
     features: Annotated[list[str], BeforeValidator(_groups)] = _USUAL_GROUPS
-    candidates: Annotated[int, Field(ge=1, le=256)] = 6  # couriers for each claim
-    reach: Annotated[int, Field(ge=1)] = 12  # claims for each courier
+    candidates: Annotated[int, Field(ge=1, le=256)] = 4  # couriers for each claim
+    reach: Annotated[int, Field(ge=1)] = 8  # claims for each courier
     insert: bool = True  # whether couriers who hold claims are candidates too
