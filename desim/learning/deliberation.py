@@ -35,8 +35,9 @@ class Deliberation:
         self.assignment = Assignment()
         self.expected = dict.fromkeys(EXPECTED, 0.0)
         self.claims, self._gamble, self._most = gamble.claims.number, gamble, candidates
-        self._insert, self._waiting = insert, len(self.claims)
-        self._fleet = gamble.fleet.number if self._waiting else self.claims
+        self._insert = insert
+        self._assigned: list[int] = []
+        self._fleet = gamble.fleet.number if len(self.claims) else self.claims
         if len(self._fleet):
             self._plan = plan = gamble.draft(gamble.fleet)
             self._scale = features.scale_of(plan, self._fleet, len(gamble.history), gamble.now)
@@ -60,20 +61,26 @@ class Deliberation:
             return None
         claims = claims[rows]
         entities = features.describe_entities(plan, claims, couriers, scale)
-        seen = Features(*entities, described[rows], self.describe())
+        seen = Features(*entities, described[rows], self._describe_gamble())
         return Offer(claims, couriers, slots, candidates.pair[rows], seen)
 
-    def describe(self) -> np.ndarray:
-        """The features of the whole gamble. Ask only after an offer was made."""
-        clock = self._gamble.clock
-        return features.describe_gamble(self._plan, self._fleet, self._waiting, clock, self._scale)
+    def overdue(self, jobs: float, idle_share: float) -> np.ndarray:
+        """The claims still waiting after so many typical jobs, if that share of the fleet idles."""
+        if not len(self._fleet) or self._describe_gamble()[_IDLE_SHARE] < idle_share:
+            return self.claims[:0]
+        late = self.claims[self._gamble.claims.waited > jobs * self._scale.job]
+        return late[~np.isin(late, self._assigned)] if len(late) else late
+
+    def _describe_gamble(self) -> np.ndarray:
+        waiting, clock = len(self.claims) - len(self._assigned), self._gamble.clock
+        return features.describe_gamble(self._plan, self._fleet, waiting, clock, self._scale)
 
     def accept(self, offer: Offer, choices: np.ndarray) -> None:
         """Take each claim's choice of a candidate, or SKIP. No two may name one courier."""
         insertions, *costs = _insertions(self._plan, offer[:4], choices, self._scale.now)
         make_insertions(self._plan, insertions)
         self.assignment.assign_many(insertions)
-        self._waiting -= len(insertions)
+        self._assigned += insertions[:, 0].tolist()
         scarcity = (1 - float(offer.features.gamble[_IDLE_SHARE])) ** 4
         for name, seconds, weight in zip(EXPECTED, costs, (scarcity, scarcity, 1), strict=True):
             self.expected[name] += weight * seconds / self._scale.job

@@ -78,6 +78,8 @@ def scale_of(plan: Plan, fleet: np.ndarray, created: int, now: float) -> Scale:
         x, y = x + claim.source_x / count, y + claim.source_y / count
     for claim in plan.claims[first:created]:
         spread += ((claim.destination_x - x) ** 2 + (claim.destination_y - y) ** 2) / count
+    rules = plan.rules
+    job += rules.pickup_entry + rules.pickup_exit + rules.dropoff_entry + rules.dropoff_exit
     job = max(job, 1.0)
     rate = count / max(now - plan.claims[first].created, job / 10)
     return Scale(now, job, speed, x, y, max(math.sqrt(spread), 1.0), rate)

@@ -2,20 +2,27 @@
 
 from typing import TYPE_CHECKING
 
-from desim.gamble import Assignment, Gamble
+import numpy as np
 
-from .rounds import Rounds
+from desim.gamble import Assignment, Gamble
+from desim.learning.deliberation import Deliberation
+
+from .rounds import Rounds, take_turns
 from .settings import POLICY
 
 if TYPE_CHECKING:
     from .policy import Policy
+
+_LONGEST_HOLD = 0.25  # typical jobs
+_MANY_IDLE = 0.2  # of the fleet
 
 
 class Transformer:
     """Each claim, oldest first, takes the near courier that a network likes best, or waits.
 
     `weights` is a file or folder from `desim train`. The default is the shipped weights: those
-    trained on `hard` or, if couriers may hold several claims, on `hard-pooled`.
+    trained on `hard` or, if couriers may hold several claims, on `hard-pooled`. They meet days
+    unlike those, so with them an overdue claim takes its nearest courier while many are idle.
     """
 
     def __init__(self, weights: str | None = None, device: str = "cpu") -> None:
@@ -35,6 +42,8 @@ class Transformer:
         while offer := rounds.offer:
             (logits,), _ = policy.read([offer], decisive=True)
             rounds.answer(choose(offer, logits))
+        if not self._given:
+            _serve_overdue(rounds.deliberation)
         return rounds.deliberation.assignment
 
     def _shipped_for(self, gamble: Gamble) -> "Policy":
@@ -51,3 +60,11 @@ class Transformer:
         from .policy import Policy
 
         return Policy.from_weights(load_weights(source, POLICY), self._device)
+
+
+def _serve_overdue(deliberation: Deliberation) -> None:
+    claims = deliberation.overdue(_LONGEST_HOLD, _MANY_IDLE)
+    if len(claims) and (offer := deliberation.offer(claims, deliberation.with_room())):
+        nearest_first = np.tile(-np.arange(offer.slots.shape[1] + 1.0), (len(offer.claims), 1))
+        turns = take_turns(offer.slots, len(offer.couriers), nearest_first)
+        deliberation.accept(offer, turns.choices)

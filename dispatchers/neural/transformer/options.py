@@ -15,13 +15,13 @@ Positive = Annotated[float, Field(gt=0)]
 
 
 class Options(TrainingSettings, Architecture, RewardSettings):
-    iterations: Annotated[int, Field(ge=1)] = 30
+    iterations: Annotated[int, Field(ge=1)] = 16
     days: Annotated[int, Field(ge=1, le=1024)] = 8  # played side by side in an iteration
     minibatch: Annotated[int, Field(ge=1)] = 128  # offers
     epochs: Annotated[int, Field(ge=1, le=100)] = 2
 
     teacher: str = "hungarian"
-    cloning: Share = 0.06  # of the budget, spent before PPO
+    cloning: Share = 0.1  # of the budget, spent before PPO
     cloning_rate: Positive = 3e-3
     softening: Positive = 1.5  # A clone is too sure of itself to explore: its logits are divided.
 
