@@ -6,8 +6,6 @@ python benchmarks/roads.py large [--mixed] [--trip 3km]    448 x 448, 1,000 cour
 
 import argparse
 import json
-import os
-import subprocess
 import sys
 import tempfile
 from pathlib import Path
@@ -15,6 +13,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import tomli_w
+from measuring import run_process
 
 BLOCK_M, SPEED, CAPACITY = 100.0, 10.0, 4
 
@@ -69,15 +68,11 @@ def desim_command(folder: Path, claims: dict, couriers: dict, interval: str) -> 
 
 
 def measure(name: str, command: list[str], claims: int) -> float:
-    process = subprocess.Popen(command, stdout=subprocess.PIPE, text=True)
-    assert process.stdout
-    with process.stdout:
-        metrics = json.load(process.stdout)
-    _, process.returncode, usage = os.wait4(process.pid, 0)
-    seconds = usage.ru_utime + usage.ru_stime
+    usage = run_process(*command)
+    seconds, metrics = usage.cpu_seconds, json.loads(usage.output)
     print(
         f"{name:8} {seconds:6.1f} CPU s, {claims / seconds:5.0f} claims/s, "
-        f"{usage.ru_maxrss / 1024:5.0f} MB; CR {metrics['completion_rate']:.3f}, "
+        f"{usage.megabytes:5.0f} MB; CR {metrics['completion_rate']:.3f}, "
         f"CTD {metrics['click_to_delivery_s']:.0f} s"
     )
     return seconds
@@ -92,9 +87,9 @@ def small(folder: Path, ridepy: str | None, seed: int) -> None:
     measure("1st run", command, claims)  # compiles whatever is not cached yet
     ours = measure("desim", command, claims)
     if ridepy:
-        script = str(Path(__file__).with_name("roads_peer.py"))
-        grid = json.dumps([side, BLOCK_M, SPEED, CAPACITY])
-        theirs = measure("RidePy", [ridepy, script, str(folder), grid], claims)
+        script = str(Path(__file__).with_name("ridepy_peer.py"))
+        grid = map(str, (SPEED, CAPACITY, side, BLOCK_M))
+        theirs = measure("RidePy", [ridepy, script, str(folder), *grid], claims)
         print(f"desim handles {theirs / ours:.1f} times as many claims a second")
 
 
