@@ -1,6 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
+# A first run compiles the engine and the default dispatcher, and keeps them for all later ones.
+COMPILE := $(BIN)/desim run city --set claims.until=1h --json >/dev/null
 
 .PHONY: demo test lint reference
 
@@ -26,8 +28,10 @@ $(BIN)/python:
 
 .venv/.product: setup.cfg | $(BIN)/python
 	$(INSTALL) --editable .
+	$(COMPILE)
 	touch $@
 
 .venv/.development: setup.cfg constraints.txt | $(BIN)/python
 	$(INSTALL) --editable '.[learn,osm,cluster,dev]'
+	$(COMPILE)
 	touch $@

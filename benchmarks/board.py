@@ -18,7 +18,7 @@ import tomli_w
 from measuring import cpu_seconds, run_desim
 
 import desim
-from desim.plots import save_plots
+from desim.plots import save_animation, save_plots
 from desim.registry import BUILT_IN
 
 Job = tuple[str, Callable[[], object], list[object]]
@@ -75,6 +75,8 @@ def jobs(folder: Path, size: int) -> Iterator[Job]:
     yield "fit", partial(desim.fit_log, csv), ["fit", csv, *into(folder, "b.toml")]
     plots = partial(save_plots, result, folder / "plots", overwrite=True)
     yield "plot", plots, ["plot", run, *into(folder, "plots")]
+    gif = partial(save_animation, result, folder / "a.gif", overwrite=True)
+    yield "animate", gif, ["plot", run, "--animate", *into(folder, "a.gif")]
     report = partial(desim.write_report, run, folder / "report.html", overwrite=True)
     yield "report", report, ["report", run, *into(folder, "report.html")]
 

@@ -1,7 +1,6 @@
 """CPU time to load a log, beside what pandas takes to read the same file without checking it."""
 
 import sys
-import time
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -9,6 +8,7 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 import pandas as pd
+from measuring import cpu_seconds
 
 from desim.scenario.tables.load import TableInput, load_tables
 from desim.scenario.tables.settings import LogSettings, TableFile
@@ -23,12 +23,6 @@ def month_of_orders(rows: int) -> pd.DataFrame:
     created = np.datetime64("2024-04-01T00:00:00") + seconds
     log = pd.DataFrame(rng.normal([40.7, -74.0] * 2, 0.03, (rows, 4)).round(6), columns=PLACES)
     return log.assign(id=np.arange(rows), created=created, promised=created + 2400, fare=9.5)
-
-
-def cpu_seconds(work: Callable[[], object]) -> float:
-    started = time.process_time()
-    work()
-    return time.process_time() - started
 
 
 def main(rows: int) -> None:

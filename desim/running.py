@@ -10,7 +10,6 @@ from .gamble import Assignment, Dispatcher, Gamble
 from .registry import describe_crash, load_dispatcher, name_of
 from .results.recording import result_of
 from .results.result import Result
-from .scenario.loading import load_scenario
 from .scenario.scenario import Scenario
 
 _TICKS_PER_REPORT = 16
@@ -31,7 +30,7 @@ def simulate(
     """
     dispatch, name = load_dispatcher(dispatcher), name or name_of(dispatcher)
     own_charging = bool(getattr(dispatch, "own_charging", False))
-    simulation = Simulation(load_scenario(scenario), seed, name, own_charging)
+    simulation = Simulation(scenario, seed, name, own_charging)
     gamble = simulation.gamble
     while gamble is not None:
         assignment = ask(dispatch, name, gamble)

@@ -3,8 +3,9 @@
 import math
 from array import array
 from functools import partial
+from pathlib import Path
 from time import perf_counter
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import simpy
@@ -12,6 +13,8 @@ import simpy
 from ..errors import DispatcherError, IllegalAssignment
 from ..gamble import Assignment, Gamble
 from ..gamble.assignment import Edit
+from ..scenario.loading import load_scenario
+from ..scenario.scenario import Scenario
 from . import faults, lifecycle, motion
 from . import world as counts
 from .applying import apply_edits
@@ -23,9 +26,6 @@ from .processes import Fleet, Process, timetable
 from .ticking import Ticker
 from .world import bind, blank_draft, build_world, make_handle, most_legs_between_ticks, tally_of
 
-if TYPE_CHECKING:
-    from ..scenario.scenario import Scenario
-
 TICK_COLUMNS = ("time", "waiting", "under_way", "idle", "busy", "assigned", "dispatcher_seconds")
 
 
@@ -36,10 +36,14 @@ class Simulation:
     """
 
     def __init__(
-        self, scenario: "Scenario", seed: int = 0, name: str = "stepped", own_charging: bool = False
+        self,
+        scenario: Scenario | str | Path,
+        seed: int = 0,
+        name: str = "stepped",
+        own_charging: bool = False,
     ) -> None:
-        self.scenario, self.name = scenario, name
-        self.day = day = scenario.day(seed)
+        self.scenario, self.name = load_scenario(scenario), name
+        self.day = day = self.scenario.day(seed)
         self.world = world = build_world(day)
         self.gamble: Gamble | None = None
         self.tick_log = array("d")
