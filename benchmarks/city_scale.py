@@ -44,8 +44,8 @@ def main(dispatchers: list[str]) -> None:
                 run = run_desim("run", city, "-d", dispatcher, "--json", "--out", out)
                 audit, metrics = run_desim("audit", out), json.loads(run.output)
                 print(
-                    f"{dispatcher}: {metrics['claims']:9,} claims in {run.cpu_seconds:5.1f} CPU s and "
-                    f"{run.megabytes:,.0f} MB; CR {metrics['completion_rate']:.4f}, "
+                    f"{dispatcher}: {metrics['claims']:9,} claims in {run.cpu_seconds:5.1f} CPU s "
+                    f"and {run.megabytes:,.0f} MB; CR {metrics['completion_rate']:.4f}, "
                     f"CTD {metrics['click_to_delivery_s']:.0f} s; audit passed in "
                     f"{audit.cpu_seconds:.1f} s and {audit.megabytes:,.0f} MB",
                     flush=True,

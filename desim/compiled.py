@@ -6,6 +6,7 @@ import sys
 from collections.abc import Callable
 from contextlib import AbstractContextManager, suppress
 from functools import cache
+from importlib import import_module
 from pathlib import Path
 from types import ModuleType
 from typing import Any, TypeVar
@@ -22,6 +23,20 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 _PACKAGE = Path(__file__).parent
 _CACHE = Path(os.environ.get("NUMBA_CACHE_DIR") or user_cache_path("desim")) / "kernels"
+
+
+def _skip_blas_probe() -> None:
+    """Numba imports scipy.linalg just to choose how to convolve: a seventh of a short run."""
+    probed = "scipy.linalg.cython_blas"
+    if probed not in sys.modules:
+        sys.modules[probed] = None  # type: ignore[assignment]
+        try:
+            import_module("numba.np.arraymath")
+        finally:
+            del sys.modules[probed]
+
+
+_skip_blas_probe()
 
 
 class _LinkOnlyLibrary(JITCodeLibrary):

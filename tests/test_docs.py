@@ -25,7 +25,7 @@ def name_of(page):
     "page", [p for p in PAGES if BLOCK.search(p.read_text("utf-8"))], ids=name_of
 )
 def test_examples_run(page, tmp_path, monkeypatch):
-    """A page's blocks run in order in one folder. One that begins with a file's name is that file."""
+    """A page's blocks run in order in one folder. One that begins with a name is that file."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(sys, "path", list(sys.path))
     names = {"__name__": "__main__"}
