@@ -31,6 +31,12 @@ BUILT_IN = {
     "lookahead": BuiltIn("lookahead:Lookahead", "Recommended: batches, waits and repositions."),
     "transformer": BuiltIn("neural.transformer:Transformer", "A network chooses for each claim."),
     "learned": BuiltIn("neural.learned:Learned", "Look-ahead with learned values of the future."),
+    "zone-value": BuiltIn(
+        "tabular.zone_value:ZoneValue", "A matching with a table of value by zone and time."
+    ),
+    "warehouse-policy": BuiltIn(
+        "tabular.warehouse_policy:WarehousePolicy", "Robots carry, charge, wait or move by a table."
+    ),
 }
 
 # The options begin at the first colon that is followed by `key=`.

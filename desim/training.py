@@ -31,6 +31,8 @@ class Trainer(NamedTuple):
 TRAINERS: dict[str, Trainer] = {
     "transformer": Trainer("neural.transformer.trainer:train", "completion_rate"),
     "learned": Trainer("neural.learned.trainer:train", "completion_rate"),
+    "zone-value": Trainer("tabular.zone_learning:train", "completion_rate"),
+    "warehouse-policy": Trainer("tabular.warehouse_learning:train", "total_waiting_s"),
 }
 
 

@@ -21,6 +21,7 @@ class WorldObserver:
     def __init__(self, day: Day, world: World, draft: Plan, handle: Handle) -> None:
         self.interval, self.horizon, self.clock = day.interval, day.horizon, day.clock
         self.rules, self.type_names, self.impatient = day.rules, day.type_names, day.impatient
+        self.scenario_name = day.scenario_name
         self.seen_claims = draft.claims
         self.tick = -1  # the one that may be observed now
         self._day, self._world, self._draft, self._handle = day, world, draft, handle

@@ -20,6 +20,7 @@ class Observer(Protocol):
     horizon: float | None
     clock: float
     rules: Rules
+    scenario_name: str
     impatient: bool
     type_names: np.ndarray
     seen_claims: np.ndarray  # of CLAIM; rows are blank until their claims appear

@@ -70,6 +70,10 @@ class Gamble:
         return self._observer.clock + self.now
 
     @property
+    def scenario_name(self) -> str:
+        return self._observer.scenario_name
+
+    @property
     def rules(self) -> Rules:
         return self._observer.rules
 

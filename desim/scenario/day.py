@@ -13,6 +13,7 @@ from .equipment import Charging
 
 @dataclass(frozen=True)
 class Day:
+    scenario_name: str
     seed: int
     claims: Columns  # as they will really be, in order of creation
     expected: Columns  # the columns of `claims` for which a dispatcher knows something else

@@ -104,6 +104,7 @@ class Scenario:
         check_open_ended(settings, claims, couriers)
         interval = settings.dispatch_interval
         return Day(
+            scenario_name=self.name,
             seed=seed,
             claims=claims,
             expected=expected,

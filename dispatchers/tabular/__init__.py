@@ -1,0 +1,1 @@
+"""Dispatchers that look their choices up in a table learned from simulated days."""

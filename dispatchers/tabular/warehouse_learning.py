@@ -1,0 +1,140 @@
+"""From simulated days to the MDP of one robot among the others, and on to its policy."""
+
+from array import array
+from functools import partial
+from typing import Any
+
+import numpy as np
+from pydantic import Field
+
+from desim.errors import InputError
+from desim.mdp import MDP, Counts, Experience, estimate, plots, value_iteration
+from desim.results.result import Result
+from desim.running import simulate
+from desim.scenario.scenario import Scenario
+from desim.settings import Share
+from desim.training import Job, Summary
+
+from .rounds import Options, Plots, read_options, train_in_rounds
+from .tables import Zones
+from .warehouse_policy import CARRY, FIRST_MOVE, PolicyTable, WarehousePolicy, action_names, legal_actions, rule_of_thumb
+
+_LEAST_VISITS = 10
+
+
+class WarehouseOptions(Options):
+    gamma: float = Field(0.99, gt=0, lt=1)
+    zones: int = Field(2, ge=1, le=8)
+    epsilon: Share = 0.15  # the share of choices made at random while learning
+    caution: float = Field(2.0, ge=0)  # standard errors by which a new action must win
+
+
+def train(job: Job, **given: Any) -> Summary:
+    options = read_options(WarehouseOptions, job, given)
+    return train_in_rounds(job, options, WarehouseLearner(job.scenario, options))
+
+
+class WarehouseLearner:
+    dispatcher: type = WarehousePolicy
+    score, sign = "total_waiting_s", -1
+    baselines: tuple[str, ...] = ("greedy", "hungarian")
+
+    def __init__(self, scenario: Scenario, options: WarehouseOptions) -> None:
+        if scenario.settings.charging is None:
+            raise InputError("warehouse-policy needs a scenario with batteries, such as warehouse.")
+        self._scenario, self._options = scenario, options
+        self.first = first_table(scenario, options.zones)
+        self._legal = legal_actions(self.first.zones)
+        self.shape = (len(self._legal), self._legal.shape[1])
+
+    def sample(self, table: PolicyTable, seed: int) -> Experience:
+        return sample_day(self._scenario, table, seed, self._options.epsilon)
+
+    def solve(self, table: PolicyTable, counts: Counts, steps: Experience) -> tuple[Any, Plots]:
+        mdp = self._cautious_process(table, counts)
+        solution = value_iteration(mdp, self._options.gamma, tolerance=1e-3)
+        table = PolicyTable(**dict(table.model_dump(), actions=solution.policy.tolist()))
+        seen = counts.visits.sum(axis=1) >= _LEAST_VISITS
+        values, policy = np.where(seen, solution.values, np.nan), np.where(seen, table.actions, -1)
+        names, view = action_names(table.zones), ("battery", "queue")
+        return table, {
+            "rewards": partial(plots.plot_reward_terms, steps),
+            "convergence": partial(plots.plot_convergence, solution),
+            "gamma": partial(plots.plot_gamma_sensitivity, mdp, (0.8, 0.9, 0.95, 0.99, 0.995)),
+            "value-map": partial(plots.plot_value_map, table.space, values, *view),
+            "policy-map": partial(plots.plot_policy_map, table.space, policy, names, *view, charger="free"),
+        }
+
+    def _cautious_process(self, table: PolicyTable, counts: Counts) -> MDP:
+        """Other actions than the table's pay for their sampling error, or luck would pick them."""
+        options, visits = self._options, counts.visits
+        held = np.arange(self.shape[1]) == np.array(table.actions)[:, None]
+        mdp = estimate(counts, legal=self._legal & (held | (visits >= _LEAST_VISITS))).mdp
+        values = value_iteration(mdp, options.gamma, tolerance=1e-3).values
+        mean, square = ((mdp.transitions @ values**n).reshape(self.shape) for n in (1, 2))
+        variance = np.maximum(square - mean**2, 0) / np.maximum(visits, 1)
+        error = np.sqrt(variance + variance[held][:, None])
+        rewards = mdp.rewards - options.caution * error * ~held
+        return MDP(mdp.transitions, rewards, mdp.legal, durations=mdp.durations)
+
+
+def first_table(scenario: Scenario, zones_across: int = 2) -> PolicyTable:
+    """The rule of thumb, as a table for this scenario."""
+    zones = Zones.covering(scenario, 0, zones_across)
+    return PolicyTable(scenario=scenario.name, zones=zones, actions=rule_of_thumb(zones).tolist())
+
+
+class _Explorer(WarehousePolicy):
+    """Logs each choice, and now and then tries a legal action at random."""
+
+    def __init__(self, table: PolicyTable, epsilon: float, seed: int) -> None:
+        super().__init__(table)
+        self.log = array("d")
+        self._epsilon, self._random = epsilon, np.random.default_rng(seed)
+        self._legal = legal_actions(table.zones)
+
+    def choose(self, robot: int, state: int, now: float) -> int:
+        action = super().choose(robot, state, now)
+        if self._random.random() < self._epsilon:
+            action = self._random.choice(np.flatnonzero(self._legal[state]))
+        self.log.extend((robot, now, state, action))
+        return action
+
+
+def sample_day(scenario: Scenario, table: PolicyTable, seed: int, epsilon: float = 0.1) -> Experience:
+    """One episode for each robot. Durations and rewards are in minutes.
+
+    Carrying a claim earns the waiting that it saves. Without this robot, the queue would be one
+    longer until some robot is next spare, and that robot's approach would be of average length.
+    A move costs the time for which its energy will hold up a charger that others want.
+    """
+    explorer = _Explorer(table, epsilon, seed)
+    result = simulate(scenario, explorer, seed)
+    log = np.reshape(explorer.log, (-1, 4))
+    spare = log[table.space.levels(log[:, 2].astype(int))["queue"] == 0, 1]
+    robot, now, state, action = log[np.argsort(log[:, 0], kind="stable")].T
+    approach = _approaches(result, robot, now)
+    carried = (action == CARRY) & ~np.isnan(approach)
+    next_spare = np.append(spare, result.info.end)[np.searchsorted(spare, now)]
+    terms = {
+        "shorter queue": np.where(carried, next_spare - now, 0),
+        "nearer robot": np.where(carried, approach[carried].sum() / max(carried.sum(), 1) - approach, 0),
+    }
+    # A minute of a robot's time, at what the fleet's time earned that day.
+    price = terms["shorter queue"].sum() / max(result.couriers.on_duty.sum(), 1)
+    moving = np.diff(now, append=0) * (action >= FIRST_MOVE)
+    drain = (result.couriers.speed / result.couriers.battery).to_numpy()[robot.astype(int)]
+    terms["energy"] = -price * moving * drain * getattr(scenario.settings.charging, "full_in", 0)
+    steps = np.flatnonzero((robot[1:] == robot[:-1]) & (now[1:] > now[:-1]))
+    rewards = {name: term[steps] / 60 for name, term in terms.items()}
+    minutes = (now[steps + 1] - now[steps]) / 60
+    return Experience(state[steps], action[steps], rewards, state[steps + 1], minutes)
+
+
+def _approaches(result: Result, robot: np.ndarray, now: np.ndarray) -> np.ndarray:
+    """Seconds to the end of the pickup of the claim that each robot was given then; else NaN."""
+    claims = result.claims.dropna(subset="picked_up")
+    numbers = result.couriers.set_index("id").index.get_indexer(claims.courier)
+    given = zip(numbers.tolist(), claims.assigned, strict=True)
+    seconds = dict(zip(given, claims.picked_up - claims.assigned, strict=True))
+    return np.array([seconds.get(key, np.nan) for key in zip(robot, now, strict=True)])
