@@ -33,7 +33,7 @@ Plots = dict[str, Callable[[Any], Any]]  # by file name, what draws on an Axes
 
 
 class Options(Section):
-    rounds: int = Field(4, ge=1, le=10_000)
+    rounds: int = Field(3, ge=1, le=10_000)
     days: int = Field(10, ge=1, le=10_000)  # in each round
     check_days: int = Field(4, ge=1, le=10_000)  # for choosing a table; as many for reporting
     gamma: float = Field(gt=0, lt=1)  # the discount over a minute
@@ -59,6 +59,7 @@ class _Progress:
     best: Any = None
     counts: Counts | None = None
     scores: list[float] = field(default_factory=list)
+    plots: Plots = field(default_factory=dict)  # of the best table, if this call made it
 
 
 def read_options(kind: type[Options], job: Job, given: dict[str, Any]) -> Any:
@@ -94,6 +95,7 @@ def train_in_rounds(job: Job, options: Options, learner: Learner) -> Summary:
 
     policy = progress.best.policy
     progress.best.save(job.out / TABLE_FILE)
+    _draw(job, progress.plots)
     summary = {"dispatcher": f"{policy}:table={job.out}", "rounds": len(progress.scores)}
     for name in (policy, *learner.baselines):
         dispatcher = learner.dispatcher(progress.best) if name == policy else name
@@ -115,14 +117,18 @@ def _finish_round(
     if all(learner.sign * (score - earlier) >= 0 for earlier in progress.scores):
         progress.best = progress.table
         progress.best.save(job.out / TABLE_FILE)
-        for name, draw in plots.items():
-            figure = new_figure()
-            draw(figure.add_subplot())
-            save_figure(figure, job.out / f"{name}.png", overwrite=True)
+        progress.plots = plots
     progress.scores.append(score)
     _save(job, progress)
     figures = ", ".join(f"{name} {mean:.6g}" for name, mean in means.items() if mean is not None)
     job.report(f"seed {job.seed}, round {len(progress.scores)} of {options.rounds}: {figures}")
+
+
+def _draw(job: Job, plots: Plots) -> None:
+    for name, draw in plots.items():
+        figure = new_figure()
+        draw(figure.add_subplot())
+        save_figure(figure, job.out / f"{name}.png", overwrite=True)
 
 
 def _means(job: Job, dispatcher: Any, first: int, days: int, score: str) -> dict[str, Any]:

@@ -17,7 +17,15 @@ from desim.training import Job, Summary
 
 from .rounds import Options, Plots, read_options, train_in_rounds
 from .tables import Zones
-from .warehouse_policy import CARRY, FIRST_MOVE, PolicyTable, WarehousePolicy, action_names, legal_actions, rule_of_thumb
+from .warehouse_policy import (
+    CARRY,
+    FIRST_MOVE,
+    PolicyTable,
+    WarehousePolicy,
+    action_names,
+    legal_actions,
+    rule_of_thumb,
+)
 
 _LEAST_VISITS = 10
 
@@ -62,7 +70,9 @@ class WarehouseLearner:
             "convergence": partial(plots.plot_convergence, solution),
             "gamma": partial(plots.plot_gamma_sensitivity, mdp, (0.8, 0.9, 0.95, 0.99, 0.995)),
             "value-map": partial(plots.plot_value_map, table.space, values, *view),
-            "policy-map": partial(plots.plot_policy_map, table.space, policy, names, *view, charger="free"),
+            "policy-map": partial(
+                plots.plot_policy_map, table.space, policy, names, *view, charger="free"
+            ),
         }
 
     def _cautious_process(self, table: PolicyTable, counts: Counts) -> MDP:
@@ -101,7 +111,9 @@ class _Explorer(WarehousePolicy):
         return action
 
 
-def sample_day(scenario: Scenario, table: PolicyTable, seed: int, epsilon: float = 0.1) -> Experience:
+def sample_day(
+    scenario: Scenario, table: PolicyTable, seed: int, epsilon: float = 0.1
+) -> Experience:
     """One episode for each robot. Durations and rewards are in minutes.
 
     Carrying a claim earns the waiting that it saves. Without this robot, the queue would be one
@@ -113,28 +125,33 @@ def sample_day(scenario: Scenario, table: PolicyTable, seed: int, epsilon: float
     log = np.reshape(explorer.log, (-1, 4))
     spare = log[table.space.levels(log[:, 2].astype(int))["queue"] == 0, 1]
     robot, now, state, action = log[np.argsort(log[:, 0], kind="stable")].T
-    approach = _approaches(result, robot, now)
+    claims = result.claims.dropna(subset="picked_up")
+    approach = _at_choices(result, claims, "assigned", claims.picked_up - claims.assigned, robot, now)
     carried = (action == CARRY) & ~np.isnan(approach)
     next_spare = np.append(spare, result.info.end)[np.searchsorted(spare, now)]
     terms = {
         "shorter queue": np.where(carried, next_spare - now, 0),
-        "nearer robot": np.where(carried, approach[carried].sum() / max(carried.sum(), 1) - approach, 0),
+        "nearer robot": np.where(
+            carried, approach[carried].sum() / max(carried.sum(), 1) - approach, 0
+        ),
     }
     # A minute of a robot's time, at what the fleet's time earned that day.
     price = terms["shorter queue"].sum() / max(result.couriers.on_duty.sum(), 1)
-    moving = np.diff(now, append=0) * (action >= FIRST_MOVE)
-    drain = (result.couriers.speed / result.couriers.battery).to_numpy()[robot.astype(int)]
-    terms["energy"] = -price * moving * drain * getattr(scenario.settings.charging, "full_in", 0)
+    moves = result.legs[result.legs.kind == "reposition"]
+    metres = _at_choices(result, moves, "departed", moves.distance, robot, now)
+    drained = np.nan_to_num(metres) / result.couriers.battery.to_numpy()[robot.astype(int)]
+    full_in = getattr(scenario.settings.charging, "full_in", 0)
+    terms["energy"] = -price * full_in * drained * (action >= FIRST_MOVE)
     steps = np.flatnonzero((robot[1:] == robot[:-1]) & (now[1:] > now[:-1]))
     rewards = {name: term[steps] / 60 for name, term in terms.items()}
     minutes = (now[steps + 1] - now[steps]) / 60
     return Experience(state[steps], action[steps], rewards, state[steps + 1], minutes)
 
 
-def _approaches(result: Result, robot: np.ndarray, now: np.ndarray) -> np.ndarray:
-    """Seconds to the end of the pickup of the claim that each robot was given then; else NaN."""
-    claims = result.claims.dropna(subset="picked_up")
-    numbers = result.couriers.set_index("id").index.get_indexer(claims.courier)
-    given = zip(numbers.tolist(), claims.assigned, strict=True)
-    seconds = dict(zip(given, claims.picked_up - claims.assigned, strict=True))
-    return np.array([seconds.get(key, np.nan) for key in zip(robot, now, strict=True)])
+def _at_choices(
+    result: Result, rows: Any, moment: str, amounts: Any, robot: np.ndarray, now: np.ndarray
+) -> np.ndarray:
+    """For each choice, the amount of the row with its robot and its time; NaN without one."""
+    numbers = result.couriers.set_index("id").index.get_indexer(rows.courier)
+    found = dict(zip(zip(numbers.tolist(), rows[moment], strict=True), amounts, strict=True))
+    return np.array([found.get(key, np.nan) for key in zip(robot, now, strict=True)])

@@ -81,16 +81,18 @@ class WarehousePolicy:
 
     def __init__(self, table: Any = "bundled") -> None:
         self.table = PolicyTable.bundled() if table == "bundled" else PolicyTable.load(table)
+        self._lull: tuple[list[int], int] | None = None
 
     def choose(self, robot: int, state: int, now: float) -> int:
         return self.table.actions[state]
 
     def __call__(self, gamble: Gamble) -> Assignment:
-        chargers, claims = gamble.chargers, len(gamble.claims)
-        if not len(chargers):
+        if gamble.tick == 0 and not len(gamble.chargers):
             raise InputError("it needs a scenario with batteries and chargers, such as warehouse.")
-        robots = gamble.couriers
-        if not robots:
+        robots, claims, before = gamble.couriers, len(gamble.claims), self._lull
+        self._lull = None if claims else (robots.number.tolist(), len(gamble.charging))
+        # Without work, robots decide anew only when one comes free, goes, or leaves a charger.
+        if not robots or (self._lull and self._lull == before and gamble.tick > 0):
             return Assignment()
         if not (claims and gamble.rules.divert):  # Only work turns a robot that is on the move.
             robots = robots[~robots.repositioning]
@@ -104,7 +106,7 @@ class WarehousePolicy:
             queue=0,
             charger=0,
         )
-        places = int(np.maximum(chargers["places"] - chargers["visitors"], 0).sum())
+        places = sum(max(0, room - visitors) for _, _, room, visitors in gamble.chargers.tolist())
 
         actions = np.empty(len(robots), int)
         for turn in np.argsort(seconds.min(axis=0) if claims else share, kind="stable"):
@@ -117,7 +119,12 @@ class WarehousePolicy:
         return self._orders(gamble, robots, actions, seconds, share)
 
     def _orders(
-        self, gamble: Gamble, robots: Couriers, actions: np.ndarray, seconds: np.ndarray, share: np.ndarray
+        self,
+        gamble: Gamble,
+        robots: Couriers,
+        actions: np.ndarray,
+        seconds: np.ndarray,
+        share: np.ndarray,
     ) -> Assignment:
         carriers, assignment = actions == CARRY, Assignment()
         if carriers.any():

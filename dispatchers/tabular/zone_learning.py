@@ -8,8 +8,16 @@ import numpy as np
 from matplotlib.axes import Axes
 from pydantic import Field
 
-from desim.mdp import Bins, Counts, Experience, StateSpace, estimate, plots
-from desim.mdp import temporal_difference, value_iteration
+from desim.mdp import (
+    Bins,
+    Counts,
+    Experience,
+    StateSpace,
+    estimate,
+    plots,
+    temporal_difference,
+    value_iteration,
+)
 from desim.plots.style import styled
 from desim.results.result import Result
 from desim.running import simulate
@@ -28,7 +36,6 @@ _SMOOTHING_VISITS = 100
 
 
 class ZoneOptions(Options):
-    rounds: int = Field(3, ge=1, le=10_000)
     gamma: float = Field(GAMMA, gt=0, lt=1)
     zones: Across = 10
     period: PositiveDuration = 1800.0
@@ -84,7 +91,7 @@ class ZoneLearner:
             values = solution.values
             drawings["convergence"] = partial(plots.plot_convergence, solution)
         smooth = _smoothed(values.reshape(shape), counts.visits.reshape(shape)).round(3)
-        table = ValueTable(**dict(table.model_dump(), gamma=options.gamma, values=smooth.tolist()))
+        table = ValueTable(**table.model_dump() | {"gamma": options.gamma, "values": smooth.tolist()})
         space = StateSpace(
             period=Bins([f"{at}: {_label(table, at)}" for at in range(shape[0])]),
             zone=Bins([str(zone) for zone in range(shape[1])]),
