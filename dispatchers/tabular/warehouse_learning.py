@@ -31,6 +31,7 @@ _LEAST_VISITS = 10
 
 
 class WarehouseOptions(Options):
+    rounds: int = Field(1, ge=1, le=10_000)
     gamma: float = Field(0.99, gt=0, lt=1)
     zones: int = Field(2, ge=1, le=8)
     epsilon: Share = 0.15  # the share of choices made at random while learning
@@ -126,7 +127,9 @@ def sample_day(
     spare = log[table.space.levels(log[:, 2].astype(int))["queue"] == 0, 1]
     robot, now, state, action = log[np.argsort(log[:, 0], kind="stable")].T
     claims = result.claims.dropna(subset="picked_up")
-    approach = _at_choices(result, claims, "assigned", claims.picked_up - claims.assigned, robot, now)
+    approach = _at_choices(
+        result, claims, "assigned", claims.picked_up - claims.assigned, robot, now
+    )
     carried = (action == CARRY) & ~np.isnan(approach)
     next_spare = np.append(spare, result.info.end)[np.searchsorted(spare, now)]
     terms = {

@@ -13,6 +13,7 @@ from desim.mdp.bins import Bins, StateSpace
 from desim.routing.battery import can_visit
 from desim.routing.plan import Plan, place_of, source_of
 
+from .priority import priority_bonus
 from .tables import Table, Zones
 
 CARRY, CHARGE, WAIT, FIRST_MOVE = range(4)
@@ -128,7 +129,8 @@ class WarehousePolicy:
     ) -> Assignment:
         carriers, assignment = actions == CARRY, Assignment()
         if carriers.any():
-            assignment = gamble.match(-seconds[:, carriers], robots[carriers])
+            scores = priority_bonus(gamble.claims) - seconds[:, carriers]
+            assignment = gamble.match(scores, robots[carriers])
         for turn in np.flatnonzero(actions == CHARGE):
             if _in_range(gamble.draft(robots), robots.number[turn], -1):
                 assignment.charge(robots.number[turn], up_to=min(1.0, share[turn] + _ONE_LEVEL))

@@ -31,6 +31,11 @@ def test_the_table_sends_a_courier_towards_the_better_zone():
     assert (flat.assigned.idxmin(), valued.assigned.idxmin()) == (0, 1)
 
 
+def test_priority_outweighs_the_table():
+    day = scenario([claim(0, 0, 120), claim(0, 0, -900, priority=0.1)], [courier()])
+    assert desim.simulate(day, ZoneValue(STORED / "zone-value.json")).claims.assigned[1] == 0
+
+
 def test_values_change_steadily_between_periods_and_hold_beyond_them():
     table = ValueTable.load(STORED / "zone-value.json")
     assert table.value(1, np.array([-99, 1800, 3600, 5400, np.inf])).tolist() == [2, 2, 3, 4, 4]
