@@ -91,9 +91,8 @@ class ZoneLearner:
             values = solution.values
             drawings["convergence"] = partial(plots.plot_convergence, solution)
         smooth = _smoothed(values.reshape(shape), counts.visits.reshape(shape)).round(3)
-        table = ValueTable(
-            **table.model_dump() | {"gamma": options.gamma, "values": smooth.tolist()}
-        )
+        changes = {"gamma": options.gamma, "values": smooth.tolist()}
+        table = ValueTable.model_validate(table.model_dump() | changes)
         space = StateSpace(
             period=Bins([f"{at}: {_label(table, at)}" for at in range(shape[0])]),
             zone=Bins([str(zone) for zone in range(shape[1])]),
