@@ -20,6 +20,10 @@ class IllegalAssignment(DispatcherError):
     """An assignment that breaks a rule of the scenario."""
 
 
+class Terminated(SystemExit):
+    """The process was told to stop. Any other exit from within a dispatcher is its crash."""
+
+
 def suggestion(word: str, choices: Iterable[str]) -> str:
     """A sentence that names the nearest choice and, unless that is close, all of them."""
     known = sorted(choices)

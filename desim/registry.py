@@ -13,7 +13,7 @@ from importlib.metadata import entry_points
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from .errors import DesimError, DispatcherError, suggestion
+from .errors import DesimError, DispatcherError, Terminated, suggestion
 
 ENTRY_POINT_GROUP = "desim.dispatchers"
 
@@ -91,7 +91,7 @@ def load_dispatcher(dispatcher: Any, spec: Spec | None = None) -> Callable[..., 
         return _configure(found, spec.options)
     except DesimError as error:
         raise DispatcherError(f"dispatcher '{name}': {error}") from error.__cause__
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         raise DispatcherError(
             f"dispatcher '{name}' failed to load: {describe_crash(error)}"
         ) from error
@@ -99,6 +99,8 @@ def load_dispatcher(dispatcher: Any, spec: Spec | None = None) -> Callable[..., 
 
 def describe_crash(error: BaseException) -> str:
     """The exception, and the last line of the user's own code that it passed."""
+    if isinstance(error, Terminated):
+        raise error
     frames = traceback.extract_tb(error.__traceback__)[1:]
     ours = str(Path(__file__).parent)
     own = [
@@ -107,6 +109,8 @@ def describe_crash(error: BaseException) -> str:
         if not frame.filename.startswith((ours, "<")) and "-packages" not in frame.filename
     ]
     where = f" ({own[-1].filename}, line {own[-1].lineno})" if own else ""
+    if isinstance(error, SystemExit):
+        return f"it called exit({'' if error.code is None else repr(error.code)}){where}"
     kind = "" if isinstance(error, DesimError) else f"{type(error).__name__}: "
     return f"{kind}{error}{where}"
 
@@ -125,13 +129,25 @@ def find_dispatcher(spec: Spec) -> Any:
     elif target.endswith(".py"):
         raise DispatcherError(f"name the class or function too, as in {target}:NAME.")
     location, _, attribute = target.rpartition(":")
-    module = _import_file(spec.file) if spec.file else importlib.import_module(location)
+    module = _import_file(spec.file) if spec.file else _import_module(location, attribute)
     if not hasattr(module, attribute):
         own = [
             k for k, v in vars(module).items() if getattr(v, "__module__", "") == module.__name__
         ]
         raise DispatcherError(f"{location} has no '{attribute}'. {suggestion(attribute, own)}")
     return getattr(module, attribute)
+
+
+def _import_module(name: str, attribute: str) -> Any:
+    try:
+        return importlib.import_module(name)
+    except ModuleNotFoundError as error:
+        if not f"{name}.".startswith(f"{error.name}."):
+            raise
+        file = name.replace(".", "/") + ".py"
+        raise DispatcherError(
+            f"no module '{name}' is installed. For a file, write {file}:{attribute}."
+        ) from None
 
 
 def _import_file(path: Path) -> Any:

@@ -43,6 +43,6 @@ def simulate(
 def ask(dispatch: Dispatcher, name: str, gamble: Gamble) -> Assignment:
     try:
         return dispatch(gamble)
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         crash = f"dispatcher '{name}' failed at {gamble.now:g} s: {describe_crash(error)}"
         raise DispatcherError(crash) from error

@@ -34,9 +34,21 @@ class Section(BaseModel):
         if isinstance(given, dict):
             for key in given:
                 if key not in cls.model_fields:
-                    advice = suggestion(str(key), cls.model_fields)
-                    raise InputError(f"unknown key '{key}'. {advice}")
+                    raise InputError(f"unknown key '{key}'. {cls._advice(str(key))}")
         return given
+
+    @classmethod
+    def _advice(cls, key: str) -> str:
+        homes = [
+            f"{name}.{key}"
+            for name, field in cls.model_fields.items()
+            if key in getattr(field.annotation, "model_fields", ())
+        ]
+        return (
+            f"Did you mean {' or '.join(map(repr, homes))}?"
+            if homes
+            else suggestion(key, cls.model_fields)
+        )
 
 
 def _parser(dimension: Dimension) -> BeforeValidator:

@@ -52,6 +52,8 @@ def parse_quantity(text: object, dimension: Dimension) -> float:
     advice = f"Write a {dimension} such as {_EXAMPLES[dimension]}."
     match = _QUANTITY.fullmatch(str(text).strip().lower().replace("−", "-"))
     if not match:
+        if isinstance(text, str) and re.search("[0-9],[0-9]", text):
+            advice = "Write the number with a decimal point, and without commas."
         raise InputError(f"{text!r} is not a {dimension}. {advice}")
     unit = match[2].replace(" ", "")
     if not unit:

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from ..errors import DesimError
+from ..errors import DesimError, Terminated
 from ..version import VERSION
 from . import (
     audit,
@@ -63,10 +63,14 @@ def _options(
     pass
 
 
+def _terminate(number: int, _: object) -> None:
+    raise Terminated(128 + number)  # So that unfinished output is cleared away first.
+
+
 def main() -> None:
     # Imports make many lasting objects. Searching them for cycles slows a short run.
     gc.set_threshold(200_000)
-    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # Clean up first.
+    signal.signal(signal.SIGTERM, _terminate)
     try:
         app(prog_name="desim")
     except (DesimError, OSError) as error:

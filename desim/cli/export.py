@@ -11,7 +11,10 @@ from .options import OverwriteOption, RunArgument
 def export(
     run: RunArgument,
     out: Annotated[Path, typer.Option(metavar="PATH", help="A folder; for geojson, a file.")],
-    format: Annotated[str, typer.Option(help="csv, grubhub or geojson.")] = "csv",
+    format: Annotated[
+        str | None,
+        typer.Option(help="csv, grubhub or geojson. Default: csv, or geojson for a path so named."),
+    ] = None,
     overwrite: OverwriteOption = False,
 ) -> None:
     """Write a stored run in a format that other tools read."""

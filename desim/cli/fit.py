@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from .init import CouriersOption, scenario_path
+from .init import CouriersOption, keys_by_option, scenario_path
 from .options import JsonOption, OverwriteOption, SetOption
 
 
@@ -36,7 +36,8 @@ def fit(
     from ..scenario.logs.fitting import fit_log
     from ..scenario.parsing import parse_override
 
-    fitted = fit_log(log, couriers, dict(map(parse_override, overrides or [])))
+    with keys_by_option():
+        fitted = fit_log(log, couriers, dict(map(parse_override, overrides or [])))
     save_figure(fit_figure(fitted), plot, overwrite)
     fitted.save(out, overwrite)
     for note in fitted.proposal.notes:

@@ -1,6 +1,9 @@
 """desim init"""
 
+import re
 import shlex
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib.resources import files
 from pathlib import Path
 from typing import Annotated
@@ -42,11 +45,25 @@ def init(
         from ..scenario.logs.proposal import propose
         from ..scenario.parsing import parse_override
 
-        proposal = propose(log, couriers, dict(map(parse_override, overrides or [])))
-        proposal.check()
+        with keys_by_option():
+            proposal = propose(log, couriers, dict(map(parse_override, overrides or [])))
+            proposal.check()
         proposal.save(out, overwrite)
         print("\n".join(map(printable, proposal.summary().split("\n"))) + "\n")
     print(printable(f"Wrote {out}. Next: desim run {shlex.quote(str(out))} --out run"))
+
+
+@contextmanager
+def keys_by_option() -> Iterator[None]:
+    """Advice to set a key also says how, since there is no scenario file to edit yet."""
+    try:
+        yield
+    except InputError as error:
+        if key := re.search(
+            r"(?<!-)\b[Ss]et ((?:claims|couriers|log|travel)\.[\w.]*\w)", str(error)
+        ):
+            raise InputError(f"{error} Add it as --set {key[1]}=VALUE.") from None
+        raise
 
 
 def scenario_path(out: Path) -> Path:

@@ -5,6 +5,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from ..errors import InputError
+
 if TYPE_CHECKING:
     from ..scenario.scenario import Scenario
 
@@ -13,8 +15,15 @@ ScenarioArgument = Annotated[
     typer.Argument(metavar="SCENARIO", help="A bundled name, a TOML file or a Grubhub folder."),
 ]
 RunArgument = Annotated[Path, typer.Argument(metavar="RUN", help="A run folder.")]
+USUAL_DISPATCHER = "lookahead"
+# A list, since of a plain option given twice the last would win in silence.
 DispatcherOption = Annotated[
-    str, typer.Option("--dispatcher", "-d", help="NAME, NAME:KEY=VALUE,… or FILE.py:CLASS.")
+    list[str] | None,
+    typer.Option(
+        "--dispatcher",
+        "-d",
+        help=f"NAME, NAME:KEY=VALUE,… or FILE.py:CLASS. Default: {USUAL_DISPATCHER}.",
+    ),
 ]
 SetOption = Annotated[
     list[str] | None,
@@ -25,6 +34,15 @@ JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON, and nothin
 OverwriteOption = Annotated[
     bool, typer.Option("--overwrite", help="Replace earlier output of the same kind.")
 ]
+
+
+def only_dispatcher(given: list[str] | None) -> str | None:
+    if given and len(given) > 1:
+        raise InputError(
+            f"-d is given {len(given)} times, but this command takes one dispatcher. "
+            "Run it once for each, or use `desim compare`."
+        )
+    return given[0] if given else None
 
 
 def open_scenario(source: str, overrides: list[str] | None) -> "Scenario":

@@ -7,22 +7,22 @@ from typing import Annotated
 import typer
 
 from ..errors import InputError
-from .options import JsonOption, OverwriteOption, ScenarioArgument, SetOption, open_scenario
+from .options import (
+    USUAL_DISPATCHER,
+    DispatcherOption,
+    JsonOption,
+    OverwriteOption,
+    ScenarioArgument,
+    SetOption,
+    only_dispatcher,
+    open_scenario,
+)
 from .terminal import progress_bar, stdout_reserved
-
-_USUAL_DISPATCHER = "lookahead"
 
 
 def run(
     scenario: ScenarioArgument,
-    dispatcher: Annotated[
-        str | None,
-        typer.Option(
-            "--dispatcher",
-            "-d",
-            help=f"NAME, NAME:KEY=VALUE,… or FILE.py:CLASS. Default: {_USUAL_DISPATCHER}.",
-        ),
-    ] = None,
+    dispatchers: DispatcherOption = None,
     seed: Annotated[int | None, typer.Option(min=0, help="Which day to draw. Default: 0.")] = None,
     overrides: SetOption = None,
     out: Annotated[Path | None, typer.Option(metavar="DIR", help="Save the run here.")] = None,
@@ -38,6 +38,7 @@ def run(
     from ..saving import check_target
     from ..scenario.loading import bundled_scenarios
 
+    dispatcher = only_dispatcher(dispatchers)
     if out:
         check_target(out.expanduser(), overwrite, MARKER)
     folder = Path(scenario).expanduser()
@@ -50,7 +51,7 @@ def run(
         from ..running import simulate
 
         day = open_scenario(scenario, overrides)
-        result = simulate(day, dispatcher or _USUAL_DISPATCHER, seed or 0, progress=progress)
+        result = simulate(day, dispatcher or USUAL_DISPATCHER, seed or 0, progress=progress)
     if out:
         result.save(out, overwrite)
     if as_json:

@@ -6,11 +6,13 @@ import typer
 
 from . import experiments as shared
 from .options import (
+    USUAL_DISPATCHER,
     DispatcherOption,
     JsonOption,
     OverwriteOption,
     ScenarioArgument,
     SetOption,
+    only_dispatcher,
     open_scenario,
 )
 
@@ -21,7 +23,7 @@ def size(
         list[str],
         typer.Option(help='Such as "CR>=0.95", "CTD<=30min" or "90% within 45min". Repeat it.'),
     ],
-    dispatcher: DispatcherOption = "lookahead",
+    dispatchers: DispatcherOption = None,
     seeds: Annotated[
         int, typer.Option(min=2, help="Days to search on; three times as many others confirm.")
     ] = 10,
@@ -49,7 +51,7 @@ def size(
         found = sizing.size(
             open_scenario(scenario, overrides),
             target,
-            dispatcher,
+            only_dispatcher(dispatchers) or USUAL_DISPATCHER,
             seeds,
             plan=plan,
             shortest_shift=shortest_shift,

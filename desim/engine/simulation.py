@@ -115,7 +115,8 @@ class Simulation:
         if not isinstance(assignment, Assignment):
             raise DispatcherError(
                 f"dispatcher '{self.name}' at {now:g} s returned {type(assignment).__name__}, not "
-                "an Assignment. Return desim.Assignment() to assign nothing"
+                "an Assignment. Return desim.Assignment(pairs) for pairs of a claim and a courier, "
+                "or desim.Assignment() to assign nothing."
             )
         try:
             edits, places = self._encoder.encode(assignment)

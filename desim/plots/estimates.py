@@ -31,6 +31,8 @@ def draw_curve(ax: Axes, curve: Mapping[Any, Estimate], metric: str, colour: Any
     """Means as a line, and their intervals as a band."""
     x = sorted(curve)
     mean, low, high = np.array([curve[at][:3] for at in x]).T * scale_of(metric)
+    if metric == CR:
+        low, high = np.clip([low, high], 0, 100)
     ax.fill_between(x, low, high, color=colour, alpha=0.18, linewidth=0)
     ax.ticklabel_format(axis="y", useOffset=False)
     marker = "o" if len(x) <= _MOST_MARKERS else ""

@@ -14,17 +14,28 @@ from .spreadsheets import write_csv
 from .storage import load_run
 
 _METRICS = "metrics.csv"
+_GEOJSON = (".geojson", ".json")
+_NOT_WRITTEN = (".xlsx", ".xls", ".ods", ".parquet", ".zip", ".shp", ".kml", ".gpkg")
 
 
 def export(
-    run: Result | str | Path, path: str | Path, format: str = "csv", overwrite: bool = False
+    run: Result | str | Path, path: str | Path, format: str | None = None, overwrite: bool = False
 ) -> Path:
-    """Write "csv" tables or a "grubhub" solution into a folder, or a "geojson" file."""
+    """Write "csv" tables or a "grubhub" solution into a folder, or a "geojson" file.
+
+    Without a format, a path that ends in .geojson or .json means the last, and others the first.
+    """
+    path = Path(path).expanduser()
+    suffix = "" if path.is_dir() else path.suffix.lower()
+    format = format or ("geojson" if suffix in _GEOJSON else "csv")
     writers = {"csv": _write_tables, "grubhub": write_solution, "geojson": write_geojson}
     if format.lower() not in writers:
         raise InputError(f"'{format}' is not an export format. {suggestion(format, writers)}")
+    if suffix in _NOT_WRITTEN or (suffix in _GEOJSON and format.lower() != "geojson"):
+        kind = "a .geojson file" if format.lower() == "geojson" else "a folder of text tables"
+        raise InputError(f"{path}: the {format} export is {kind}, not {suffix}. Name it so.")
     writers[format.lower()](load_run(run), path, overwrite)
-    return Path(path).expanduser()
+    return path
 
 
 def _write_tables(result: Result, path: str | Path, overwrite: bool) -> None:

@@ -53,7 +53,7 @@ _ROWS: dict[str, tuple[str, Callable[[float], str]]] = {
     "couriers": ("Couriers", _count),
     "utilisation": ("Utilisation", _share),
     "distance_per_delivery_m": ("Distance per delivery", distance),
-    "total_waiting_s": ("Waiting for pickup in all", duration),
+    "total_waiting_s": ("Claims' wait for pickup in all", duration),
     "charging_s": ("Charging in all", duration),
     "charger_queue_s": ("Queueing to charge in all", duration),
     "congestion_delay_s": ("Lost to congestion in all", duration),

@@ -6,7 +6,7 @@ from ..errors import InputError
 from ..model import Columns
 from ..settings import Section
 from .generators import expected_arrivals
-from .schema import ORIGINS, Arrivals, Settings
+from .schema import OPEN_GROUND_KEYS, ORIGINS, Arrivals, Settings
 
 MOST_CLAIMS = 20_000_000
 MOST_COURIERS = 2_000_000
@@ -15,7 +15,6 @@ LONGEST_RUN = 20 * 365 * 86_400.0
 
 _GENERATOR_KEYS = {"arrivals", "scale", "until"}
 _RATE = "with `rate` or `hourly`"
-_OPEN_GROUND_KEYS = {"metric", "detour", "round_up"}
 
 
 def check_settings(settings: Settings, given: set[str], clock: float) -> None:
@@ -31,7 +30,7 @@ def check_settings(settings: Settings, given: set[str], clock: float) -> None:
         _refuse_unused(couriers, "couriers", {"place"}, "for generated couriers")
     on_streets = settings.travel.on_roads or "network" in given
     if on_streets:
-        _refuse_unused(settings.travel, "travel", _OPEN_GROUND_KEYS, "without a network")
+        _refuse_unused(settings.travel, "travel", OPEN_GROUND_KEYS, "without a network")
     if (claims.generated or couriers.place) and settings.area is None and not on_streets:
         raise InputError(
             'generated places need an area. Add [area] with width = "10km" and height = "10km".'

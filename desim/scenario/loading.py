@@ -1,6 +1,8 @@
 """Finding a scenario by name or path."""
 
+import shlex
 from collections.abc import Mapping
+from difflib import get_close_matches
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
@@ -47,8 +49,24 @@ def _find(source: str | Path) -> Path:
     if (path / "scenario.toml").is_file():
         return path / "scenario.toml"
     if not path.exists():
-        hint = "" if path.suffix or len(path.parts) > 1 else " " + suggestion(path.name, bundled)
-        raise InputError(f"{source}: no such file, folder or bundled scenario.{hint}")
+        hint = _similar_file(path, bundled)
+        raise InputError(f"{source}: no such file, folder or bundled scenario. {hint}".rstrip())
     if path.suffix.lower() in (".csv", ".tsv", ".gz", ".parquet", ".xlsx", ".xls"):
-        raise InputError(f"{source}: a log is not a scenario. Run `desim init --from {source}`.")
+        command = f"desim init --from {shlex.quote(str(source))}"
+        raise InputError(f"{source}: a log is not a scenario. Run `{command}`.")
+    if path.suffix.lower() == ".py":
+        raise InputError(
+            f"{source} is not a scenario. A dispatcher goes after -d, as FILE.py:NAME."
+        )
+    if path.is_dir() and not any(path.glob("*.txt")) and (inside := sorted(path.glob("*.toml"))):
+        raise InputError(f"{source} is a folder. Name a scenario in it, such as {inside[0]}.")
     return path
+
+
+def _similar_file(path: Path, bundled: Mapping[str, Path]) -> str:
+    """Advice for a path that is not there. People often keep theirs in a folder `scenarios`."""
+    nearby = (file for below in ("scenarios/", "") for file in path.parent.glob(below + "*.toml"))
+    by_name = {file.stem: str(file) for file in nearby} | {name: name for name in bundled}
+    if close := get_close_matches(path.stem, by_name, n=1):
+        return f"Did you mean '{by_name[close[0]]}'?"
+    return "" if path.suffix or len(path.parts) > 1 else suggestion(path.name, bundled)

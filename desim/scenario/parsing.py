@@ -10,7 +10,7 @@ from pydantic import ValidationError
 
 from ..errors import InputError
 from ..settings import Section
-from .schema import FORMAT_VERSION, ORIGINS, Settings
+from .schema import FORMAT_VERSION, OPEN_GROUND_KEYS, ORIGINS, Settings
 
 SectionType = TypeVar("SectionType", bound=Section)
 
@@ -104,6 +104,10 @@ def apply_overrides(keys: Mapping[str, Any], overrides: Mapping[str, Any]) -> di
         if value is not None:
             if parents in (["claims"], ["couriers"]) and last in ORIGINS:
                 _drop_other_origins(table, last, {key.split(".")[-1] for key in overrides})
+            elif dotted == "travel.network":
+                for key in OPEN_GROUND_KEYS:
+                    if f"travel.{key}" not in overrides:
+                        table.pop(key, None)
             table[slot] = copy.deepcopy(value.item() if hasattr(value, "item") else value)
         elif isinstance(table, list) or slot in table:
             del table[slot]

@@ -33,6 +33,7 @@ from .tables.settings import LogSettings, TableFile
 FORMAT_VERSION = 1
 MOST_OPEN_CLAIMS = 1000
 MOST_TYPES = 62
+OPEN_GROUND_KEYS = {"metric", "detour", "round_up"}
 ORIGINS = ("file", "rate", "hourly", "count", "shifts")  # of claims or couriers
 
 Amount = Annotated[float, Field(ge=0)]

@@ -107,3 +107,44 @@ def test_list_shows_scenarios_dispatchers_and_plug_ins(tmp_path, monkeypatch):
     monkeypatch.syspath_prepend(tmp_path)
     text = invoke("list")
     assert all(word in text for word in (*BUILT_IN, "hard-pooled", "scale=100km", "theirs:Clever"))
+
+
+@pytest.mark.parametrize("code", ["exit()", "def dispatch(gamble): exit()"])
+def test_a_dispatcher_that_exits_has_crashed(tmp_path, code):
+    (tmp_path / "quits.py").write_text(f"from sys import exit\n{code}\n")
+    with pytest.raises(desim.DispatcherError, match=r"called exit\(\) .*quits.py, line 2"):
+        invoke("run", *SHORT, "-d", f"{tmp_path}/quits.py:dispatch")
+
+
+def test_being_terminated_within_a_dispatcher_ends_a_comparison(tmp_path):
+    code = "import signal\ndef dispatch(gamble): signal.raise_signal(signal.SIGTERM)\n"
+    (tmp_path / "ended.py").write_text(code)
+    done = command("compare", *SHORT, "-d", "ended.py:dispatch", "-j1", "--no-cache", cwd=tmp_path)
+    assert (done.returncode, done.stdout, done.stderr) == (143, "", "")
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        ("run easy -d greedy -d random", "takes one dispatcher"),
+        ("size easy --target CR>=0.5 -d greedy -d random", "takes one dispatcher"),
+        ("run easy -d my.own:Best", "For a file, write my/own.py:Best"),
+        ("run easy --set speed=5km/h", "Did you mean 'couriers.speed'"),
+        ("run easy --set couriers.speed=12,5km/h", "decimal point"),
+        ("run delft", "Did you mean 'scenarios/delft.toml'"),
+        ("run scenarios/delf.toml", "Did you mean 'scenarios/delft.toml'"),
+        ("run scenarios", "such as scenarios/delft.toml"),
+        ("run mine.py", "goes after -d"),
+        ("init --from scenarios", "scenarios: it is a folder"),
+        ("init --from orders.csv", r"orders.csv: no such file.$"),
+        ("init --from latin.csv", "Add it as --set claims.encoding=VALUE"),
+    ],
+)
+def test_everyday_slips_are_named(tmp_path, monkeypatch, words, message):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "scenarios").mkdir()
+    (tmp_path / "scenarios" / "delft.toml").touch()
+    (tmp_path / "mine.py").touch()
+    (tmp_path / "latin.csv").write_text("Länge;Breite\n1;2\n", "cp1252")
+    with pytest.raises(desim.DesimError, match=message):
+        invoke(*words.split())

@@ -11,6 +11,7 @@ from typer.testing import CliRunner
 import desim
 from desim.cli import app
 from desim.results.geojson import write_geojson
+from desim.scenario.parsing import apply_overrides
 
 NAMES = ["created", "source_lat", "source_lon", "destination_lat", "destination_lon"]
 
@@ -146,3 +147,36 @@ def test_the_other_real_logs_load(name, created, source_lat, claims):
     columns = proposal.keys["claims"]["columns"]
     assert (columns["created"], columns["source_lat"]) == (created, source_lat)
     assert len(proposal.tables.claims["created"]) == claims
+
+
+def test_a_proposal_lists_unused_columns_and_takes_a_network_later(tmp_path):
+    orders().assign(Fahrzeug="Rad").to_csv(tmp_path / "log.csv", index=False)
+    proposal = desim.propose(tmp_path / "log.csv")
+    assert "Not used: Fahrzeug" in proposal.summary()
+    streets = {"travel.network": "city.graphml"}
+    assert apply_overrides(proposal.keys, streets)["travel"] == {"network": "city.graphml"}
+    with pytest.raises(desim.InputError, match="detour would have no effect"):
+        proposal.scenario().with_overrides({"travel.detour": 1.2} | streets)
+
+
+def test_an_export_is_never_named_as_what_it_is_not(tmp_path):
+    orders(3).to_csv(tmp_path / "log.csv", index=False)
+    result = desim.simulate(desim.propose(tmp_path / "log.csv").scenario(), "greedy")
+    assert json.loads(desim.export(result, tmp_path / "run.geojson").read_text())["features"]
+    for name, format in (("run.xlsx", None), ("tables.json", "csv"), ("run.shp", "geojson")):
+        with pytest.raises(desim.InputError, match="export is a"):
+            desim.export(result, tmp_path / name, format)
+
+
+def test_rows_off_the_network_are_counted_and_get_no_couriers(tmp_path):
+    graph = nx.MultiDiGraph(crs="EPSG:4326")
+    graph.add_nodes_from([(0, {"x": 4.36, "y": 52.01}), (1, {"x": 4.37, "y": 52.01})])
+    graph.add_edges_from([(0, 1), (1, 0)], length=700.0)
+    nx.write_graphml(graph, tmp_path / "street.graphml")
+    near, far = [0, 52.0101, 4.3601, 52.0101, 4.3701], [0, 52.0101, 4.3601, 52.0501, 4.3701]
+    pd.DataFrame([near] + [far] * 9, columns=NAMES).to_csv(tmp_path / "log.csv", index=False)
+    streets = {"travel.network": str(tmp_path / "street.graphml")}
+    proposal = desim.propose(tmp_path / "log.csv", overrides=streets)
+    assert "skipped 9 of 10 rows as off the network" in proposal.summary()
+    day = proposal.scenario().day()
+    assert len(day.claims["created"]) == len(day.couriers["start"]) == 1

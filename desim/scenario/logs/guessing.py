@@ -119,7 +119,7 @@ class Guess:
         if len(pair) == 2 and not self._placed(place):
             could_be_lat = [INHABITED[0] < column.typical < INHABITED[1] for column in pair]
             if all(could_be_lat):
-                self.doubts.append(f"{self._name}: check that latitude comes before longitude.")
+                self.doubts.append(f"{self._name}: check that {place}lat is the latitude.")
             lat, lon = pair if could_be_lat[0] else pair[::-1]
             self._chosen |= {place + "lat": [lat], place + "lon": [lon]}
 
@@ -144,7 +144,7 @@ class Guess:
                 if not candidates:
                     raise self._cannot_tell(f"the time `{ours}`", ours)
                 self._take(ours, candidates)
-                self.doubts.append(f"{self._name}: `{ours}` is a guess: the first time column.")
+                self.doubts.append(f"{self._name}: `{ours}` is a guess, by the columns' order.")
         first = self._chosen[required[0]]
         dates = [column for column in self._free if column.kind == "date"]
         if dates and len(first) == 1 and first[0].kind == "clock":

@@ -46,6 +46,7 @@ class Proposal:
     tables: Tables = field(default_factory=Tables)
     notes: list[str] = field(default_factory=list)
     comments: dict[str, str] = field(default_factory=dict)
+    unused: dict[str, list[str]] = field(default_factory=dict)  # headers, by table
 
     def scenario(self) -> Scenario:
         return Scenario(self.keys)
@@ -69,6 +70,8 @@ class Proposal:
                 rows, keys = len(next(iter(table.values()))), self.keys[section]
                 lines.append(f"{rows:,} {section} from {keys['file']}")
                 lines += [f"  {ours:16} = {theirs!r}" for ours, theirs in keys["columns"].items()]
+                if unused := self.unused.get(section):
+                    lines.append(f"  Not used: {', '.join(unused)}")
         return "\n".join([*lines, "", *(f"Note: {note}" for note in self.notes)]).rstrip()
 
     def explain(self, key: str, note: str) -> None:
@@ -87,6 +90,10 @@ def propose(
     `overrides` sets dotted scenario keys, which are never second-guessed. Of a log longer than a
     week the busiest day is chosen, unless `every_day` is set.
     """
+    for file in filter(None, (claims, couriers)):
+        if not (path := Path(file).expanduser()).is_file():
+            cause = "it is a folder. Name the file in it" if path.is_dir() else "no such file"
+            raise InputError(f"{file}: {cause}.")
     files = {
         "claims": {"file": str(claims)},
         "couriers": {"file": str(couriers)} if couriers else {},
@@ -117,6 +124,8 @@ def propose(
     if not log:
         del proposal.keys["log"]
     _assume_the_rest(proposal)
+    if "network" in proposal.keys["travel"] and not every_day:
+        _keep_to_the_network(proposal)
     return proposal
 
 
@@ -131,7 +140,10 @@ def _map_columns(proposal: Proposal) -> None:
             proposal.notes += guess.doubts
             comment = ["Our name = the file's header, or its position from 1.", *guess.doubts]
             if guess.unused:
+                proposal.unused[fields.section] = guess.unused
                 comment.append(f"Not used: {', '.join(guess.unused)}.")
+                if spare := [name for name in fields.optional if name not in guess.keys["columns"]]:
+                    comment.append(f"A column can also be: {', '.join(spare)}.")
             proposal.comments[f"{fields.section}.columns"] = "\n".join(comment)
 
 
@@ -207,6 +219,20 @@ def _assume_the_rest(proposal: Proposal) -> None:
         proposal.comments["claims.file"] = "\n".join(
             ["What the log lacks can be added here, for example:", *lacking]
         )
+
+
+def _keep_to_the_network(proposal: Proposal) -> None:
+    """Say how many rows the streets do not reach, and assume a fleet for the others only."""
+    keys = proposal.keys
+    log = {"skip_bad_rows": True, **keys.get("log", {})}
+    reached = Scenario({**keys, "log": log}).tables
+    assert reached.claims is not None
+    if lost := [note for note in reached.notes if note.endswith("off the network.")]:
+        keys["log"] = log
+        proposal.explain("travel.network", " ".join(lost))
+    if "couriers.count" in proposal.comments:
+        speed = parse_quantity(keys["couriers"]["speed"], "speed")
+        keys["couriers"]["count"] = _fleet_size(reached.claims, speed)
 
 
 def _usual_speed(vehicle: str) -> str:
