@@ -92,7 +92,7 @@ def _fit_table(tables: Tables, name: str, network: Any, settings: Settings) -> T
         name: {key: column[~far] for key, column in columns.items()},
         "rows": tables.rows | {name: rows[~far]},
         "skipped": {k: np.append(tables.skipped.get(k, v[:0]), v) for k, v in skipped.items()},
-        "notes": [*tables.notes, f"{table}: skipped {count} as off the network."],
+        "notes": [*tables.notes, f"{Path(table).name}: skipped {count} as off the network."],
     }
     return replace(tables, **changes)
 

@@ -211,10 +211,11 @@ def test_the_largest_grubhub_day_is_whole_and_under_5_mb(show, tmp_path):
 def test_the_command_writes_into_the_run_and_keeps_folders_private(tmp_path):
     table = tmp_path / "secret-client" / "orders.csv"
     table.parent.mkdir()
-    table.write_text("created,source_x,source_y,destination_x,destination_y\n0,0,0,90,90\n")
+    table.write_text("created,source_x,source_y,destination_x,destination_y\n0,0,0,90,90\n1\n")
     keys = {"claims": {"file": str(table)}, "couriers": {"count": 1, "speed": "1m/s"}}
-    result = desim.simulate(desim.Scenario(keys), "greedy")
-    assert "secret-client" not in desim.write_report(result, tmp_path / "a.html").read_text()
+    result = desim.simulate(desim.Scenario(keys | {"log": {"skip_bad_rows": True}}), "greedy")
+    page = desim.write_report(result, tmp_path / "a.html").read_text()
+    assert "orders.csv: skipped 1 of 2" in page and "secret-client" not in page
     run = result.save(tmp_path / "run")
     done = command("report", run)
     assert (done.returncode, done.stderr) == (0, "")

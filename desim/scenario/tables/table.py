@@ -1,5 +1,6 @@
 """A table while it is being read: which cells are ours, and which rows are bad or not wanted."""
 
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -41,6 +42,10 @@ class Table:
         self.refuse(form == 1, "it has more cells than the header")
         self.refuse(form == 2, "it is a row of totals")
 
+    def note(self, text: str) -> None:
+        """Notes end up in reports, which get forwarded, so the file goes by name alone."""
+        self.notes.append(f"{Path(self.name).name}: {text}")
+
     def text(self, name: str) -> str:
         return self.cells.text(self.found[name][-1])
 
@@ -61,7 +66,7 @@ class Table:
     def leave_out(self, rows: np.ndarray, why: str) -> None:
         """Mark rows that the user chose not to use, whether bad or not."""
         if count := np.count_nonzero(rows & self.wanted):
-            self.notes.append(f"{self.name}: {count:,} of {len(rows):,} rows lie outside {why}.")
+            self.note(f"{count:,} of {len(rows):,} rows lie outside {why}.")
             self.wanted &= ~rows
 
     @property
@@ -89,9 +94,7 @@ class Table:
                 "set log.skip_bad_rows = true."
             )
         if len(bad):
-            self.notes.append(
-                f"{self.name}: skipped {len(bad):,} of {len(self.rows):,} rows as bad."
-            )
+            self.note(f"skipped {len(bad):,} of {len(self.rows):,} rows as bad.")
         reasons = np.array([fault.reason for fault in self._faults], object)
         return {
             "table": np.full(len(bad), self.section, object),

@@ -242,10 +242,10 @@ class Timeline:
                 table.columns["start"] = np.maximum(table.columns["start"], 0)
         table = self._timed[0]
         if (span := firsts[0].max() - origin) > 7 * DAY:
-            table.notes.append(f"{table.name} spans {span / DAY:,.0f} days; log.day chooses one.")
+            table.note(f"it spans {span / DAY:,.0f} days; log.day chooses one.")
         absolute = np.isfinite(self._firsts[table].offsets).any()
         if absolute and not self._zone_known and not self._zone.utcoffset(None):
-            table.notes.append(f"{table.name}: times are in UTC; log.time_zone makes them local.")
+            table.note("times are in UTC; log.time_zone makes them local.")
         moment = datetime.fromtimestamp(origin, self._zone)
         started = moment if self._zone_known or absolute else moment.replace(tzinfo=None)
         clock = moment.hour * HOUR + moment.minute * 60 + moment.second
