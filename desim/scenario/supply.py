@@ -23,16 +23,13 @@ def courier_types(spec: Couriers, table: Columns | None) -> dict[str, CourierTyp
             f"couriers: {len(described)} types is past the limit of {MOST_TYPES}. "
             "Is the right column mapped to `type`?"
         )
-    for name in named:
-        if (
-            spec.types
-            and name != DEFAULT_TYPE
-            and name.casefold() not in map(str.casefold, described)
-        ):
-            raise InputError(
-                f"couriers: type '{name}' is not described under [couriers.types]. "
-                + suggestion(name, described)
-            )
+    known = set(map(str.casefold, described))
+    if missing := [n for n in named if n != DEFAULT_TYPE and n.casefold() not in known]:
+        raise InputError(
+            f"couriers: type '{missing[0]}' is not described under [couriers.types]. "
+            f"{suggestion(missing[0], described)} Or add a table, even an empty one, for each of: "
+            f"{', '.join(missing[:MOST_TYPES])}."
+        )
     if spec.types and table is not None and "type" in table and DEFAULT_TYPE in named:
         described = {DEFAULT_TYPE: CourierType.model_construct(), **described}
     types = {}
