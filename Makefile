@@ -13,7 +13,7 @@ demo: .venv/.product
 	$(BIN)/desim report demo/comparison --out demo/report.html --overwrite
 
 test: lint
-	$(BIN)/pytest --numprocesses 2
+	$(BIN)/pytest --numprocesses 2 --dist loadfile
 
 lint: .venv/.development
 	$(BIN)/ruff check .

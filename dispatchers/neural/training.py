@@ -65,11 +65,15 @@ def run_training(
     learner: Learner,
     settings: TrainingSettings,
     merit: Merit = evaluation.completion_first,
+    polish: Callable[[Arrays], Arrays] | None = None,
 ) -> Summary:
-    """Train one seed into `job.out`. Only the test days' figures are fit to be reported."""
+    """Train one seed into `job.out`. Only the test days' figures are fit to be reported.
+
+    `polish` makes a last change to the selected weights, before they are saved and tested.
+    """
     run = _Run(job, learner, settings, merit)
     run.spend_budget()
-    return run.conclude()
+    return run.conclude(polish)
 
 
 class _Run:
@@ -120,11 +124,12 @@ class _Run:
                     saved = standing.seconds
                     job.report(self._progress_line())
 
-    def conclude(self) -> Summary:
+    def conclude(self, polish: Callable[[Arrays], Arrays] | None) -> Summary:
         job, standing, final = self.job, self.standing, self.learner.weights()
         if not part_of(standing.history[-1], "validation/"):  # Resumed with a spent budget.
             self._validate(standing.history[-1])
-        selected = self._save(replace(final, arrays=self.selected), standing.selected_iteration)
+        arrays = polish(self.selected) if polish else self.selected
+        selected = self._save(replace(final, arrays=arrays), standing.selected_iteration)
         self._save(final, len(standing.history), folder.FINAL)
         save_training_plot(standing.history, self.baselines, job.out / folder.PLOT)
 
@@ -132,7 +137,7 @@ class _Run:
         job.report(f"seed {job.seed}: testing on days 0 to {test_days[-1]}")
         scores = mean_scores(self.learner.play(selected, test_days))
         beside = {"final": scores, **self._score_baselines(test_days)}
-        if standing.selected_iteration < len(standing.history):
+        if polish or standing.selected_iteration < len(standing.history):
             beside["final"] = mean_scores(self.learner.play(final, test_days))
         summary = {
             "dispatcher": _spec(final.policy, job.out / folder.WEIGHTS),

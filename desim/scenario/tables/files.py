@@ -10,6 +10,7 @@ import zipfile
 import zlib
 from collections import Counter
 from collections.abc import Iterator
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import IO, Any, NamedTuple
@@ -92,9 +93,9 @@ def _sheet_text(path: Path, settings: TableFile, section: str) -> Iterator[str]:
 
     try:
         with CalamineWorkbook.from_path(path) as book:
-            names = book.sheet_names
+            names, read = book.sheet_names, partial(book.get_sheet_by_name, load_merged_cells=False)
             if settings.sheet is None:
-                widths = {name: book.get_sheet_by_name(name).width for name in names}
+                widths = {name: read(name).width for name in names}
                 names = [name for name in names if widths[name] >= _FEWEST_COLUMNS] or names[:1]
                 if len(names) > 1:
                     raise InputError(
@@ -104,7 +105,7 @@ def _sheet_text(path: Path, settings: TableFile, section: str) -> Iterator[str]:
             elif settings.sheet not in names:
                 advice = suggestion(settings.sheet, names)
                 raise InputError(f"{path} has no sheet '{settings.sheet}'. {advice}")
-            rows = book.get_sheet_by_name(settings.sheet or names[0]).to_python(False)
+            rows = read(settings.sheet or names[0]).to_python(False)
     except (CalamineError, OSError) as error:
         raise InputError(f"{path} is not a readable workbook: {error}. Save it again.") from None
     text = io.StringIO()

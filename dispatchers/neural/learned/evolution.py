@@ -17,10 +17,11 @@ from desim.running import simulate
 from desim.scenario.parsing import parse_override
 from desim.scenario.scenario import Scenario
 
-from ..evaluation import CR, CTD
+from ..evaluation import CR, CTD, mean_scores, play_days
 from ..folder import Row
 from ..training import Days, TrainingSettings
 from ..weights import Weights
+from .calibration import calibrated
 from .dispatcher import Learned
 from .values import FEATURES, POLICY, Arrays, blank_weights
 
@@ -28,7 +29,7 @@ REFERENCE = "lookahead"
 # How far each kind of weight is varied.
 _SPREADS = {"hidden": 0.15, "output": 0.045, "direct": 0.035, "prices": 0.2}
 # Points of completion rate for 1% of delivery time: at first, and how it answers an excess.
-_FIRST_PRICE, _PRICE_DRIFT, _PRICE_SPRING, _SMOOTHING = 0.5, 0.01, 0.25, 0.25
+USUAL_PRICE, _PRICE_DRIFT, _PRICE_SPRING, _SMOOTHING = 0.5, 0.01, 0.25, 0.25
 _LARGEST_GAP = 2.0  # points; one freak day must not throw the weights
 
 Positive = Annotated[float, Field(gt=0)]
@@ -41,6 +42,7 @@ class Options(TrainingSettings):
     pairs: Annotated[int, Field(ge=1, le=1000)] = 8  # of opposite changes, in an iteration
     days: Days = 24  # to train on; the reference is run once on each
     also: str | None = None  # KEY=VALUE: a variant of the scenario, given one more pair
+    also_limit: str = REFERENCE  # the dispatcher whose delivery time the variant may have
     learning_rate: Positive = 1.5  # It falls over the budget.
     margin: float = 0.3  # % by which delivery time should undercut the reference's
     workers: Annotated[int, Field(ge=1)] | None = None  # default: every core
@@ -64,8 +66,7 @@ class Evolution:
         step = {name: np.zeros_like(array) for name, array in self._arrays.items()}
         figures: Row = {}
         for variant, (scenario, pairs) in enumerate(self._variants):
-            # A variant is likely to be long, so fewer of its days are worth a reference run.
-            day = int(rng.choice(self._days[: len(self._days) // 3 + 1 if variant else None]))
+            day = int(rng.choice(self._days_of(variant)))
             changes = [self._draw_change(rng) for _ in range(pairs)]
             trials = [_added(self._arrays, change, sign) for change in changes for sign in (1, -1)]
             if (variant, day) not in self._references:
@@ -87,6 +88,23 @@ class Evolution:
         self._arrays = _added(self._arrays, step, rate / sum(pairs for _, pairs in self._variants))
         return figures
 
+    def calibrate(self, arrays: Arrays) -> Arrays:
+        """Set how choosy the weights are, so that each variant just keeps its limit on time."""
+        limits = (REFERENCE, self._options.also_limit)
+        trials = [
+            (scenario, self._days_of(variant), limits[variant])
+            for variant, (scenario, _) in enumerate(self._variants)
+        ]
+        allowed = [_mean_time(play_days(on, limit, days)) for on, days, limit in trials]
+
+        def excess(weights: Arrays) -> np.ndarray:
+            played = [self._play(on, [(weights, day) for day in days]) for on, days, _ in trials]
+            return (
+                100 * (np.divide(list(map(_mean_time, played)), allowed) - 1) + self._options.margin
+            )
+
+        return calibrated(arrays, excess)
+
     def weights(self) -> Weights:
         return Weights(POLICY, dict(self._arrays), FEATURES, {})
 
@@ -100,6 +118,10 @@ class Evolution:
         self._arrays = {name: state[name] for name in self._arrays}
         self._drift, self._excess = state["drift"].copy(), state["excess"].copy()
 
+    def _days_of(self, variant: int) -> list[int]:
+        """A variant is likely to be long, so fewer of its days are worth a reference run."""
+        return self._days[: len(self._days) // 3 + 1 if variant else None]
+
     def _draw_change(self, rng: np.random.Generator) -> Arrays:
         return {
             name: rng.normal(0, _SPREADS[name.rpartition(".")[2]], array.shape)
@@ -110,7 +132,7 @@ class Evolution:
         self._excess[variant] += _SMOOTHING * (np.clip(excess, -4, 4) - self._excess[variant])
         self._drift[variant] += _PRICE_DRIFT * self._excess[variant]
         change = self._drift[variant] + _PRICE_SPRING * self._excess[variant]
-        return float(_FIRST_PRICE * np.exp(np.clip(change, -3, 3)))
+        return float(USUAL_PRICE * np.exp(np.clip(change, -3, 3)))
 
     def _play(self, scenario: Scenario, runs: list[tuple[Arrays, int]]) -> list[Metrics]:
         parallel = Parallel(self._options.workers or -1)
@@ -119,6 +141,10 @@ class Evolution:
 
 def _play_one(scenario: Scenario, arrays: Arrays, day: int) -> Metrics:
     return simulate(scenario, Learned(arrays), day).metrics
+
+
+def _mean_time(days: list[Metrics]) -> float:
+    return mean_scores(days)[CTD] or 1.0
 
 
 def _added(arrays: Arrays, change: Arrays, factor: Any) -> Arrays:
