@@ -82,7 +82,7 @@ class Table(Generic[RowType]):
         self._observer = observer
         self._tick = tick
         self._now = now
-        numbers.setflags(False)  # Read-only; the keyword would cost more than the call.
+        numbers.flags.writeable = False
         self.number = numbers
 
     def __len__(self) -> int:

@@ -99,9 +99,8 @@ class Evolution:
 
         def excess(weights: Arrays) -> np.ndarray:
             played = [self._play(on, [(weights, day) for day in days]) for on, days, _ in trials]
-            return (
-                100 * (np.divide(list(map(_mean_time, played)), allowed) - 1) + self._options.margin
-            )
+            times = np.array([_mean_time(days) for days in played])
+            return 100 * (times / allowed - 1) + self._options.margin
 
         return calibrated(arrays, excess)
 
