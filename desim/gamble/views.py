@@ -82,7 +82,7 @@ class Table(Generic[RowType]):
         self._observer = observer
         self._tick = tick
         self._now = now
-        numbers.flags.writeable = False
+        numbers.setflags(False)  # type: ignore[call-arg]  # Read-only; the keyword is slower.
         self.number = numbers
 
     def __len__(self) -> int:

@@ -79,6 +79,8 @@ def _gather_offers(
                 wait = time + interval - valuation.now
                 lost = chance_lost(plan, valuation.estimates, entry.claim, wait)
                 risk = lost * valuation.tuning.loss * job * (1 - valuation.selectivity)
+                if interval > 0:  # They cannot be told before the tick after that.
+                    risk += (valuation.now - time) % interval
             bound = entry.worth - risk - least_gain
             cost, pickup_at, dropoff_at = offer(plan, valuation, courier, bound, first)
             if cost >= bound:
