@@ -15,12 +15,12 @@ from desim.dispatchers.neural.evaluation import SCORES, mean_scores, play_days
 from desim.training import RECORD, train
 
 TEST_DAYS = 5
-SMALL = {"days": 4, "minibatch": 64, "validation_days": 1, "test_days": TEST_DAYS, "baselines": []}
-FROM_SCRATCH = {"cloning": 0, "iterations": 6}
+SMALL = {"days": 3, "minibatch": 64, "validation_days": 1, "test_days": TEST_DAYS, "baselines": []}
+FROM_SCRATCH = {"cloning": 0, "iterations": 4}
 # With few candidates even a blind choice is a near one.
 WIDE = {**FROM_SCRATCH, "candidates": 12, "terms": {"assigned": 1, "arrival_km": -1}}
-CLONE = {"cloning": 1, "iterations": 2, "cloning_rate": 0.001}
-AFTER_CLONING = {"cloning": 0.2, "iterations": 10}
+CLONE = {"cloning": 1, "iterations": 1, "minibatch": 32, "cloning_rate": 0.001}
+AFTER_CLONING = {"cloning": 0.15, "iterations": 6}
 UNBOUNDED = {"clip": None, "most_kl": None}
 
 
