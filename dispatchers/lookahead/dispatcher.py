@@ -64,10 +64,10 @@ class Lookahead:
             self._next_survey = now + _SURVEY * job
             survey(plan, estimates, self.tuning, outlook, fleet)
             value_standby(plan, estimates, self.tuning, outlook, fleet)
-        if reviewing:
-            self._next_review = now + _REVIEW * job
-
         valuation, interval = self.appraise(estimates, outlook, surveying), gamble.interval or 0.0
+        if reviewing:  # The scarcer couriers are, the more a better route is worth.
+            self._next_review = now + _REVIEW * job * (1 - valuation.selectivity)
+
         entries = plan_routes(plan, valuation, waiting, fleet, interval, reviewing)
         repositions = []
         if surveying and plan.rules.reposition:

@@ -23,7 +23,7 @@ from .weights import Arrays, Weights, save_weights
 
 _VALIDATIONS = 6
 _SECONDS_BETWEEN_CHECKPOINTS = 5.0
-_FREE_ON_RESUMING = {"iterations", "test_days"}
+_FREE_ON_RESUMING = {"iterations", "test_days", "workers"}
 
 # Of a checkpoint's and the baselines' validation scores. The highest is selected.
 Merit = Callable[[Scores, Mapping[str, Scores]], Any]

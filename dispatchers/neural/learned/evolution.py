@@ -11,7 +11,7 @@ import numpy as np
 from joblib import Parallel, delayed
 from pydantic import Field
 
-from desim.learning.days import training_days
+from desim.learning.days import MOST_DAYS, training_days, validation_days
 from desim.results.metrics import Metrics
 from desim.running import simulate
 from desim.scenario.parsing import parse_override
@@ -90,9 +90,13 @@ class Evolution:
 
     def calibrate(self, arrays: Arrays) -> Arrays:
         """Set how choosy the weights are, so that each variant just keeps its limit on time."""
-        limits = (REFERENCE, self._options.also_limit)
+        limits, count = (REFERENCE, self._options.also_limit), self._options.validation_days
         trials = [
-            (scenario, self._days_of(variant), limits[variant])
+            (
+                scenario,
+                validation_days(count if variant else min(3 * count, MOST_DAYS)),
+                limits[variant],
+            )
             for variant, (scenario, _) in enumerate(self._variants)
         ]
         allowed = [_mean_time(play_days(on, limit, days)) for on, days, limit in trials]
