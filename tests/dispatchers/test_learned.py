@@ -60,3 +60,11 @@ def test_weights_for_other_features_are_refused(trained):
     save_weights(weights, folder / "other.safetensors")
     with pytest.raises(desim.DispatcherError, match=r"claim features .*weather"):
         desim.simulate(day, f"learned:weights={folder / 'other.safetensors'}")
+
+
+def test_weights_of_format_1_still_open():
+    stored = ROOT / "tests" / "dispatchers" / "learned-format-1.safetensors"
+    day = desim.load_scenario("hard-pooled", MORNING)
+    metrics = desim.simulate(day, f"learned:weights={stored}").metrics
+    assert metrics["delivered"] > 0
+    assert metrics != desim.simulate(day, "lookahead").metrics
