@@ -1,6 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from small import ROOT
 
 import desim
 from desim.dispatchers.neural.learned import Learned
