@@ -42,8 +42,12 @@ class Lookahead:
         self._next_review = self._next_survey = 0.0
 
     def __call__(self, gamble: Gamble) -> Assignment:
-        fleet, waiting, now = gamble.fleet.number.copy(), gamble.claims.number, gamble.now
         plan = gamble.draft(gamble.fleet)
+        fleet, waiting, now = (
+            self.line_up(plan, gamble.fleet.number),
+            gamble.claims.number,
+            gamble.now,
+        )
         if gamble.tick <= self._tick:
             self._begin_day(plan)
         self._tick = gamble.tick
@@ -57,8 +61,7 @@ class Lookahead:
         job = estimates.gauges["job"][0]
         if gamble.upcoming:
             coming = gamble.upcoming[gamble.upcoming.start < now + job]
-            fleet = np.concatenate([fleet, coming.number])
-            gamble.draft(coming)
+            fleet = np.concatenate([fleet, self.line_up(gamble.draft(coming), coming.number)])
         surveying, reviewing = now >= self._next_survey, now >= self._next_review
         if surveying:
             self._next_survey = now + _SURVEY * job
@@ -80,6 +83,10 @@ class Lookahead:
         self._left = entries["claim"][(entries["owner"] < 0) & ~entries["told"]]
         self._last_now = now
         return _assignment(plan, changes[:fresh], changes[fresh:].tolist(), repositions)
+
+    def line_up(self, plan: Plan, couriers: np.ndarray) -> np.ndarray:
+        """A new array of these couriers, in the order in which the searches take them."""
+        return couriers.copy()
 
     def appraise(self, estimates: Estimates, outlook: Outlook, surveyed: bool) -> Valuation:
         """This tick's prices. A subclass may correct them, and add foresight.

@@ -4,6 +4,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from desim.routing.plan import Plan
+
 from ...lookahead import Lookahead
 from ...lookahead.estimates import Estimates
 from ...lookahead.foresight import draw_maps
@@ -26,6 +28,11 @@ class Learned(Lookahead):
     def __init__(self, weights: "str | Arrays | None" = None, completion: float = 1.0) -> None:
         super().__init__(completion)
         self._values = Values(weights if isinstance(weights, dict) else _load(weights))
+
+    def line_up(self, plan: Plan, couriers: np.ndarray) -> np.ndarray:
+        """By shift and place, so that the order of the couriers' table changes nothing."""
+        keys = [plan.couriers[name][couriers] for name in ("speed", "y", "x", "end", "start")]
+        return couriers[np.lexsort(keys)]
 
     def appraise(self, estimates: Estimates, outlook: Outlook, surveyed: bool) -> Valuation:
         if surveyed:
