@@ -1,6 +1,6 @@
 """Every dispatcher, reader and output, through Python and the command line, at three sizes.
 
-python benchmarks/board.py [--sizes 1 10 100] [--only WORD]
+python benchmarks/board.py [--sizes 1 10 100] [--only WORD ...]
 
 Size 1 is a food-delivery afternoon of 1,000 claims. Larger ones cover more ground at the same
 density. Figures are CPU seconds; `growth` is the last size's time over the one before.
@@ -94,13 +94,13 @@ def into(folder: Path, name: str) -> list[object]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--sizes", type=int, nargs="+", default=[1, 10, 100])
-    parser.add_argument("--only", default="", help="only jobs with this in their name")
+    parser.add_argument("--only", nargs="+", default=[""], help="jobs with such a word in the name")
     options = parser.parse_args()
     rows: dict[str, dict[str, float]] = {}
     for size in options.sizes:
         with tempfile.TemporaryDirectory() as folder:
             for name, call, command in jobs(Path(folder), size):
-                if options.only not in name:
+                if not any(word in name for word in options.only):
                     continue
                 if name not in rows:
                     call()  # It imports, and may compile.
