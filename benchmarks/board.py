@@ -108,7 +108,6 @@ def main() -> None:
                 found = {"python": cpu_seconds(call), "command": usage.cpu_seconds}
                 row = rows.setdefault(name, {})
                 row |= {f"{way} {size}×": value for way, value in found.items()}
-                row[f"MB {size}×"] = usage.megabytes
                 print(f"{size}× {name}: {found['python']:.2f} s", flush=True)
     table = pd.DataFrame(rows).T
     table = table[sorted(table, key=lambda column: column.split()[0], reverse=True)]
