@@ -1,9 +1,6 @@
 """Small logs written for the tests, and the real ones where they are at hand."""
 
-import os
-from pathlib import Path
-
-import pytest
+from small import third_party
 
 from desim.scenario.tables.load import TableInput, load_tables
 from desim.scenario.tables.settings import LogSettings, TableFile
@@ -37,8 +34,4 @@ def placed(*rows, header=DEGREES):
 
 
 def real_log(name):
-    default = Path(__file__).parents[2] / "shared" / "data"
-    path = Path(os.environ.get("DESIM_DATA", default)) / "logs" / name
-    if not path.is_file():
-        pytest.skip(f"{name} belongs to a third party; set DESIM_DATA to the folder with logs/")
-    return path
+    return third_party(f"logs/{name}")
