@@ -10,8 +10,8 @@ import numpy as np
 import pandas as pd
 from measuring import cpu_seconds
 
-from desim.scenario.tables.load import TableInput, load_tables
-from desim.scenario.tables.settings import LogSettings, TableFile
+from desim.logs.load import TableInput, load_tables
+from desim.logs.settings import LogSettings, TableFile
 
 TIMES = ["created", "promised"]
 PLACES = ["source_lat", "source_lon", "destination_lat", "destination_lon"]

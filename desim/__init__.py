@@ -10,6 +10,8 @@ if TYPE_CHECKING:
     from .engine.simulation import Simulation as Simulation
     from .experiments.comparing import compare as compare
     from .experiments.comparison import Comparison as Comparison
+    from .experiments.fit.fitting import fit_log as fit_log
+    from .experiments.propose.proposal import propose as propose
     from .experiments.sizing import size as size
     from .experiments.storage import load_comparison as load_comparison
     from .experiments.sweeping import sweep as sweep
@@ -25,8 +27,6 @@ if TYPE_CHECKING:
     from .routing.timing import Costs as Costs
     from .running import simulate as simulate
     from .scenario.loading import load_scenario as load_scenario
-    from .scenario.logs.fitting import fit_log as fit_log
-    from .scenario.logs.proposal import propose as propose
     from .scenario.scenario import Scenario as Scenario
 
 # Imported on first use, so that `import desim` and `desim --help` stay quick.
@@ -39,14 +39,14 @@ _HOMES = {
     "Result": "results.result",
     "Scenario": "scenario.scenario",
     "Simulation": "engine.simulation",
-    "fit_log": "scenario.logs.fitting",
+    "fit_log": "experiments.fit.fitting",
     "audit": "results.audit",
     "export": "results.exports",
     "load_run": "results.storage",
     "compare": "experiments.comparing",
     "load_comparison": "experiments.storage",
     "load_scenario": "scenario.loading",
-    "propose": "scenario.logs.proposal",
+    "propose": "experiments.propose.proposal",
     "result_of": "results.recording",
     "simulate": "running",
     "size": "experiments.sizing",

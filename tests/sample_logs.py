@@ -2,8 +2,8 @@
 
 from small import third_party
 
-from desim.scenario.tables.load import TableInput, load_tables
-from desim.scenario.tables.settings import LogSettings, TableFile
+from desim.logs.load import TableInput, load_tables
+from desim.logs.settings import LogSettings, TableFile
 
 PLACES = "source_x,source_y,destination_x,destination_y"
 DEGREES = "source_lat,source_lon,destination_lat,destination_lon"

@@ -14,6 +14,7 @@ LAYERS = [
     {"travel"},
     {"routing"},
     {"gamble"},
+    {"logs"},
     {"scenario"},
     {"engine"},
     {"results"},

@@ -42,7 +42,7 @@ def init(
         with new_file(out, overwrite) as staged:
             staged.write_bytes((files("desim.scenario") / "starter.toml").read_bytes())
     else:
-        from ..scenario.logs.proposal import propose
+        from ..experiments.propose.proposal import propose
         from ..scenario.parsing import parse_override
 
         with keys_by_option():

@@ -5,7 +5,7 @@ from matplotlib.axes import Axes
 from matplotlib.colors import PowerNorm
 from matplotlib.figure import Figure
 
-from ..scenario.logs.fitting import Fit
+from ..experiments.fit.fitting import Fit
 from .style import BLUE, FAINT, ORANGE, legend, new_figure, say_empty, styled
 
 _MAP_CELLS = 45

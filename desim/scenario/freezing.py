@@ -6,9 +6,9 @@ from pathlib import Path
 
 import tomli_w
 
+from ..logs.settings import TableFile
 from ..units import format_clock
 from .scenario import Scenario
-from .tables.settings import TableFile
 
 _HEADING = "# The scenario as it was run, defaults included. Tables are in seconds and metres.\n"
 

@@ -8,12 +8,12 @@ import numpy as np
 
 from ..errors import InputError
 from ..geography import Projection
+from ..logs.contents import Tables
 from ..model import Columns
 from ..travel.ground import Ground
 from ..travel.plane import Plane
 from ..travel.traffic import SLOWDOWN, Traffic
 from .schema import CourierType, Settings, Travel
-from .tables.contents import Tables
 
 _PLACES = {"claims": ("source_", "destination_"), "couriers": ("",)}
 _EXAMPLES = 3

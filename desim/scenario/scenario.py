@@ -10,6 +10,8 @@ import numpy as np
 
 from ..errors import InputError
 from ..geography import Projection
+from ..logs.contents import TableInput, Tables
+from ..logs.settings import TableFile
 from ..model import Columns, Rules
 from ..travel.plane import Plane
 from ..travel.trips import trip_metres
@@ -21,8 +23,6 @@ from .ground import build_ground, build_traffic, fit_to_ground
 from .parsing import apply_overrides, validate
 from .schema import ORIGINS, Area, RuleSettings
 from .supply import complete_couriers, courier_types, generate_couriers
-from .tables.contents import TableInput, Tables
-from .tables.settings import TableFile
 
 
 class Scenario:
@@ -169,7 +169,7 @@ class Scenario:
         settings, origin = self.settings, self.settings.origin
         tables = Tables()
         if claims or couriers:
-            from .tables.load import load_tables
+            from ..logs.load import load_tables
 
             tables = load_tables(claims, couriers, settings.log)
         if origin and tables.projection:

@@ -13,6 +13,7 @@ from pydantic import (
 )
 
 from ..errors import InputError
+from ..logs.settings import LogSettings, TableFile
 from ..settings import (
     Clock,
     Coordinate,
@@ -28,7 +29,6 @@ from ..settings import (
 )
 from ..units import parse_quantity
 from .distributions import Distribution
-from .tables.settings import LogSettings, TableFile
 
 FORMAT_VERSION = 1
 MOST_OPEN_CLAIMS = 1000

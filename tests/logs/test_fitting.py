@@ -8,7 +8,7 @@ from typer.testing import CliRunner
 
 import desim
 from desim.cli import app
-from desim.scenario.logs.shapes import fit_distribution
+from desim.experiments.fit.shapes import fit_distribution
 from desim.scenario.schema import Durations
 
 RATES = {11: 40, 12: 120, 19: 80}

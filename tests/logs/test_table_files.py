@@ -11,7 +11,7 @@ import pytest
 from sample_logs import PLACES, read, shifts, timed
 
 from desim import InputError
-from desim.scenario.tables import cells, files
+from desim.logs import cells, files
 
 HEADER = f"id,created,{PLACES},pickup_service"
 BODY = "007,0.5,-10.25,20,1300.5,40,\nZoë,60,1,2,3,4,1200\n"

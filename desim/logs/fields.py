@@ -4,7 +4,7 @@ import re
 from difflib import get_close_matches
 from typing import NamedTuple
 
-from ...errors import InputError, suggestion
+from ..errors import InputError, suggestion
 from .settings import TableFile
 
 

@@ -4,8 +4,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from ...geography import Projection
-from ...model import Columns
+from ..geography import Projection
+from ..model import Columns
 from .settings import TableFile
 
 if TYPE_CHECKING:

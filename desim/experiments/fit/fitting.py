@@ -10,17 +10,17 @@ from typing import Any
 import numpy as np
 
 from ...errors import InputError
+from ...logs.contents import Tables
+from ...logs.fields import CLAIMS
+from ...logs.settings import TableFile
+from ...logs.timeline import wall_seconds
 from ...model import Columns
+from ...scenario.loading import load_scenario
+from ...scenario.parsing import validate
+from ...scenario.scenario import Scenario
 from ...units import DAY, format_clock
-from ..loading import load_scenario
-from ..parsing import validate
-from ..scenario import Scenario
-from ..tables.fields import CLAIMS
-from ..tables.load import Tables
-from ..tables.settings import TableFile
-from ..tables.timeline import wall_seconds
+from ..propose.proposal import DETOUR, Proposal, local_times, propose
 from .demand import Demand, differences, hourly_rates, hours_covered
-from .proposal import DETOUR, Proposal, local_times, propose
 from .shapes import fit_distribution, fit_places
 
 FEWEST_CLAIMS = 30

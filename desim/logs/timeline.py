@@ -5,8 +5,8 @@ from zoneinfo import ZoneInfo
 
 import numpy as np
 
-from ...errors import InputError
-from ...units import DAY, HOUR
+from ..errors import InputError
+from ..units import DAY, HOUR
 from .midnight import after, fit_shifts, unwrap
 from .quantities import read_durations
 from .settings import LogSettings, parse_moment

@@ -6,9 +6,9 @@ from typing import Literal
 
 import numpy as np
 
-from ..tables.cells import Cells
-from ..tables.dates import ORDERS, parse_date
-from ..tables.table import is_blank
+from .cells import Cells
+from .dates import ORDERS, parse_date
+from .table import is_blank
 
 Kind = Literal["stamp", "date", "clock", "degrees", "number", "text"]
 

@@ -13,18 +13,18 @@ from zoneinfo import ZoneInfo
 import numpy as np
 
 from ...errors import InputError
+from ...logs.dates import EPOCH
+from ...logs.fields import CLAIMS, COURIERS
+from ...logs.guessing import Guess
+from ...logs.load import TableInput, Tables, load_tables
+from ...logs.settings import LogSettings, TableFile
+from ...logs.timeline import utc_offsets, wall_seconds
 from ...model import Columns
 from ...saving import new_file
+from ...scenario.parsing import apply_overrides, validate
+from ...scenario.scenario import Scenario
+from ...scenario.schema import ORIGINS
 from ...units import DAY, HOUR, parse_quantity
-from ..parsing import apply_overrides, validate
-from ..scenario import Scenario
-from ..schema import ORIGINS
-from ..tables.dates import EPOCH
-from ..tables.fields import CLAIMS, COURIERS
-from ..tables.load import TableInput, Tables, load_tables
-from ..tables.settings import LogSettings, TableFile
-from ..tables.timeline import utc_offsets, wall_seconds
-from .guessing import Guess
 from .writing import commented_toml, path_from
 
 SPEED, DETOUR = "20km/h", 1.3

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from ...errors import InputError
-from ...units import DAY, HOUR, format_clock
+from ..errors import InputError
+from ..units import DAY, HOUR, format_clock
 from .table import Table
 
 _LONGEST_STRETCH = 16 * HOUR  # of a shift, or from an order to its deadline

@@ -4,8 +4,8 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from ...errors import InputError
-from ...units import DAY
+from ..errors import InputError
+from ..units import DAY
 from .dates import ORDERS, YEARS, Hour, parse_date, parse_hour
 from .quantities import parse_numbers, read_durations
 from .table import Table, is_blank

@@ -3,13 +3,13 @@
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from ...errors import InputError
-from ..tables.cells import Cells, open_cells
-from ..tables.fields import Fields, lookalike, mapped_columns, plain
-from ..tables.places import INHABITED
-from ..tables.quantities import unit_in_header
-from ..tables.settings import TableFile
+from ..errors import InputError
+from .cells import Cells, open_cells
+from .fields import Fields, lookalike, mapped_columns, plain
+from .places import INHABITED
 from .profiles import Profile, profile_columns
+from .quantities import unit_in_header
+from .settings import TableFile
 
 if TYPE_CHECKING:
     import pandas as pd

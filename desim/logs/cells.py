@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 import duckdb
 import numpy as np
 
-from ...errors import InputError
+from ..errors import InputError
 from .files import LAST_ROW, MAX_ROWS, copy_as_text, find_layout, refuse_size
 from .settings import TableFile
 

@@ -5,7 +5,7 @@ from datetime import date
 from functools import lru_cache
 from typing import NamedTuple
 
-from ...units import DAY, HOUR
+from ..units import DAY, HOUR
 
 ORDERS = ("day-first", "month-first", "year-first")
 EPOCH = date(1970, 1, 1)

@@ -6,8 +6,8 @@ from zoneinfo import ZoneInfo
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
-from ...errors import InputError
-from ...settings import Length, Section
+from ..errors import InputError
+from ..settings import Length, Section
 
 
 def _check_column(given: Any) -> Any:

@@ -7,7 +7,7 @@ from scipy.stats import ks_2samp
 
 from ...model import Columns
 from ...units import DAY, HOUR
-from .proposal import trip_lengths
+from ..propose.proposal import trip_lengths
 
 _CELLS = 10  # along each side, when places are compared
 

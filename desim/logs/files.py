@@ -15,7 +15,7 @@ from itertools import islice
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
-from ...errors import InputError, suggestion
+from ..errors import InputError, suggestion
 from .settings import TableFile
 
 MAX_ROWS = 5_000_000

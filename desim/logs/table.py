@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...errors import InputError
-from ...model import Columns
+from ..errors import InputError
+from ..model import Columns
 from .cells import Cells
 from .fields import Fields, find_columns
 from .settings import TableFile

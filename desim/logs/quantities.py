@@ -5,8 +5,8 @@ from contextlib import suppress
 
 import numpy as np
 
-from ...errors import InputError
-from ...units import Dimension, parse_quantity
+from ..errors import InputError
+from ..units import Dimension, parse_quantity
 from .table import Table, is_blank
 
 _ELAPSED = re.compile(r"(?:(\d+) days?,? )?(\d+):([0-5]\d):([0-5]\d(?:\.\d+)?)")

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from ...errors import InputError
-from ...geography import Projection, degrees_from, metres_between
+from ..errors import InputError
+from ..geography import Projection, degrees_from, metres_between
 from .quantities import read_numbers, unit_size
 from .settings import Box, LogSettings
 from .table import Table

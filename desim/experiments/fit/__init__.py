@@ -1,0 +1,1 @@
+"""From a log to a scenario that generates days like it."""

@@ -1,0 +1,1 @@
+"""Users' files as clean tables: reading them, guessing their columns, their times and places."""

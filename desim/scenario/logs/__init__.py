@@ -1,1 +1,0 @@
-"""From a raw log to a scenario: one that replays it, or one that generates days like it."""
