@@ -12,9 +12,9 @@ from ..routing.plan import has_refused, place_of, source_of, suits, write_stop
 from ..routing.timing import FEASIBLE, STRANDED, time_route
 from ..travel.ground import free_leg
 from . import faults
-from .lifecycle import explain_waiting
 from .motion import redirect
 from .observing import observe_now, whereabouts
+from .reasons import explain_waiting
 from .world import Handle, World
 
 # A fault is the rule, the claim and the courier; -1 where there is none.
@@ -237,7 +237,7 @@ def _offer(world: World, drafted: Record, number: int, courier: Record) -> None:
         if world.refusal > 0 and _chance(world, number, courier.number) < world.refusal:
             slot = fate.refusals % len(claim.refused_by)
             claim.refused_by[slot] = drafted.refused_by[slot] = courier.number
-            fate.refusals += 1
+            fate.refusals, fate.mark = fate.refusals + 1, -tally.tick
             remove_claim(world.plan, courier, number)
             time_route(world.plan, courier, True)
             tally.wants_tick = 1

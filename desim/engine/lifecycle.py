@@ -4,31 +4,23 @@ import math
 
 import numpy as np
 
-from ..compiled import inline, inner, kernel
+from ..compiled import kernel
 from ..model import (
     CANCELLED,
-    COURIERS_FULL,
     DROPOFF,
     IN_PROGRESS,
-    INFEASIBLE,
-    LEFT_WAITING,
     NO_CHARGER,
-    NO_COURIER,
-    NOT_ELIGIBLE,
     PICKUP,
-    REFUSED,
     UNSEEN,
     WAITING,
     WITHDRAWN,
-    Record,
 )
 from ..routing.editing import remove_claim
-from ..routing.insertion import cheapest_insertion
-from ..routing.plan import has_refused, place_of, suits, take_in_hand
-from ..routing.timing import TRAVEL_ONLY, time_route
+from ..routing.plan import place_of
+from ..routing.timing import time_route
 from .motion import redirect
 from .observing import observe_now
-from .world import Handle, World
+from .world import Handle
 
 
 @kernel
@@ -131,47 +123,3 @@ def open_tick(handle: Handle, now: float) -> None:
     for index in range(len(world.traffic.slowdowns)):
         if world.traffic.slowdowns[index].start <= now:
             world.plan.traffic.slowdowns[index] = world.traffic.slowdowns[index]
-
-
-@inner
-def explain_waiting(world: World, until: float) -> None:
-    """Note why each claim still waits, if its patience ends before the next tick can come."""
-    tally = world.tally[0]
-    for slot in range(tally.listed):
-        fate = world.fates[world.waiting[slot]]
-        if fate.status == WAITING and (fate.cancel_at < until or until == math.inf):
-            fate.reason = _reason(world, world.waiting[slot], tally.now)
-
-
-@inline
-def _reason(world: World, number: int, now: float) -> int:
-    """The furthest that any courier gets towards taking the claim."""
-    claim, reason = world.plan.claims[number], NO_COURIER + 0
-    if now > min(claim.pickup_by, claim.deliver_by):
-        return INFEASIBLE
-    take_in_hand(world.plan, number)
-    for slot in range(world.tally[0].active):
-        courier = world.plan.couriers[world.active[slot]]
-        if now >= courier.end or (reason >= COURIERS_FULL and _is_full(world, courier)):
-            continue
-        if not suits(courier, claim):
-            reason = max(reason, NOT_ELIGIBLE)
-        elif has_refused(courier, claim):
-            reason = max(reason, REFUSED)
-        elif _is_full(world, courier):
-            reason = COURIERS_FULL
-        else:
-            motion, tick = world.motions[courier.number], world.tally[0].tick
-            if motion.observed != tick or abs(motion.touched) == tick:
-                observe_now(world, courier, now)
-            best = cheapest_insertion(world.plan, courier, TRAVEL_ONLY, math.inf, courier.locked)
-            if best.pickup_at >= 0:
-                return LEFT_WAITING
-            reason = INFEASIBLE
-    return reason
-
-
-@inline
-def _is_full(world: World, courier: Record) -> bool:
-    most = courier.max_claims if world.plan.rules.insert else 1
-    return courier.claims >= most or courier.charger != NO_CHARGER

@@ -72,5 +72,5 @@ class Ticker:
         if quiet_for < 0:
             return True
         fates = self._world.fates[self._world.waiting[: self._tally[LISTED]]]
-        reasons = fates["reason"][fates["status"] == WAITING]
+        reasons = fates["obstacle"][fates["status"] == WAITING]
         return quiet_for <= _STALL and bool(np.isin(reasons, (LEFT_WAITING, COURIERS_FULL)).any())

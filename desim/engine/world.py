@@ -30,13 +30,15 @@ FATE = record(
     delivered="f8",
     cancelled="f8",
     arrival_distance="f8",
-    mark="i8",  # the tick at which an assignment last named it
+    explain_at="f8",  # when to look again at why it waits
+    mark="i8",  # the tick at which an assignment last named it; negative if it was refused
     courier="i4",
     batch="i4",
     moves="i4",
     refusals="i4",
     status="i1",
-    reason="i1",
+    reason="i1",  # over all its wait
+    obstacle="i1",  # the reason at the last look alone
 )
 
 _LEG_FIELDS = {
