@@ -1,14 +1,10 @@
-"""How functions are compiled with Numba, and where the machine code is kept."""
+"""How functions are compiled with Numba."""
 
-import hashlib
-import os
 import sys
 from collections.abc import Callable
-from contextlib import AbstractContextManager, suppress
+from contextlib import AbstractContextManager
 from functools import cache
 from importlib import import_module
-from pathlib import Path
-from types import ModuleType
 from typing import Any, TypeVar
 
 import llvmlite.binding as llvm
@@ -16,13 +12,10 @@ import numba
 from numba.core import event
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler
-from numba.core.dispatcher import Dispatcher
-from platformdirs import user_cache_path
+
+from .kernel_cache import KernelCache
 
 Function = TypeVar("Function", bound=Callable[..., Any])
-
-_PACKAGE = Path(__file__).parent
-_CACHE = Path(os.environ.get("NUMBA_CACHE_DIR") or user_cache_path("desim")) / "kernels"
 
 
 def _skip_blas_probe() -> None:
@@ -86,12 +79,7 @@ def inline(function: Function) -> Function:
 def kernel(function: Function) -> Function:
     """A compiled function that Python may call, and that may make arrays."""
     compiled = _jit(function, _OPTIONS)
-    # Numba notices edits to a function's own file only, so the folder is named after its callees'.
-    usual = numba.config.CACHE_DIR  # type: ignore[attr-defined]
-    numba.config.CACHE_DIR = str(_CACHE / _digest(function.__module__))  # type: ignore[attr-defined]
-    with suppress(RuntimeError):  # No folder is writable: compile in each process.
-        compiled.enable_caching()
-    numba.config.CACHE_DIR = usual  # type: ignore[attr-defined]
+    compiled._cache = KernelCache(function)
     return compiled
 
 
@@ -120,28 +108,3 @@ def while_compiling(notify: Callable[[], None]) -> AbstractContextManager[Any]:
 
 def _jit(function: Any, options: dict[str, Any]) -> Any:
     return numba.njit(**options)(function)
-
-
-@cache
-def _digest(module_name: str) -> str:
-    """A hash of the module's source and of all source that its compiled functions can reach."""
-    module = sys.modules[module_name]
-    imported = list(vars(module).values())
-    reached = {value.__module__ for value in imported if isinstance(value, Dispatcher)}
-    reached |= {
-        value.__name__
-        for value in imported
-        if isinstance(value, ModuleType) and value.__name__.startswith("desim.")
-    }
-    digest = hashlib.sha256(Path(module.__file__ or "").read_bytes())
-    digest.update(_shared_source())
-    for name in sorted(reached - {module_name}):
-        digest.update(_digest(name).encode())
-    return digest.hexdigest()[:16]
-
-
-@cache
-def _shared_source() -> bytes:
-    """What is compiled in without being imported as a kernel: constants and kinds of ground."""
-    paths = [_PACKAGE / "model.py", *sorted(_PACKAGE.glob("travel/**/*.py"))]
-    return b"".join(path.read_bytes() for path in paths)

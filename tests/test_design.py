@@ -10,7 +10,8 @@ import pytest
 from small import ROOT
 
 LAYERS = [
-    {"version", "errors", "units", "settings", "model", "geography", "compiled", "saving"},
+    {"version", "errors", "units", "settings", "model", "geography", "saving"}
+    | {"compiled", "kernel_cache"},
     {"travel"},
     {"routing"},
     {"gamble"},
