@@ -8,7 +8,7 @@ from ..model import DROPOFF, IN_PROGRESS, PICKUP, WAITING, Place, Record
 from ..routing.battery import can_visit
 from ..routing.editing import insert_claim, link, position_of, remove_claim
 from ..routing.insertion import least_travel_insertion
-from ..routing.plan import has_refused, place_of, source_of, suits, write_stop
+from ..routing.plan import has_refused, place_of, source_of, straight_line, suits, write_stop
 from ..routing.timing import FEASIBLE, STRANDED, time_route
 from ..travel.ground import free_leg
 from . import faults
@@ -19,6 +19,7 @@ from .world import Handle, World
 
 # A fault is the rule, the claim and the courier; -1 where there is none.
 Fault = tuple[int, int, int]
+_HALF_THE_GLOBE = 20e6  # metres
 
 
 @kernel
@@ -54,6 +55,8 @@ def apply_edits(
             if courier.claims > 0:
                 return 0, faults.NOT_IDLE, -1, courier.number
             target = Place(place[0], place[1], int(place[2]))
+            if straight_line(place_of(courier), target) > _HALF_THE_GLOBE:
+                return 0, faults.TOO_FAR, -1, courier.number
             if not can_visit(plan.chargers, plan, courier, target):
                 return 0, faults.LIMIT + STRANDED, -1, courier.number
             redirect(world, courier, now, True, target)

@@ -18,6 +18,7 @@ from ..routing import timing
     STOP_ORDER,
     LEFT_OUT,
     NOT_IDLE,
+    TOO_FAR,
     NO_INSERTING,
     NO_REPLACING,
     NO_MOVING,
@@ -26,7 +27,7 @@ from ..routing import timing
     NO_BATTERY,
     CHARGER_TOO_FAR,
     LIMIT,  # plus the limit's code in `timing`
-) = range(23)
+) = range(24)
 
 EXPLANATIONS = {
     UNKNOWN_CLAIM: "unknown claim: no such claim has appeared",
@@ -43,6 +44,7 @@ EXPLANATIONS = {
     STOP_ORDER: "a route needs the claim's pickup and then its drop-off",
     LEFT_OUT: "the new route leaves out a stop of a claim that is given to nobody else",
     NOT_IDLE: "only an idle courier can be repositioned or sent to charge",
+    TOO_FAR: "the place is over 20,000 km away. Give x and y in metres, as the gamble does",
     NO_INSERTING: "`rules.insert` forbids adding claims to a route under way",
     NO_REPLACING: "`rules.replace` forbids replacing a route",
     NO_MOVING: "`rules.move` (or, within one route, `rules.replace`) forbids moving a claim",

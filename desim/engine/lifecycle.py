@@ -25,7 +25,7 @@ from .world import Handle
 
 @kernel
 def admit_claims(handle: Handle, numbers: np.ndarray, first: int, end: int) -> None:
-    world, draft = handle.world, handle.draft
+    world = handle.world
     claims, tally = world.plan.claims, world.tally[0]
     for number in range(first, end):
         claim = claims[number]
@@ -34,7 +34,6 @@ def admit_claims(handle: Handle, numbers: np.ndarray, first: int, end: int) -> N
             claim.pickup_service = tally.service[PICKUP] / max(1.0, tally.served[PICKUP])
         if math.isnan(claim.dropoff_service):
             claim.dropoff_service = tally.service[DROPOFF] / max(1.0, tally.served[DROPOFF])
-        draft.claims[number] = claim
         if world.fates[number].status == UNSEEN:
             world.fates[number].status = WAITING
             slot = tally.listed
@@ -103,6 +102,9 @@ def open_tick(handle: Handle, now: float) -> None:
     world = handle.world
     tally = world.tally[0]
     tally.now, tally.tick, tally.assigned, tally.wants_tick = now, tally.tick + 1, 0, 0
+    for number in range(tally.drafted, tally.created):
+        handle.draft.claims[number] = world.plan.claims[number]
+    tally.drafted = tally.created
 
     kept = 0
     for slot in range(tally.listed):

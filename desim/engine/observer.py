@@ -11,22 +11,44 @@ from ..routing.plan import Plan
 from ..scenario.day import Day
 from ..scenario.draws import stream
 from .crowding import held_up_share
+from .drafting import Drafter
+from .lifecycle import open_tick
 from .observing import refresh, sight
-from .world import ACTIVE, CREATED, IDLE, LISTED, Handle, World, bind, tally_of
+from .world import (
+    ACTIVE,
+    CREATED,
+    IDLE,
+    LISTED,
+    STARTED,
+    Handle,
+    World,
+    bind,
+    replace_draft,
+    tally_of,
+)
 
 _NUMBERS = np.empty(0, np.int64)
 
 
 class WorldObserver:
-    def __init__(self, day: Day, world: World, draft: Plan, handle: Handle) -> None:
+    def __init__(self, day: Day, world: World, drafter: Drafter, handle: Handle) -> None:
         self.interval, self.horizon, self.clock = day.interval, day.horizon, day.clock
         self.rules, self.type_names, self.impatient = day.rules, day.type_names, day.impatient
         self.scenario_name = day.scenario_name
-        self.seen_claims = draft.claims
+        self.claims = world.plan.claims
         self.tick = -1  # the one that may be observed now
-        self._day, self._world, self._draft, self._handle = day, world, draft, handle
+        self._day, self._world, self._drafter, self._handle = day, world, drafter, handle
         self._tally = tally_of(world)
         self._refresh = bind(refresh, handle, _NUMBERS, True)
+        self._open_tick = bind(open_tick, handle, 0.0)
+        self._replace_draft = bind(replace_draft, handle, drafter.draft)
+        self._claim_numbers = _NUMBERS
+
+    def open_tick(self, tick: int, now: float) -> None:
+        if self._drafter.keep_up(self._tally[CREATED], self._tally[STARTED], now):
+            self._replace_draft(self._drafter.draft)
+        self._open_tick(now)
+        self.tick = tick
 
     @cached_property
     def rng(self) -> np.random.Generator:
@@ -49,7 +71,7 @@ class WorldObserver:
         elif group == "idle":
             numbers = world.idle[: tally[IDLE]].copy()
         elif group == "history":
-            numbers = self._all_claims[: tally[CREATED]]
+            numbers = self._history(tally[CREATED])
         elif group == "upcoming":
             numbers = self._upcoming()
         else:
@@ -90,7 +112,7 @@ class WorldObserver:
         if tick != self.tick:
             raise _stale()
         self._refresh(couriers, True)
-        return self._draft
+        return self._drafter.draft
 
     def sightings(self, tick: int, couriers: np.ndarray) -> np.ndarray:
         if tick != self.tick:
@@ -99,13 +121,16 @@ class WorldObserver:
         sight(self._handle, couriers, sightings)
         return sightings
 
-    @cached_property
-    def _all_claims(self) -> np.ndarray:
-        return np.arange(len(self.seen_claims))
+    def _history(self, created: int) -> np.ndarray:
+        """A slice, so that it costs nothing at each tick, of an array that knows no future."""
+        if created > len(self._claim_numbers):
+            self._claim_numbers = np.arange(2 * created)
+            self._claim_numbers.flags.writeable = False
+        return self._claim_numbers[:created]
 
     def _upcoming(self) -> np.ndarray:
         if not self._day.schedule_revealed:
-            return _NUMBERS
+            return _NUMBERS.copy()
         couriers, now = self._day.couriers, self._world.tally["now"][0]
         return np.flatnonzero((couriers["start"] > now) & (couriers["end"] > couriers["start"]))
 

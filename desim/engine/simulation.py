@@ -20,11 +20,12 @@ from . import world as counts
 from .applying import apply_edits
 from .charging import Chargers
 from .clock import APPEAR, CANCEL, Clock, Ticks
+from .drafting import Drafter
 from .encoding import NO_EDITS, NO_PLACES, Encoder, Unreadable
 from .observer import WorldObserver
 from .processes import Fleet, Process, timetable
 from .ticking import Ticker
-from .world import bind, blank_draft, build_world, make_handle, most_legs_between_ticks, tally_of
+from .world import bind, build_world, make_handle, most_legs_between_ticks, tally_of
 
 TICK_COLUMNS = ("time", "waiting", "under_way", "idle", "busy", "assigned", "dispatcher_seconds")
 
@@ -49,16 +50,16 @@ class Simulation:
         self.tick_log = array("d")
         self.leg_log: list[np.ndarray] = []
 
-        draft = blank_draft(world.plan)
-        self._handle = handle = make_handle(world, draft)
+        self._horizon = math.inf if day.horizon is None else day.horizon
+        self._starts = np.where(day.working, day.couriers["start"], np.inf)
+        drafter = Drafter(day, world.plan, _in_time_order(self._starts, self._horizon))
+        self._handle = handle = make_handle(world, drafter.draft)
         self._tally = tally_of(world)
-        self._observer = WorldObserver(day, world, draft, handle)
+        self._observer = WorldObserver(day, world, drafter, handle)
         self._encoder = Encoder(day)
         self._changed = np.empty(len(world.due) + 1, np.int64)
         self._apply = bind(apply_edits, handle, NO_EDITS, NO_PLACES, 0.0, self._changed)
-        self._open_tick = bind(lifecycle.open_tick, handle, 0.0)
         self._log_limit = most_legs_between_ticks(world.plan)
-        self._horizon = math.inf if day.horizon is None else day.horizon
         self._next_tick = self._handed_over = 0.0
         self._over = False
 
@@ -140,8 +141,8 @@ class Simulation:
             order = self._encoder.charging_order(edit)
         except Unreadable as unreadable:
             raise self._illegal(now, *unreadable.args) from None
-        rule = self._chargers.send(*order, now) if self._chargers else faults.NO_BATTERY
-        if rule:
+        assert self._chargers
+        if rule := self._chargers.send(*order, now):
             courier = _named(self.day.courier_ids, order[0])
             raise self._illegal(now, faults.EXPLANATIONS[rule], None, courier)
 
@@ -182,10 +183,9 @@ class Simulation:
 
     def _start_processes(self) -> None:
         claims = self.day.claims
-        starts = np.where(self.day.working, self.day.couriers["start"], np.inf)
         self._processes = [
             self._timetable(APPEAR, claims["created"], lifecycle.admit_claims),
-            self._timetable(APPEAR, starts, lifecycle.start_shifts),
+            self._timetable(APPEAR, self._starts, lifecycle.start_shifts),
             self._timetable(CANCEL, claims["cancel_at"], lifecycle.cancel_claims),
             self._withdrawals(claims["withdraw_at"]),
             self._ticker.periodic(self._ticks) if self._ticks else self._ticker.on_arrival(),
@@ -216,8 +216,8 @@ class Simulation:
         self._next_tick = next_tick
         if self._chargers:
             self._chargers.before_tick(now, self._by_threshold)
-        self._open_tick(now)
-        self._observer.tick = tick = len(self.tick_log) // len(TICK_COLUMNS)
+        tick = len(self.tick_log) // len(TICK_COLUMNS)
+        self._observer.open_tick(tick, now)
         self.gamble = Gamble(self._observer, tick, now)
 
     def _closing(self) -> Process:

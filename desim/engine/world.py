@@ -1,7 +1,6 @@
 """The state of a run, including what no dispatcher may see."""
 
 from collections.abc import Callable
-from copy import copy
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -11,7 +10,7 @@ from numba.experimental import structref
 
 from ..compiled import kernel, pinned
 from ..model import CLAIM, COURIER, NO_CHARGER, NO_STOP, STOP, record
-from ..routing.plan import Plan
+from ..routing.plan import Plan, route_room
 from ..scenario.day import Day
 from ..travel.traffic import Traffic
 from .crowding import build_crowd
@@ -76,6 +75,7 @@ TALLY = record(
     now="f8",
     tick="i8",
     created="i8",
+    drafted="i8",  # claims copied to the draft
     started="i8",
     listed="i8",  # entries of `waiting`; some may have stopped waiting since the last tick
     waiting="i8",
@@ -122,7 +122,7 @@ def build_world(day: Day) -> World:
     couriers = _records(COURIER, day.couriers)
     couriers["number"] = np.arange(len(couriers))
     couriers["joins"], couriers["charger"] = NO_STOP, NO_CHARGER
-    longest_route = 2 * int(min(len(claims), couriers["max_claims"].max(initial=0))) + 2
+    longest_route = route_room(len(claims), int(couriers["max_claims"].max(initial=0)))
     known_traffic = day.traffic._replace(slowdowns=_not_begun(day.traffic.slowdowns))
     plan = Plan(
         day.ground.tables(len(couriers)),
@@ -172,14 +172,6 @@ def most_legs_between_ticks(plan: Plan) -> int:
     return 3 * len(plan.claims) + 8 * len(plan.couriers) + 1
 
 
-def blank_draft(plan: Plan) -> Plan:
-    """A second plan for dispatchers. It is filled as claims appear, so it holds no future."""
-    arrays = (plan.claims, plan.couriers, plan.routes, plan.spare)
-    claims, couriers, routes, spare = (np.zeros(array.shape, array.dtype) for array in arrays)
-    chargers = copy(plan.chargers)
-    return Plan(plan.ground, plan.traffic, plan.rules, claims, couriers, routes, spare, chargers)
-
-
 def _not_begun(slowdowns: np.ndarray) -> np.ndarray:
     blank = np.zeros_like(slowdowns)
     blank["start"] = blank["end"] = -np.inf
@@ -212,6 +204,11 @@ structref.define_proxy(Handle, _HandleType, ["world", "draft"])
 @kernel
 def make_handle(world: World, draft: Plan) -> Handle:
     return Handle(world, draft)
+
+
+@kernel
+def replace_draft(handle: Handle, draft: Plan) -> None:
+    handle.draft = draft
 
 
 def bind(function: Any, handle: Handle, *examples: Any) -> Callable[..., Any]:

@@ -34,7 +34,7 @@ class Assignment:
     def __init__(
         self, pairs: Iterable[tuple[ClaimRef, CourierRef]] | dict[Any, CourierRef] = ()
     ) -> None:
-        self.edits: list[Edit | np.ndarray] = []
+        self.edits: list[Any] = []  # each an `Edit`, or the rows of `assign_many`
         self.charges: tuple[Edit, ...] = ()
         for claim, courier in pairs.items() if isinstance(pairs, dict) else pairs:
             self.assign(claim, courier)
@@ -54,10 +54,11 @@ class Assignment:
         self.edits.append(Edit(ASSIGN, claim, courier, *_positions(pickup_at, dropoff_at)))
         return self
 
-    def assign_many(self, rows: np.ndarray) -> Self:
+    def assign_many(self, rows: np.ndarray | Iterable[Iterable[int]]) -> Self:
         """`assign` for integer rows: claim number, courier number and, if wanted, two positions."""
-        if len(rows):
-            self.edits.append(rows)
+        table: Any = rows if hasattr(rows, "shape") else list(rows)
+        if len(table):
+            self.edits.append(table)
         return self
 
     def move(
@@ -100,7 +101,7 @@ class Assignment:
         return bool(self.edits or self.charges)
 
     def __repr__(self) -> str:
-        count = sum(len(edit) if isinstance(edit, np.ndarray) else 1 for edit in self.edits)
+        count = sum(1 if isinstance(edit, Edit) else len(edit) for edit in self.edits)
         return f"<Assignment of {count + len(self.charges)} changes>"
 
 

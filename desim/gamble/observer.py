@@ -23,7 +23,7 @@ class Observer(Protocol):
     scenario_name: str
     impatient: bool
     type_names: np.ndarray
-    seen_claims: np.ndarray  # of CLAIM; rows are blank until their claims appear
+    claims: np.ndarray  # of CLAIM. Only copies of the rows that have appeared may be handed on.
 
     @property
     def rng(self) -> np.random.Generator: ...

@@ -128,7 +128,7 @@ class Gamble:
 
         It makes as many pairs as it can or, given a `minimum`, only those worth more than that.
         """
-        couriers = self.couriers if couriers is None else couriers
+        couriers = self._table(couriers)
         scores = np.asarray(scores, float)
         if scores.shape != (len(self.claims), len(couriers)):
             raise DispatcherError(
@@ -152,11 +152,24 @@ class Gamble:
         """A copy of these couriers' routes for compiled code to search, and to change.
 
         There is one draft: each call undoes what `desim.routing.editing` did to these couriers.
+        It is replaced by a larger one as claims and couriers appear, so ask for it at each tick.
         """
-        return self._observer.draft(self.tick, couriers.number)
+        return self._observer.draft(self.tick, self._table(couriers).number)
+
+    def _table(self, couriers: Couriers | None) -> Couriers:
+        """Compiled code takes the numbers on trust."""
+        if couriers is None:
+            return self.couriers
+        if type(couriers) is Couriers and couriers._observer is self._observer:
+            return couriers
+        given = "another run's" if type(couriers) is Couriers else type(couriers).__name__
+        raise DispatcherError(
+            f"`couriers` must be a couriers table of this run, not {given}. "
+            "Give one such as `gamble.fleet` or `gamble.couriers[mask]`"
+        )
 
     def _pairs(self, couriers: Couriers | None) -> tuple[Plan, np.ndarray, np.ndarray]:
-        numbers = (self.couriers if couriers is None else couriers).number
+        numbers = self._table(couriers).number
         return self._observer.plan(self.tick, numbers), self.claims.number, numbers
 
     def __repr__(self) -> str:

@@ -94,7 +94,10 @@ class Table(Generic[RowType]):
     def __getitem__(self, which: Any) -> Any:
         if isinstance(which, int | np.integer):
             return self._row(self, range(len(self))[which])
-        return self._part(self.number[which])
+        numbers = self.number[which]
+        if numbers.ndim != 1:
+            raise IndexError("index a table with an integer, a slice, or a flat mask or array")
+        return self._part(numbers)
 
     def _part(self, numbers: np.ndarray) -> Self:
         return type(self)(self._observer, self._tick, self._now, np.ascontiguousarray(numbers))
@@ -131,7 +134,7 @@ class Claims(Table[Claim]):
             return self._now - self.created
         if name in ("source", "destination"):
             return np.column_stack([getattr(self, f"{name}_{axis}") for axis in "xy"])
-        return self._observer.seen_claims[name][self.number]
+        return self._observer.claims[name][self.number]
 
 
 class Couriers(Table[Courier]):

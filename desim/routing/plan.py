@@ -11,7 +11,10 @@ from ..travel.traffic import Traffic
 
 
 class Plan(NamedTuple):
-    """What compiled routing code works on. Claims and couriers are indexed by their numbers."""
+    """What compiled routing code works on. Claims and couriers are indexed by their numbers.
+
+    A draft's arrays grow during the day. Keep arrays of your own in step with `enlarged`.
+    """
 
     ground: Any
     traffic: Traffic
@@ -21,6 +24,20 @@ class Plan(NamedTuple):
     routes: np.ndarray  # of STOP, a row for each courier
     spare: np.ndarray  # of STOP: the two stops of the claim in hand, then room for one route
     chargers: Any  # of CHARGER; None without batteries
+
+
+def enlarged(array: np.ndarray, *shape: int) -> np.ndarray:
+    """The array, or a copy that zeros fill out to this shape."""
+    if array.shape == shape:
+        return array
+    larger = np.zeros(shape, array.dtype)
+    larger[tuple(map(slice, array.shape))] = array
+    return larger
+
+
+def route_room(claims: int, max_claims: int) -> int:
+    """Stops for as many claims as a courier can hold, and one more for planners' trials."""
+    return 2 * min(claims, max_claims) + 2
 
 
 @inline

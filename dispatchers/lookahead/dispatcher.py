@@ -9,7 +9,7 @@ from desim.gamble import Assignment, Gamble
 from desim.routing.plan import Plan
 
 from .committing import commit
-from .estimates import Estimates, blank_estimates, gauge_demand, gauge_patience
+from .estimates import Estimates, blank_estimates, fit_to_draft, gauge_demand, gauge_patience
 from .foresight import NO_FORESIGHT
 from .outlook import Outlook, blank_outlook, survey, value_standby
 from .planning import plan_routes
@@ -36,8 +36,8 @@ class Lookahead:
         )
         self._tick = math.inf
 
-    def _begin_day(self, plan: Plan) -> None:
-        self._estimates, self._outlook = blank_estimates(plan), blank_outlook()
+    def _begin_day(self) -> None:
+        self._estimates, self._outlook = blank_estimates(), blank_outlook()
         self._left, self._last_now = np.empty(0, np.int64), 0.0
         self._next_review = self._next_survey = 0.0
 
@@ -49,8 +49,8 @@ class Lookahead:
             gamble.now,
         )
         if gamble.tick <= self._tick:
-            self._begin_day(plan)
-        self._tick = gamble.tick
+            self._begin_day()
+        self._tick, self._estimates = gamble.tick, fit_to_draft(self._estimates, plan)
         if not len(fleet) or not len(gamble.history):
             return Assignment()
 

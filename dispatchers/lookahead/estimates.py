@@ -7,7 +7,7 @@ import numpy as np
 
 from desim.compiled import inline, kernel
 from desim.model import Place, record
-from desim.routing.plan import Plan, source_of
+from desim.routing.plan import Plan, enlarged, source_of
 from desim.travel.ground import free_leg
 
 _CLAIMS_AVERAGED = 300
@@ -40,12 +40,16 @@ class Estimates(NamedTuple):
     standby: np.ndarray  # what each courier is worth while free
 
 
-def blank_estimates(plan: Plan) -> Estimates:
-    notes = np.zeros(len(plan.claims), NOTE)
-    notes["entry"] = -1
-    return Estimates(
-        np.zeros(1, GAUGES), np.zeros(_AGE_BINS, AGE_BIN), notes, np.zeros(len(plan.couriers))
-    )
+def blank_estimates() -> Estimates:
+    ages = np.zeros(_AGE_BINS, AGE_BIN)
+    return Estimates(np.zeros(1, GAUGES), ages, np.zeros(0, NOTE), np.zeros(0))
+
+
+def fit_to_draft(estimates: Estimates, plan: Plan) -> Estimates:
+    """The draft grows during the day, and so must every array by claim or courier number."""
+    notes = enlarged(estimates.notes, len(plan.claims))
+    notes["entry"][len(estimates.notes) :] = -1
+    return estimates._replace(notes=notes, standby=enlarged(estimates.standby, len(plan.couriers)))
 
 
 @kernel

@@ -1,5 +1,6 @@
 """A dispatcher knows only what a real one could."""
 
+import networkx as nx
 import numpy as np
 import pandas as pd
 import pytest
@@ -67,16 +68,73 @@ def test_expected_service_is_the_mean_of_the_distribution():
     assert simulation.gamble.claims[0].pickup_service == pytest.approx(1 + 0.91 * 492, rel=0.01)
 
 
-def test_the_draft_holds_no_future_and_cannot_harm_the_run():
+def arrays_in(thing):
+    """All that can be reached through tuples, `base` and other public attributes."""
+    if isinstance(thing, np.ndarray):
+        yield thing
+        own = [part for name, part in getattr(thing, "__dict__", {}).items() if name[0] != "_"]
+        thing = (thing.base, *own)
+    for part in thing if isinstance(thing, tuple) else ():
+        yield from arrays_in(part)
+
+
+def all_shown(gamble):
+    tables = (gamble.claims, gamble.history, gamble.couriers, gamble.fleet, gamble.upcoming)
+    columns = [getattr(table, name) for table in tables for name in table.COLUMNS]
+    return (gamble.draft(gamble.fleet), gamble.chargers, gamble.insertions(), *columns)
+
+
+def on_ground(streets, claims, couriers, keys):
+    network = nx.path_graph([(x, 0) for x in range(0, 101, 5)]) if streets else None
+    keys = {"dispatch_interval": "10s", "couriers": {"speed": "1m/s", "max_claims": 900}, **keys}
+    tables = {"claims": pd.DataFrame(claims), "couriers": pd.DataFrame(couriers)}
+    return desim.Scenario(keys, network=network, **tables)
+
+
+@pytest.mark.parametrize("streets", [False, True])
+def test_no_array_tells_how_many_claims_couriers_or_slowdowns_are_to_come(streets):
+    def seen(more):
+        claims = [claim(at, 5, 20) for at in range(100)] + [claim(500, 10, 30)] * more
+        couriers = [courier(start=at) for at in range(70)] + [courier(start=500)] * more
+        rain = [{"start": "500s", "end": "600s", "factor": 0.5}] * more
+        day = on_ground(streets, claims, couriers, {"travel": {"slowdowns": rain}})
+        simulation, sizes = desim.Simulation(day), []
+        while (gamble := simulation.gamble).now < 110:
+            plan = gamble.draft(gamble.fleet)
+            assert not plan.claims["source_x"][len(gamble.history) :].any()
+            assert (plan.claims["created"][gamble.history.number] == gamble.history.created).all()
+            sizes.append([plan.traffic.steady, *(a.shape for a in arrays_in(all_shown(gamble)))])
+            simulation.step(gamble.match(-gamble.distances()))
+        return sizes
+
+    assert seen(0) == seen(300)
+
+
+@pytest.mark.parametrize("streets", [False, True])
+def test_nothing_that_a_dispatcher_can_write_to_is_real(streets):
     def vandal(gamble):
         assignment = gamble.match(-gamble.distances())
-        plan = gamble.draft(gamble.fleet)
-        assert not plan.claims["source_x"][len(gamble.history) :].any()
-        plan.couriers["speed"], plan.routes["x"] = 99, -5
+        for array in arrays_in(all_shown(gamble)):
+            if array.flags.writeable and array.dtype != object:
+                array[...] = 7
         return assignment
 
-    result = desim.simulate(scenario([claim(0, 5, 20), claim(30, 25, 30)], [courier()]), vandal)
-    assert result.claims["delivered"].tolist() == [20, 40]
+    rain = {"start": "20s", "end": "60s", "factor": 0.5}
+    travel = {"hourly_speed": [0.5] * 24, "slowdowns": [rain]}
+    day = on_ground(streets, [claim(0, 5, 20), claim(70, 25, 30)], [courier()], {"travel": travel})
+    assert desim.simulate(day, vandal).claims["delivered"].tolist() == [60, 90]
+
+
+def test_the_draft_keeps_its_routes_as_it_grows():
+    claims = [claim(0, 100, 200)] + [claim(15, 0, 1)] * 200
+    simulation = desim.Simulation(scenario(claims, [courier()] + [courier(start=15)] * 200))
+    gamble = simulation.step(desim.Assignment([("q0", "c0")]))
+    small = gamble.draft(gamble.fleet)
+    gamble = simulation.step(desim.Assignment())
+    large = gamble.draft(gamble.fleet)
+    assert max(len(small.claims), len(small.couriers)) < 201 <= min(map(len, large[3:6]))
+    assert large.routes["done"][0, :2].tolist() == [100, 200]
+    assert large.couriers["number"][:201].tolist() == list(range(201))
 
 
 def test_columns_rows_and_routes():

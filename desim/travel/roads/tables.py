@@ -43,14 +43,14 @@ class Roads(NamedTuple):
 class _Owner(np.ndarray):
     """Keeps alive the arrays that its bytes point to."""
 
-    contents: tuple[Search, np.ndarray]
+    _contents: tuple[Search, np.ndarray]
 
 
 def make_tables(least_stretch: float, search: Search, couriers: int) -> Roads:
     owner = _Owner(_PACKED_WORDS, np.int64)  # It must own its bytes to be the base of their view.
-    owner.contents = search, np.zeros((couriers, _TRAIL_CELLS), CELL)
+    owner._contents = search, np.zeros((couriers, _TRAIL_CELLS), CELL)
     packed = owner.view(np.ndarray)
-    _pack(packed.ctypes.data, owner.contents)
+    _pack(packed.ctypes.data, owner._contents)
     return Roads(least_stretch, packed)
 
 
