@@ -8,7 +8,7 @@ import typer
 from ..errors import InputError
 from .options import OverwriteOption
 
-_TIME = "a time of day such as 12:30, or a time since the start such as 2h"
+_TIME = "a time such as 12:30 or '2025-03-14 12:30', or a time since the start such as 2h"
 FromOption = Annotated[
     str | None, typer.Option("--from", metavar="TIME", help=f"Begin at {_TIME}.")
 ]

@@ -12,7 +12,7 @@ from .arrays import Arrays, arrays_of, once_per_result
 from .spans import Spans, joined
 
 IDLE_COLOUR = "#cbd2d9"
-_OTHER_COLOURS = (style.PINK, "#8c6d31", style.MUTED)
+_OTHER_COLOURS = (style.PINK, style.BROWN, style.MUTED)
 _OTHER_NAMES = {"charge": "charging"}
 
 
@@ -68,7 +68,8 @@ def _idle(arrays: Arrays) -> Spans:
 
 
 def queue_of(result: Result) -> Spans:
-    """When each claim was waiting to be assigned."""
+    """When each claim was ready and had no courier."""
     claims = arrays_of(result).claims
     rows = np.arange(len(claims["created"]))
-    return Spans(rows, claims["created"], np.fmin(claims["assigned"], claims["ended"]))
+    until = np.fmin(claims["assigned"], claims["ended"])
+    return Spans(rows, claims["ready"], until).within(claims["created"], np.inf)

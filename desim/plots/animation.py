@@ -61,7 +61,7 @@ def save_animation(
 
 
 def _frames(result: Result, window: Window, count: int) -> Iterator[Image.Image]:
-    times, step = np.linspace(*window, count, endpoint=False, retstep=True)
+    times, step = np.linspace(*window, count, retstep=True)
     behind = np.linspace(0, _TAIL_FRAMES * step, 16)
     claims, bounds = arrays_of(result).claims, bounds_of(result)
     tracks = tracks_of(result, Window(window.start - behind[-1], window.end))
@@ -87,7 +87,7 @@ def _frames(result: Result, window: Window, count: int) -> Iterator[Image.Image]
     ]
     dots = [marks("o", style.FAINT if one.colour == IDLE_COLOUR else one.colour) for one in doing]
     waiting, queue = marks("^", style.RED, 1.1), queue_of(result).within(*window)
-    keys = {one.name: dot for one, dot in zip(doing, dots, strict=True)} | {"unassigned": waiting}
+    keys = {one.name: dot for one, dot in zip(doing, dots, strict=True)} | {"queue": waiting}
     entries = {name: style.key(dot.get_marker(), dot.get_color()) for name, dot in keys.items()}
     style.legend(ax, entries, columns=6)
     caption = figure.text(
@@ -98,18 +98,19 @@ def _frames(result: Result, window: Window, count: int) -> Iterator[Image.Image]
     background = canvas.copy_from_bbox(figure.bbox)
 
     for now in times:
+        latest = min(now, np.nextafter(window.end, 0))  # Spans are cut at the end.
         for activity, dot, tail in zip(doing, dots, tails, strict=True):
-            who = _open(activity.spans, now)[:, None]
+            who = _open(activity.spans, latest)[:, None]
             past = np.maximum(now - behind[: 1 if fleet > _MOST_TAILS else None], 0)
             x, y = tracks.positions(who, past)
             dot.set_data(x[:, 0], y[:, 0])
             tail.set_data(*(np.hstack([xy, who * np.nan]).ravel() for xy in (x, y)))
-        unassigned = _open(queue, now)
+        unassigned = _open(queue, latest)
         waiting.set_data(claims["source_x"][unassigned], claims["source_y"][unassigned])
         caption.set_text(
             f"{moment_name(result.info, now, bool(step < 10))}     "
             f"{np.sum(claims['delivered'] <= now):,} delivered     "
-            f"{np.sum(claims['cancelled'] <= now):,} cancelled     {len(unassigned):,} unassigned"
+            f"{np.sum(claims['cancelled'] <= now):,} cancelled     {len(unassigned):,} in the queue"
         )
         canvas.restore_region(background)
         for artist in (*tails, *reversed(dots), waiting, caption):

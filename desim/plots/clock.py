@@ -1,6 +1,7 @@
 """Times of day on axes, and the part of a run to show."""
 
 import math
+import re
 from dataclasses import dataclass
 from datetime import date, timedelta
 from typing import NamedTuple
@@ -15,8 +16,11 @@ from ..units import DAY, HOUR, format_clock, parse_clock, parse_quantity
 from . import style
 from .arrays import arrays_of
 
-# Seconds from the start of the run, a time of day such as "12:30", or a duration such as "2h".
+# Seconds from the start of the run, a duration such as "2h", or a time of day such as "12:30",
+# which may follow a day as `day_name` gives it.
 Moment = float | str | None
+
+_DAY_AND_TIME = re.compile(r"(?:day *(\d{1,6})|(\d{4}-\d\d-\d\d))(?:[ T]+(\S+))?", re.IGNORECASE)
 
 _ROUND_STEPS = (
     *(1, 2, 5, 10, 15, 30),
@@ -34,25 +38,71 @@ class Window(NamedTuple):
 
 
 def window_of(result: Result, start: Moment = None, end: Moment = None) -> Window:
-    """A time of day means its first occurrence: in the run for `start`, after that for `end`."""
+    """The part of the run that lies in this period."""
     info, last = result.info, max(result.info.end, 1.0)
-    low = 0.0 if start is None else _seconds(start, info, 0.0)
-    high = last if end is None else min(_seconds(end, info, low), last)
-    if not 0 <= low < high:
-        raise InputError(
-            f"the period from {'the start' if start is None else start} until "
-            f"{'the end' if end is None else end} holds nothing of this run. Choose times from "
-            f"{describe(info, Window(0, last))}."
-        )
-    return Window(low, high)
+    low = 0.0 if start is None else _opening(start, info)
+    high = last if end is None else _closing(end, info, low)
+    period = (
+        f"the period from {'the start' if start is None else start} "
+        f"until {'the end' if end is None else end}"
+    )
+    if start is not None and end is not None and high <= low:
+        fault = f"{period} does not end after it begins"
+    elif not max(low, 0.0) < min(high, last):
+        fault = f"{period} holds nothing of this run"
+    else:
+        return Window(max(low, 0.0), min(high, last))
+    raise InputError(f"{fault}. Choose times from {describe(info, Window(0, last))}.")
 
 
-def _seconds(moment: float | str, info: RunInfo, earliest: float) -> float:
+def _opening(moment: float | str, info: RunInfo) -> float:
+    """A time of day means its first occurrence in the run, or else one before or after the run."""
+    if (seconds := _stated(moment, info, day_ends=False)) is not None:
+        return seconds
+    first_day = _time_of_day(moment) - info.clock
+    next_day = first_day + DAY
+    if first_day >= 0 or info.clock + info.end <= DAY:
+        return first_day
+    return first_day if -first_day < next_day - info.end else next_day
+
+
+def _closing(moment: float | str, info: RunInfo, opening: float) -> float:
+    """A time of day means its next occurrence, unless the one before is the likelier meaning.
+
+    In a run from 11:00 to 23:00, a period from 20:00 may end at 01:00, but not at 12:00 or 10:00.
+    """
+    if (seconds := _stated(moment, info, day_ends=True)) is not None:
+        return seconds
+    later = opening + (_time_of_day(moment) - info.clock - opening) % DAY
+    earlier = later - DAY
+    same_day = (later + info.clock) // DAY == (opening + info.clock) // DAY
+    nearer = not same_day and opening - earlier < later - info.end
+    return earlier if later > info.end and (earlier > 0 or nearer) else later
+
+
+def _time_of_day(text: object) -> float:
+    return DAY if str(text).strip() == "24:00" else parse_clock(text)
+
+
+def _stated(moment: float | str, info: RunInfo, day_ends: bool) -> float | None:
+    """Seconds from the start, or None for a time of day without its day."""
     if not isinstance(moment, str):
         return float(moment)
-    if ":" in moment:
-        return earliest + (parse_clock(moment) - info.clock - earliest) % DAY
-    return parse_quantity(moment, "duration")
+    if not (match := _DAY_AND_TIME.fullmatch(moment.strip())):
+        return None if ":" in moment else parse_quantity(moment, "duration")
+    number, iso, time = match.groups()
+    if iso and info.started is None:
+        raise InputError(f"{moment}: this run has no dates. Write a time such as 'day 1 12:30'.")
+    try:
+        days = (date.fromisoformat(iso) - _first_date(info)).days if iso else int(number) - 1
+    except ValueError:
+        raise InputError(f"{moment}: there is no such date. Write year-month-day.") from None
+    return days * DAY + (_time_of_day(time) if time else DAY * day_ends) - info.clock
+
+
+def _first_date(info: RunInfo) -> date:
+    assert info.started
+    return date.fromisoformat(info.started[:10])
 
 
 def busiest(result: Result, seconds: float, start: Moment = None, end: Moment = None) -> Window:
@@ -95,21 +145,26 @@ def duration(seconds: float) -> str:
     return f"{round(seconds / size, 1):,g} {name}"
 
 
+def names_days(info: RunInfo) -> bool:
+    return info.started is not None or info.end > DAY
+
+
 def day_name(info: RunInfo, time: float) -> str:
     day = math.floor((round(time) + info.clock) / DAY)
     if info.started is None:
         return f"day {day + 1}"
-    return str(date.fromisoformat(info.started[:10]) + timedelta(days=day))
+    return str(_first_date(info) + timedelta(days=day))
 
 
 def moment_name(info: RunInfo, time: float, seconds: bool = False) -> str:
-    """The time of day, and the day if the run has more than one."""
+    """The time of day, and the day if the run has dates or more than one."""
     shown = f"{format_clock(time + info.clock)}:00"[: 8 if seconds or info.end < 600 else 5]
-    return f"{day_name(info, time)} {shown}" if info.end > DAY else shown
+    return f"{day_name(info, time)} {shown}" if names_days(info) else shown
 
 
 def describe(info: RunInfo, window: Window) -> str:
-    return f"{moment_name(info, window.start)} to {moment_name(info, window.end)}"
+    first, last = (moment_name(info, time) for time in window)
+    return f"{first} to {last.removeprefix(f'{day_name(info, window.start)} ')}"
 
 
 @dataclass(eq=False)
@@ -131,7 +186,7 @@ def clock_axis(ax: Axes, result: Result, window: Window) -> None:
     def label(time: float, position: int | None) -> str:
         shown = format_clock(time + info.clock)
         dated = shown == "00:00" or position == 0
-        return f"{shown}\n{day_name(info, time)}" if dated and info.end > DAY else shown
+        return f"{shown}\n{day_name(info, time)}" if dated and names_days(info) else shown
 
     ax.set_xlim(window)
     ax.xaxis.set_major_locator(_RoundTimes(info.clock))

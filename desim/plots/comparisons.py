@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from ..experiments.intervals import Estimate
 from ..experiments.measures import CR, CTD
 from ..experiments.wording import counted, level_of
-from .estimates import axis_label, scale_of
+from .estimates import axis_label, limit_axis, scale_of
 from .style import (
     FAINT,
     GREEN,
@@ -41,7 +41,7 @@ def plot_trade_off(comparison: "Comparison", ax: Axes | None = None) -> Axes:
         if math.isnan(x.mean):
             continue
         days = [comparison.series(label, m)[:_MOST_DOTS] * scale_of(m) for m in (CTD, CR)]
-        ax.scatter(days[0], days[1], s=10, color=colour, alpha=0.25, linewidths=0)
+        ax.scatter(days[0], days[1], s=10, color=colour, alpha=0.25, linewidths=0, clip_on=False)
         bars: Any = {"xerr": _reach(x, CTD), "yerr": _reach(y, CR), "capsize": 3}
         at = x.mean * scale_of(CTD), y.mean * scale_of(CR)
         entries[label] = ax.errorbar(*at, **bars, fmt=marker, color=colour, mec="white", ms=7)[0]
@@ -50,6 +50,7 @@ def plot_trade_off(comparison: "Comparison", ax: Axes | None = None) -> Axes:
     ceiling = comparison.ceiling[CR].mean * scale_of(CR)
     entries["CR ceiling"] = ax.axhline(ceiling, color=MUTED, linestyle="--", linewidth=1)
     ax.margins(0.08)
+    limit_axis(ax, CR)
     ax.ticklabel_format(useOffset=False)
     legend(ax, entries, columns=2 if max(map(len, entries)) > 16 else 4)
     return ax

@@ -9,6 +9,7 @@ from matplotlib.lines import Line2D
 
 from ..experiments.intervals import Estimate
 from ..experiments.measures import CR, CTD, label_of, unit_of
+from .style import limit_to_shares
 
 _TITLES = {CR: "Completion rate", CTD: "Click-to-delivery"}
 # What is drawn: the factor on the metric, its unit, and the unit of a difference.
@@ -27,12 +28,16 @@ def axis_label(metric: str, difference: bool = False) -> str:
     return f"{name} ({_SCALES[unit][2 if difference else 1]})" if unit else name
 
 
+def limit_axis(ax: Axes, metric: str) -> None:
+    """Of a share, show no more than 0 to 100%. Call it when all is drawn."""
+    if unit_of(metric) == "%":
+        limit_to_shares(ax)
+
+
 def draw_curve(ax: Axes, curve: Mapping[Any, Estimate], metric: str, colour: Any) -> Line2D:
     """Means as a line, and their intervals as a band."""
     x = sorted(curve)
     mean, low, high = np.array([curve[at][:3] for at in x]).T * scale_of(metric)
-    if metric == CR:
-        low, high = np.clip([low, high], 0, 100)
     ax.fill_between(x, low, high, color=colour, alpha=0.18, linewidth=0)
     ax.ticklabel_format(axis="y", useOffset=False)
     marker = "o" if len(x) <= _MOST_MARKERS else ""

@@ -9,6 +9,7 @@ from ..model import DROPOFF, PICKUP, Columns
 from ..results.result import Result
 from . import style
 from .arrays import arrays_of, once_per_result
+from .spans import Spans, joined
 
 
 class Phase(NamedTuple):
@@ -17,30 +18,30 @@ class Phase(NamedTuple):
 
 
 PHASES = {
+    "preparation": Phase("preparation", style.ORANGE),
     "unassigned": Phase("waiting for a courier", style.MUTED),
     "reassignment": Phase("reassignment", "#b4bdc7"),
     "earlier_stops": Phase("earlier stops", style.PINK),
     "approach": Phase("approach", style.SKY),
-    "preparation": Phase("preparation", style.ORANGE),
+    "other_parcels": Phase("waiting for other parcels", style.BROWN),
     "service": Phase("service", style.GREEN),
     "ride": Phase("ride", style.BLUE),
     "detours": Phase("detours", style.PURPLE),
 }
-# In order, what a claim goes through between its milestones. Detours are part of the ride.
+# In order, what holds a claim up between its milestones. Preparation comes first: until the parcel
+# is ready, no courier could have taken it away. Detours are part of the ride, and the wait for
+# other parcels is part of the service at the source.
 STAGES = (
-    *("unassigned", "reassignment", "earlier_stops", "approach"),
-    *("service", "preparation", "service"),
-    *("ride", "service"),
+    *("preparation", "unassigned", "reassignment", "earlier_stops", "approach"),
+    *("service", "ride", "service"),
 )
 
 
 class Journeys(NamedTuple):
     milestones: list[np.ndarray]  # when each of STAGES begins, and the last one ends
     seconds: Columns  # by phase
-
-    @property
-    def source_reached(self) -> np.ndarray:
-        return self.milestones[STAGES.index("approach") + 1]
+    source_reached: np.ndarray  # by its last courier; NaN if never
+    other_parcels: Spans  # while it was ready, and its courier waited there for another
 
 
 def time_spent(result: Result) -> pd.DataFrame:
@@ -58,15 +59,15 @@ def journeys(result: Result) -> Journeys:
         return np.append(legs[name], np.nan)[leg]
 
     at_source, at_destination = visit_of[pickup], visit_of[dropoff]
+    last_at_source = _last_of_visit(visit_of)[pickup]
     milestones = [claims["created"]]
     for time in (
+        claims["ready"],
         claims["assigned"],
         claims["last_assigned"],
         moment("departed", at_source),
         moment("arrived", at_source),
-        moment("entered", at_source),
-        np.minimum(claims["ready"], moment("started", pickup)),
-        np.maximum(claims["picked_up"], moment("left", _last_of_visit(visit_of)[pickup])),
+        np.maximum(claims["picked_up"], moment("left", last_at_source)),
         moment("arrived", at_destination),
         claims["ended"],
     ):
@@ -77,7 +78,28 @@ def journeys(result: Result) -> Journeys:
         seconds[stage] += ends - begins
     direct = np.minimum(_direct_ride(claims, legs, pickup, at_destination), seconds["ride"])
     seconds["detours"], seconds["ride"] = seconds["ride"] - direct, direct
-    return Journeys(milestones, seconds)
+    served = STAGES.index("service")
+    others = _waits(legs, at_source, last_at_source, *milestones[served : served + 2])
+    waited = np.bincount(others.who, others.end - others.start, len(pickup))
+    seconds["other_parcels"] += waited
+    seconds["service"] = np.maximum(seconds["service"] - waited, 0)
+    reached = np.maximum(moment("arrived", at_source), claims["last_assigned"])
+    reached[(reached >= claims["ended"]) & np.isnan(claims["picked_up"])] = np.nan
+    return Journeys(milestones, seconds, reached, others)
+
+
+def _waits(
+    legs: Columns, first: np.ndarray, last: np.ndarray, since: np.ndarray, until: np.ndarray
+) -> Spans:
+    """For each claim, the waits of the legs from `first` to `last` that fall between two times."""
+    found, who = [Spans(*np.empty((3, 0), int))], np.flatnonzero(first >= 0)
+    leg = first[who]
+    while len(who):
+        waits = Spans(who, legs["entered"][leg], legs["started"][leg])
+        found.append(waits.within(since[who], until[who]))
+        more = leg < last[who]
+        who, leg = who[more], leg[more] + 1
+    return joined(*found)
 
 
 def _leg_to(kind: int, claims: Columns, legs: Columns) -> np.ndarray:

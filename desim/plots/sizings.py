@@ -8,7 +8,7 @@ from matplotlib.ticker import FuncFormatter, MaxNLocator
 
 from ..experiments.measures import CR
 from ..units import HOUR, format_clock
-from .estimates import axis_label, draw_curve, scale_of
+from .estimates import axis_label, draw_curve, limit_axis, scale_of
 from .style import BLUE, FAINT, MUTED, ORANGE, RED, legend, new_figure, plain, say_empty, styled
 
 if TYPE_CHECKING:
@@ -30,6 +30,7 @@ def plot_search(sizing: "Sizing", metric: str = CR, ax: Axes | None = None) -> A
         count = sizing.fleet.couriers
         entries[f"{count:,} couriers"] = ax.axvline(count, color=ORANGE, linestyle="--")
     ax.xaxis.set_major_locator(MaxNLocator(6, integer=True))
+    limit_axis(ax, metric)
     legend(ax, entries)
     return ax
 

@@ -10,7 +10,7 @@ class Spans(NamedTuple):
     start: np.ndarray
     end: np.ndarray
 
-    def within(self, start: float, end: float) -> Self:
+    def within(self, start: float | np.ndarray, end: float | np.ndarray) -> Self:
         """Cut to a period, without the empty ones."""
         low, high = np.maximum(self.start, start), np.minimum(self.end, end)
         kept = high > low

@@ -17,7 +17,7 @@ from ..saving import write_files
 
 INK, MUTED, FAINT, GRID = "#1f2933", "#616e7c", "#9aa5b1", "#e4e7eb"
 BLUE, ORANGE, GREEN, RED = "#2166ac", "#e69f00", "#009e73", "#d1403f"
-PURPLE, SKY, PINK = "#7b52ab", "#7fbfe8", "#cc79a7"
+PURPLE, SKY, PINK, BROWN = "#7b52ab", "#7fbfe8", "#cc79a7", "#8c6d31"
 # For series such as dispatchers, in this order.
 PALETTE = (BLUE, ORANGE, GREEN, RED, PURPLE, SKY, PINK, MUTED)
 
@@ -102,6 +102,15 @@ def stacked(ax: Axes, edges: np.ndarray, layers: Iterable[Sequence[Any]]) -> dic
             entries[label] = ax.stairs(top, edges, baseline=floor, fill=True, color=colour, lw=0)
             floor = top
     return entries
+
+
+def limit_to_shares(ax: Axes, whole: float = 100) -> None:
+    """Keep the y axis within what a share can be. Call it when all is drawn."""
+    low, high = ax.get_ylim()
+    ax.set_ylim(max(low, 0), min(high, whole))
+    for line in ax.lines:  # A mark at either end stays whole.
+        heights = np.asarray(line.get_ydata(), float)
+        line.set_clip_on(bool(((heights < 0) | (heights > whole)).any()))
 
 
 def say_empty(ax: Axes, why: str) -> Axes:

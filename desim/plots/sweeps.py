@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 from ..errors import InputError, suggestion
 from ..experiments.measures import CR, metric_named
 from ..experiments.wording import level_of
-from .estimates import axis_label, draw_curve
+from .estimates import axis_label, draw_curve, limit_axis
 from .style import INK, PALETTE, new_figure, plain, styled
 
 if TYPE_CHECKING:
@@ -36,6 +36,7 @@ def plot_sweep(
     for (label, cells), colour in zip(lines, colours, strict=False):
         curve = {places[str(cell.labels[at])]: sweep.mean(cell, metric) for cell in cells}
         draw_curve(ax, curve, metric, colour).set_label(plain(label, 64))
+    limit_axis(ax, metric)
     if unit is None:
         ticks = list(places)[:: -(-len(places) // _MOST_TICKS)]
         labels = [plain(tick, 20) for tick in ticks]

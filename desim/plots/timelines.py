@@ -47,8 +47,7 @@ def plot_courier_timeline(
     if not len(shown):
         return style.say_empty(ax, "No courier on duty")
 
-    row_of = np.full(len(result.couriers), -1)
-    row_of[shown] = np.arange(len(shown))
+    row_of = _places(shown, result.couriers)
     doing = [one._replace(spans=one.spans.renumbered(row_of)) for one in doing]
     ids = result.couriers["id"].iloc[shown]
     if len(shown) <= MOST_ROWS and sum(len(one.spans.who) for one in doing) <= MOST_BARS:
@@ -107,11 +106,16 @@ def plot_claim_timeline(
         _mean_phases(ax, result, shown, window)
         return ax
 
-    times, rows = [time[shown] for time in journeys(result).milestones], np.arange(len(shown))
+    journey, rows = journeys(result), np.arange(len(shown))
+    times = [time[shown] for time in journey.milestones]
     first, last = times[0].min(), times[-1].max()
     entries: dict[str, object] = {}
-    for stage, begins, ends in zip(STAGES, times, times[1:], strict=False):
-        spans, phase = Spans(rows, begins, ends).within(first, last), PHASES[stage]
+    stages = [(stage, Spans(rows, *times[at : at + 2])) for at, stage in enumerate(STAGES)]
+    stages.append(
+        ("other_parcels", journey.other_parcels.renumbered(_places(shown, result.claims)))
+    )
+    for stage, whole in stages:
+        spans, phase = whole.within(first, last), PHASES[stage]
         if len(spans.who):
             _bars(ax, spans, phase.colour, len(shown))
             entries["aboard" if stage == "ride" else phase.label] = Patch(color=phase.colour)
@@ -150,6 +154,13 @@ def _mean_phases(ax: Axes, result: Result, shown: np.ndarray, window: Window) ->
     )
     clock_axis(ax, result, window)
     style.legend(ax, entries)
+
+
+def _places(shown: np.ndarray, table: pd.DataFrame) -> np.ndarray:
+    """For each row of the table, its place among those shown, or -1."""
+    places = np.full(len(table), -1)
+    places[shown] = np.arange(len(shown))
+    return places
 
 
 def _bars(ax: Axes, spans: Spans, colour: str, rows: int) -> None:

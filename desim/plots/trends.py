@@ -19,7 +19,7 @@ _HALO = [withStroke(linewidth=3, foreground="white")]
 def plot_fleet_state(
     result: Result, ax: Axes | None = None, *, start: Moment = None, end: Moment = None
 ) -> Axes:
-    """How many couriers are doing what, and how many claims wait for one."""
+    """How many couriers are doing what, and how many ready claims wait for one."""
     window = window_of(result, start, end)
     ax = style.styled(ax, "Fleet and queue", ylabel="couriers")
     if not len(result.claims) and not activities(result):
@@ -33,7 +33,7 @@ def plot_fleet_state(
     fleet = [(one.name, one.colour, occupancy(one.spans, edges)) for one in activities(result)]
     entries = style.stacked(ax, edges, fleet)
     _count_axis(ax)
-    queue = _second_scale(ax, "claims waiting for a courier", style.RED)
+    queue = _second_scale(ax, "ready claims waiting for a courier", style.RED)
     waiting, middles = occupancy(queue_of(result), edges), (edges[1:] + edges[:-1]) / 2
     (entries["queue"],) = queue.plot(middles, waiting, color=style.RED, lw=1.3, path_effects=_HALO)
     queue.set_ylim(0, max(1.1 * waiting.max(), min(10, ax.get_ylim()[1])))

@@ -112,12 +112,16 @@ def _claim_details(claims: Columns) -> Metrics:
     batches = np.bincount(claims["batch"][claims["batch"] >= 0])
     batches = batches[batches > 0]
     counts = np.bincount(claims["status"], minlength=CANCELLED + 1).tolist()
+    ready = np.maximum(claims["ready"], claims["created"])
     return {
         "cancelled": counts[CANCELLED],
         "in_progress": counts[IN_PROGRESS],
         "waiting": counts[WAITING],
         "arrival_distance_m": _mean(claims["arrival_distance"][assigned]),
         "time_to_assignment_s": _mean((claims["assigned"] - claims["created"])[assigned]),
+        "wait_for_courier_s": _mean(np.maximum(claims["assigned"] - ready, 0)[assigned]),
+        "preparation_s": _mean((ready - claims["created"])[done]),
+        "ready_to_pickup_s": _mean((claims["picked_up"] - ready)[done]),
         "time_aboard_s": _mean((claims["delivered"] - claims["picked_up"])[done]),
         "batch_size": _mean(batches),
         "largest_batch": int(batches.max(initial=0)),

@@ -41,6 +41,9 @@ _ROWS: dict[str, tuple[str, Callable[[float], str]]] = {
     "click_to_delivery_s": ("Click-to-delivery (CTD)", duration),
     "click_to_delivery_p50_s": ("  median", duration),
     "click_to_delivery_p95_s": ("  95th percentile", duration),
+    "preparation_s": ("  mean until ready", duration),
+    "ready_to_pickup_s": ("  mean from ready to pickup", duration),
+    "time_aboard_s": ("  mean aboard", duration),
     "late_share": ("Later than promised", _share),
     "claims": ("Claims", _count),
     "delivered": ("Delivered", _count),
@@ -48,12 +51,13 @@ _ROWS: dict[str, tuple[str, Callable[[float], str]]] = {
     "in_progress": ("In progress at the end", _count),
     "waiting": ("Waiting at the end", _count),
     "time_to_assignment_s": ("Time to assignment", duration),
+    "wait_for_courier_s": ("  of it, after being ready", duration),
     "arrival_distance_m": ("Arrival distance", distance),
     "batch_size": ("Claims per batch", _amount),
     "couriers": ("Couriers", _count),
     "utilisation": ("Utilisation", _share),
     "distance_per_delivery_m": ("Distance per delivery", distance),
-    "total_waiting_s": ("Claims' wait for pickup in all", duration),
+    "total_waiting_s": ("From creation to pickup in all", duration),
     "charging_s": ("Charging in all", duration),
     "charger_queue_s": ("Queueing to charge in all", duration),
     "congestion_delay_s": ("Lost to congestion in all", duration),
@@ -61,6 +65,7 @@ _ROWS: dict[str, tuple[str, Callable[[float], str]]] = {
     "cost_per_delivery": ("Cost per delivery", _amount),
 }
 _ALWAYS = ("completion_rate", "click_to_delivery_s")
+_IF_PREPARED = ("preparation_s", "ready_to_pickup_s", "time_aboard_s", "wait_for_courier_s")
 _IF_ANY = ("cancelled", "in_progress", "waiting", "overtime_s")
 _SPLITS = {
     "priority": {
@@ -83,6 +88,8 @@ _SPLITS = {
 def summarise(result: "Result") -> str:
     info = result.info
     title = f"{info.scenario} with {info.dispatcher}, seed {info.seed}: {duration(info.end)}"
+    if info.started:
+        title += f" from {info.started[:16].replace('T', ' ')}"
     if result.settings.warm_up:
         title += f", of which the first {duration(result.settings.warm_up)} are not measured"
     parts = [printable(title), *map(aligned, summary_tables(result))]
@@ -96,13 +103,19 @@ def summary_tables(result: "Result") -> list[list[tuple[str, ...]]]:
     main: list[tuple[str, ...]] = [
         (label, figure_of(name, metrics.get(name)))
         for name, (label, _) in _ROWS.items()
-        if name in _ALWAYS or metrics.get(name) not in (None, 0 if name in _IF_ANY else None)
+        if _is_shown(name, metrics)
     ]
     tables = [main, *(_split(metrics, by) for by in _SPLITS)]
     if unserved:
         reasons = [(why.replace("_", " "), _count(n)) for why, n in unserved.items()]
         tables.append([("Not delivered", "Claims"), *reasons])
     return [table for table in tables if table]
+
+
+def _is_shown(name: str, metrics: Metrics) -> bool:
+    if name in _IF_PREPARED:
+        return bool(metrics.get("preparation_s"))
+    return name in _ALWAYS or metrics.get(name) not in (None, 0 if name in _IF_ANY else None)
 
 
 def _split(metrics: Metrics, by: str) -> list[tuple[str, ...]]:

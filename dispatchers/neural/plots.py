@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
-from desim.plots.style import INK, PALETTE, legend, new_figure, save_figure, styled
+from desim.plots.style import INK, PALETTE, legend, limit_to_shares, new_figure, save_figure, styled
 
 from .evaluation import CR, CTD, Scores
 from .folder import Row, part_of
@@ -38,6 +38,8 @@ def plot_figure(
     for (baseline, scores), dashes in zip((baselines or {}).items(), cycle([":", "--", "-."])):
         if (level := scores.get(name.removeprefix("validation/"))) is not None:
             lines[baseline] = ax.axhline(level, color=INK, linestyle=dashes, linewidth=1)
+    if name.endswith(CR):
+        limit_to_shares(ax, whole=1)
     legend(ax, lines, columns=4)
     return ax
 

@@ -1,5 +1,7 @@
 """What the plots are drawn from: activities, phases, positions and occupancy."""
 
+import re
+
 import networkx as nx
 import numpy as np
 import pytest
@@ -7,7 +9,7 @@ from small import claim, courier, scenario
 
 import desim
 from desim.plots import time_spent
-from desim.plots.activity import activities
+from desim.plots.activity import activities, queue_of
 from desim.plots.clock import Window, busiest, window_of
 from desim.plots.spans import Spans, occupancy
 from desim.plots.tracks import tracks_of
@@ -35,8 +37,33 @@ def test_one_delivery_worked_out_on_paper():
         "serving": [(150, 170), (470, 500)],
         "carrying": [(170, 470)],
     }
-    expected = {"unassigned": 5, "approach": 100, "preparation": 40, "service": 50, "ride": 300}
-    assert spent(result, "q0") == expected
+    assert spent(result, "q0") == {"preparation": 145, "service": 50, "ride": 300}
+
+
+@pytest.mark.parametrize(
+    ("assigned", "after_ready"),
+    [(0, {}), (1240, {"approach": 20}), (1350, {"unassigned": 30, "approach": 100})],
+)
+def test_cooking_is_not_waiting_for_a_courier(assigned, after_ready):
+    day = scenario([claim(0, 100, 400, ready=1320)], [courier(start=assigned)])
+    result = desim.simulate(day, "greedy")
+    assert spent(result, "q0") == {"preparation": 1320, **after_ready, "ride": 300}
+    queue, waited = queue_of(result), after_ready.get("unassigned", 0)
+    assert (queue.end - queue.start).sum() == result.metrics["wait_for_courier_s"] == waited
+    parts = [result.metrics[f"{name}_s"] for name in ("preparation", "ready_to_pickup")]
+    assert parts == [1320, sum(after_ready.values())]
+    assert re.search(r"mean until ready +22\.0 min", result.summary())
+
+
+@pytest.mark.parametrize("step", [1, -1])
+def test_waiting_for_another_parcel_is_not_service(step):
+    orders = [claim(0, 0, 100, ready=ready, pickup_service=10) for ready in (50, 300)][::step]
+    day = scenario(orders, [courier()], {"couriers.max_claims": 2})
+    result = desim.simulate(day, "insertion")
+    first = result.claims.set_index("ready").loc[50]
+    phases = spent(result, first["id"])
+    assert phases.keys() == {"preparation", "other_parcels", "service", "ride"}
+    assert (phases["preparation"], phases["service"]) == (50, 20)
 
 
 def test_a_batch_shares_its_approach_and_the_second_drop_off_has_a_detour():
@@ -82,6 +109,10 @@ def test_phases_add_up_to_each_claims_life(busy_day):
     ended = claims["delivered"].fillna(claims["cancelled"]).fillna(busy_day.info.end)
     assert (phases >= 0).all().all()
     np.testing.assert_allclose(phases.sum(axis=1), ended - claims["created"], atol=1e-6)
+    done, metrics = claims["delivered"].notna().to_numpy(), busy_day.metrics
+    assert phases["preparation"][done].mean() == pytest.approx(metrics["preparation_s"])
+    parts = [metrics[f"{name}_s"] for name in ("preparation", "ready_to_pickup", "time_aboard")]
+    assert sum(parts) == pytest.approx(metrics["click_to_delivery_s"])
     assert (phases["reassignment"].to_numpy()[claims["moves"] == 0] == 0).all()
 
 
@@ -150,3 +181,39 @@ def test_periods_are_given_by_clock_or_duration_and_can_cross_midnight():
     assert busiest(result, 600).holds(np.array([9000, 9200])).all()
     with pytest.raises(desim.InputError, match="Choose times from 22:00 to 04:00"):
         window_of(result, "12:00")
+
+
+@pytest.mark.parametrize(
+    ("clock", "hours", "start", "end", "expected"),
+    [
+        ("11:00", 12, "10:00", "12:00", (0, 1)),
+        ("11:00", 4, "00:00", "23:59", (0, 4)),
+        ("11:00", 12, "20:00", "01:00", (9, 12)),
+        ("11:00", 12, "20:00", "24:00", (9, 12)),
+        ("00:00", 23, "20:00", "00:00", (20, 23)),
+        ("22:00", 6, "21:00", "05:00", (0, 6)),
+        ("22:00", 6, "01:00", None, (3, 6)),
+        ("11:00", 72, "14:00", "12:00", (3, 25)),
+        ("11:00", 72, "day 2 12:00", "13:00", (25, 26)),
+        ("11:00", 72, "2025-03-15", "2025-03-15", (13, 37)),
+        ("11:00", 72, "2025-03-01T09:00", "2025-03-16 12:00", (0, 49)),
+        ("11:00", 12, "14:00", "12:00", "does not end after it begins"),
+        ("11:00", 12, "14:00", "10:00", "does not end after it begins"),
+        ("00:00", 23, "20:00", "08:00", "does not end after it begins"),
+        ("22:00", 6, "03:00", "23:00", "does not end after it begins"),
+        ("11:00", 12, "2h", "1h", "does not end after it begins"),
+        ("11:00", 12, "09:00", "10:00", "holds nothing"),
+        ("11:00", 12, None, "10:00", "holds nothing"),
+        ("05:00", 4, "23:00", None, "holds nothing"),
+        ("11:00", 72, "2025-02-30", None, "no such date"),
+    ],
+)
+def test_a_period_is_cut_to_the_run_or_refused(clock, hours, start, end, expected):
+    keys = {"started": f"2025-03-14T{clock}:00", "clock": clock}
+    keys |= {"horizon": f"{hours}h", "dispatch_interval": "12h"}
+    result = desim.simulate(scenario([], [], keys), "greedy")
+    if isinstance(expected, str):
+        with pytest.raises(desim.InputError, match=expected):
+            window_of(result, start, end)
+    else:
+        assert window_of(result, start, end) == tuple(3600 * hour for hour in expected)

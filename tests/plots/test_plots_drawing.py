@@ -9,7 +9,9 @@ from small import claim, command, courier, scenario
 import desim
 from desim import plots
 from desim.plots import maps, style, timelines
+from desim.plots.comparisons import plot_trade_off
 from desim.plots.files import PLOTS
+from desim.plots.sweeps import plot_sweep
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning", "error::RuntimeWarning")
 AWKWARD = ["$x$", "<script>", r"$\frac{$", "_hidden", "a\x07b", "=1+1"]
@@ -128,6 +130,18 @@ def test_a_crowded_map_shows_completion_by_place(monkeypatch):
     best, *_, worst = drawn(plots.plot_map, result).collections
     assert best.get_offsets().tolist() == [[0, 0]] and worst.get_offsets().tolist() == [[5000, 0]]
     assert best.get_sizes() == 2 * worst.get_sizes()
+
+
+@pytest.mark.parametrize("patience", [5, 5000])
+def test_axes_of_completion_stay_between_none_and_all(patience):
+    day = scenario([claim(0, 0, 50), claim(1, 0, 9, cancel_at=patience)], [courier()])
+    once = {"seeds": 2, "workers": 1, "cache": False}
+    found = desim.compare(day, ["greedy", "hungarian"], **once)
+    swept = desim.sweep(day, {"dispatch_interval": ["1s", "10s"]}, ["greedy"], **once)
+    figure = style.new_figure()
+    for ax in (plot_trade_off(found, figure.subplots()), plot_sweep(swept, ax=figure.subplots())):
+        low, high = ax.get_ylim()
+        assert 0 <= low < high <= 100
 
 
 def test_days_are_named_in_a_long_run():
