@@ -7,54 +7,95 @@ from typing import NamedTuple
 import numpy as np
 
 from ..errors import InputError
+from ..model import Columns
 from ..plots.activity import activities
-from ..plots.arrays import arrays_of
+from ..plots.arrays import arrays_of, once_per_result
 from ..plots.clock import Moment, Window, busiest, describe, window_of
 from ..results.result import Result
 from ..units import HOUR
 
 # For one run. The runs of a comparison share twice this.
 MOST_CLAIMS = 12_000
-_LEGS_PER_CLAIM, _JUNCTIONS_PER_CLAIM = 4, 60
+MOST_LISTED = 8
+_KEPT_PER_CLAIM, _LEGS_PER_CLAIM, _JUNCTIONS_PER_CLAIM = 3, 4, 60
 _SHORTEST = HOUR / 2
+
+
+class Rows(NamedTuple):
+    """Masks over a run's tables."""
+
+    claims: np.ndarray  # those that can be looked up
+    played: np.ndarray  # those of them that the map shows and counts
+    couriers: np.ndarray
+    legs: np.ndarray
 
 
 class Coverage(NamedTuple):
     window: Window
     one_in: int  # couriers
 
-    def rows(self, result: Result) -> "Rows":
+    def is_whole(self, result: Result) -> bool:
+        return self.one_in == 1 and self.window.start == 0 and self.window.end >= result.info.end
+
+    def rows(self, results: Sequence[Result]) -> list[Rows]:
+        """Runs of one day hold the same claims and couriers, so that any can be compared."""
+        own, found = [self._own_rows(result) for result in results], []
+        for result, rows in zip(results, own, strict=True):
+            seed = result.info.seed
+            peers = [each for run, each in zip(results, own, strict=True) if run.info.seed == seed]
+            claims = np.any([peer.claims for peer in peers], axis=0)
+            couriers = np.any([peer.couriers for peer in peers], axis=0)
+            found.append(rows._replace(claims=claims, couriers=couriers))
+        return found
+
+    def _own_rows(self, result: Result) -> Rows:
         claims, couriers, legs, _ = arrays_of(result)
-        start, end = self.window
-        open_claims = (claims["created"] <= end) & (claims["ended"] >= start)
-        # A claim is sampled with its courier, so that every history is whole.
-        owner = np.where(claims["courier"] >= 0, claims["courier"], np.arange(len(open_claims)))
-        open_claims &= owner % self.one_in == 0
-        present = np.zeros(len(couriers["start"]), bool)
-        present[owner[open_claims & (claims["courier"] >= 0)]] = True
+        (start, end), count = self.window, len(couriers["start"])
+        played = (claims["created"] <= end) & (claims["ended"] >= start)
+        # A claim is sampled with its courier, whose legs go on past the period for as long as the
+        # claim does, so that every history is whole.
+        owner = np.where(claims["courier"] >= 0, claims["courier"], np.arange(len(played)))
+        played &= owner % self.one_in == 0
+        taken = played & (claims["courier"] >= 0)
+        since, until = np.full(count, float(start)), np.full(count, float(end))
+        np.minimum.at(since, owner[taken], claims["last_assigned"][taken])
+        np.maximum.at(until, owner[taken], claims["ended"][taken])
+
+        present = np.zeros(count, bool)
+        present[owner[taken]] = True
         for activity in activities(result):
             present[activity.spans.within(start, end).who] = True
-        present &= np.arange(len(present)) % self.one_in == 0
-        driven = (legs["departed"] <= end) & (legs["left"] >= start) & present[legs["courier"]]
-        return Rows(open_claims, present, driven)
+        present &= np.arange(count) % self.one_in == 0
+        who = legs["courier"]
+        driven = (legs["departed"] <= until[who]) & (legs["left"] >= since[who]) & present[who]
+        kept = played.copy()
+        for ranking in worst_claims(result).values():
+            kept[ranking[:MOST_LISTED]] = True
+        return Rows(kept, played, present, driven)
 
-    def statement(self, result: Result) -> str:
-        shown, claims = self.rows(result).claims.sum(), len(result.claims)
-        if self.one_in == 1 and self.window.start == 0 and self.window.end >= result.info.end:
+    def statement(self, result: Result, rows: Rows) -> str:
+        if self.is_whole(result):
             return "The replay covers the whole run."
         sample = f", sampled 1 in {self.one_in:,}" if self.one_in > 1 else ""
         return (
             f"The replay and its counts cover {describe(result.info, self.window)}{sample}: "
-            f"{shown:,} of the {claims:,} claims. All other figures and plots cover the whole run."
+            f"{rows.played.sum():,} of the {len(rows.played):,} claims. "
+            "All other figures and plots cover the whole run."
         )
 
 
-class Rows(NamedTuple):
-    """Masks over a run's tables."""
-
-    claims: np.ndarray
-    couriers: np.ndarray
-    legs: np.ndarray
+@once_per_result
+def worst_claims(result: Result) -> Columns:
+    """The rows of the measured claims by outcome, from the one that was open longest."""
+    claims = arrays_of(result).claims
+    rows = np.argsort(claims["created"] - claims["ended"], kind="stable")
+    rows = rows[claims["created"][rows] >= result.settings.warm_up]
+    delivered, cancelled = (~np.isnan(claims[name][rows]) for name in ("delivered", "cancelled"))
+    return {
+        "delivered": rows[delivered],
+        "cancelled": rows[cancelled],
+        "open": rows[~delivered & ~cancelled],
+    }
 
 
 def choose_coverage(results: Sequence[Result], start: Moment, end: Moment) -> Coverage:
@@ -63,7 +104,7 @@ def choose_coverage(results: Sequence[Result], start: Moment, end: Moment) -> Co
     most = MOST_CLAIMS * min(1, 2 / len(results))
     chosen = Coverage(window_of(longest, start, end), 1)
     fixed = start is not None and end is not None
-    while (excess := max(_size(result, chosen) for result in results) / most) > 1:
+    while (excess := max(map(_size, results, chosen.rows(results))) / most) > 1:
         length = chosen.window.end - chosen.window.start
         if length > _SHORTEST + 1 and not fixed:
             shorter = max(0.9 * length / excess // _SHORTEST, 1) * _SHORTEST
@@ -78,11 +119,11 @@ def choose_coverage(results: Sequence[Result], start: Moment, end: Moment) -> Co
     return chosen
 
 
-def _size(result: Result, coverage: Coverage) -> float:
-    rows = coverage.rows(result)
+def _size(result: Result, rows: Rows) -> float:
     junctions = 0 if result.paths is None else rows.legs[result.paths["leg"].to_numpy()].sum()
     return max(
-        rows.claims.sum(),
+        rows.played.sum(),
+        rows.claims.sum() / _KEPT_PER_CLAIM,
         rows.couriers.sum(),
         rows.legs.sum() / _LEGS_PER_CLAIM,
         junctions / _JUNCTIONS_PER_CLAIM,

@@ -62,6 +62,7 @@ def write_report(
         examples, template, findings = {subject.info.dispatcher: subject}, "run.html", {}
     results = list(examples.values())
     coverage = choose_coverage(results, start, end)
+    rows = coverage.rows(results)
     pages = Environment(
         loader=PackageLoader(__package__, "assets"),
         autoescape=True,
@@ -74,11 +75,11 @@ def write_report(
     page = pages.get_template(template).render(
         **findings,
         runs=[
-            {"label": label, "covered": coverage.statement(result), **_run(result)}
-            for label, result in examples.items()
+            {"label": label, "covered": coverage.statement(result, kept), **_run(result)}
+            for (label, result), kept in zip(examples.items(), rows, strict=True)
         ],
         phases=list(PHASES.values()),
-        replay=replay_data(results, coverage),
+        replay=replay_data(results, coverage, rows),
         settings=results[0].settings,
         facts=facts_of(results[0]),
         scenario=settings_text(results[0].settings),

@@ -13,13 +13,13 @@ import pandas as pd
 from ..model import Columns
 from ..plots.activity import activities
 from ..plots.arrays import arrays_of
-from ..plots.clock import day_name
+from ..plots.clock import Window, day_name, names_days
 from ..plots.phases import PHASES, journeys
 from ..plots.spans import Spans, joined
 from ..plots.tracks import Bounds, bounds_of, crossing_seconds, streets_within, tracks_of
+from ..results.metrics import Period, courier_totals
 from ..results.result import Result
-from ..units import DAY
-from .coverage import Coverage
+from .coverage import MOST_LISTED, Coverage, Rows, worst_claims
 
 _MOST_STREET_POINTS = 600_000
 _CLAIM_TIMES = (
@@ -27,72 +27,102 @@ _CLAIM_TIMES = (
     *("ready", "promised"),
 )
 _CLAIM_PLACES = ("source_x", "source_y", "destination_x", "destination_y")
-_COURIER_FACTS = ("start", "end", "delivered", "distance", "on_duty", "busy", "overtime")
+_COURIER_TOTALS = ("delivered", "distance", "on_duty", "busy", "overtime")
 
 
-def replay_data(results: Sequence[Result], coverage: Coverage) -> str:
+def replay_data(results: Sequence[Result], coverage: Coverage, rows: Sequence[Rows]) -> str:
     boxes = np.array([bounds_of(result) for result in results])
     bounds = Bounds(*np.where([True, False, True, False], boxes.min(0), boxes.max(0)).tolist())
     digits = 5 - math.ceil(math.log10(bounds.side))
     digits = max(digits, 0 if results[0].streets is not None else 1)
-    info, (start, end) = results[0].info, coverage.window
-    days = range(int((start + info.clock) // DAY), int((end + 1 + info.clock) // DAY) + 1)
+    info = max((result.info for result in results), key=lambda info: info.end)
     street_x, street_y = streets_within(results[0], bounds)
     # Of a huge network, the page draws the streets that were driven.
     too_many = len(street_x) > _MOST_STREET_POINTS
     data = {
-        "start": start,
-        "end": end,
+        # Rounded like the times of events, or the last of those could fall after the end.
+        **_lists(coverage.window._asdict(), 1),
         "clock": info.clock,
-        "days": {day: day_name(info, day * DAY - info.clock) for day in days if info.end > DAY},
+        "firstDay": day_name(info, 0) if names_days(info) else None,
         "crossing": crossing_seconds(results[0], bounds),
         "bounds": bounds._asdict(),
         "streets": None if too_many else _lists({"x": street_x, "y": street_y}, digits),
         "phases": [phase._asdict() for phase in PHASES.values()],
-        "runs": [_run(result, coverage, digits) for result in results],
+        "runs": [_run(*pair, coverage, digits) for pair in zip(results, rows, strict=True)],
     }
     text = json.dumps(data, separators=(",", ":"), allow_nan=False)
     return base64.b64encode(gzip.compress(text.encode(), 5, mtime=0)).decode()
 
 
-def _run(result: Result, coverage: Coverage, digits: int) -> dict[str, Any]:
+def _run(result: Result, rows: Rows, coverage: Coverage, digits: int) -> dict[str, Any]:
     """Claims and couriers are renumbered. Tracks, states and legs go by courier, then time."""
-    arrays, rows, doing = arrays_of(result), coverage.rows(result), activities(result)
+    arrays, doing = arrays_of(result), activities(result)
     claim_number, courier_number = _numbering(rows.claims), _numbering(rows.couriers)
-    journey = journeys(result)
 
     def by_courier(couriers: np.ndarray) -> dict[str, list[int]]:
         return {"first": np.searchsorted(couriers, np.arange(rows.couriers.sum() + 1)).tolist()}
 
-    claims = _pick(arrays.claims, rows.claims, *_CLAIM_TIMES, "moves", "refusals", "trip")
-    claims["courier"] = courier_number[arrays.claims["courier"][rows.claims]]
-    claims["reached"] = journey.source_reached[rows.claims]
     tracks = tracks_of(result, coverage.window)
     points = _pick(tracks._asdict(), rows.couriers[tracks.courier], *tracks._fields)
-    legs = _pick(arrays.legs, rows.legs, "kind", "served", "departed", "finished", "claim")
-    legs["claim"] = claim_number[legs["claim"]]
+    legs = _pick(arrays.legs, rows.legs, "kind", "served", "departed", "finished")
     parts = [one.spans.within(*coverage.window).renumbered(courier_number) for one in doing]
     spans = joined(Spans(*np.empty((3, 0), int)), *parts)
     activity = np.repeat(np.arange(len(parts)), [len(part.who) for part in parts])
     order = np.lexsort((spans.start, spans.who))
     states = {"start": spans.start[order], "end": spans.end[order], "activity": activity[order]}
-    seconds = _lists(_pick(journey.seconds, rows.claims, *PHASES), 1)
     return {
-        "end": result.info.end,
+        "end": np.round(result.info.end, 1),
+        "whole": coverage.is_whole(result),
         "activities": [{"label": one.name, "colour": one.colour} for one in doing],
         "kinds": arrays.kinds,
-        "claims": _texts(result.claims, rows.claims, "id", "status", "reason")
-        | _lists(claims, 1)
-        | _lists(_pick(arrays.claims, rows.claims, *_CLAIM_PLACES), digits)
-        | {"seconds": list(seconds.values())},
+        "worst": {
+            outcome: {"total": len(ranking), "rows": claim_number[ranking[:MOST_LISTED]].tolist()}
+            for outcome, ranking in worst_claims(result).items()
+        },
+        "claims": _claims(result, rows, digits)
+        | _references("courier", result.claims, arrays.claims, rows.claims, courier_number),
         "couriers": _texts(result.couriers, rows.couriers, "id", "type")
-        | _lists(_pick(arrays.couriers, rows.couriers, *_COURIER_FACTS), 1),
+        | _lists(_pick(arrays.couriers, rows.couriers, "start", "end"), 1)
+        | _lists(_pick(_totals(result, coverage.window), rows.couriers, *_COURIER_TOTALS), 1),
         "track": by_courier(courier_number[points.pop("courier")])
         | _lists({"time": points.pop("time")}, 2)
         | _lists(points, digits),
         "states": by_courier(spans.who[order]) | _lists(states, 1),
-        "legs": by_courier(courier_number[arrays.legs["courier"][rows.legs]]) | _lists(legs, 1),
+        "legs": by_courier(courier_number[arrays.legs["courier"][rows.legs]])
+        | _lists(legs, 1)
+        | _references("claim", result.legs, arrays.legs, rows.legs, claim_number),
     }
+
+
+def _claims(result: Result, rows: Rows, digits: int) -> dict[str, Any]:
+    journey = journeys(result)
+    claims = arrays_of(result).claims | {"reached": journey.source_reached, "played": rows.played}
+    numbers = ("reached", "played", "moves", "refusals", "trip", *{"row"} & claims.keys())
+    seconds = _lists(_pick(journey.seconds, rows.claims, *PHASES), 1)
+    return (
+        _texts(result.claims, rows.claims, "id", "status", "reason")
+        | _lists(_pick(claims, rows.claims, *_CLAIM_TIMES, *numbers), 1)
+        | _lists(_pick(claims, rows.claims, *_CLAIM_PLACES), digits)
+        | {"seconds": list(seconds.values())}
+    )
+
+
+def _totals(result: Result, window: Window) -> Columns:
+    """Each courier's work in the replay's period, which is what their history shows."""
+    claims, couriers, legs, _ = arrays_of(result)
+    period = Period(window.start, min(window.end, result.info.end), by_horizon=True)
+    so_far = _pick(claims, claims["delivered"] <= period.end, "courier", "delivered")
+    unpaid = dict.fromkeys(("per_claim", "per_km", "hourly_guarantee"), np.zeros(1))
+    return courier_totals(so_far, couriers | unpaid, legs, period)
+
+
+def _references(
+    name: str, table: pd.DataFrame, columns: Columns, rows: np.ndarray, numbers: np.ndarray
+) -> dict[str, Any]:
+    """A column of new numbers, and one with the ids of those that the replay lacks."""
+    known = numbers[columns[name][rows]]
+    ids = table[name][rows].where(known < 0).fillna("")
+    return {name: known.tolist(), f"{name}_id": ids.tolist()}
 
 
 def _numbering(kept: np.ndarray) -> np.ndarray:

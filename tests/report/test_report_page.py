@@ -1,7 +1,6 @@
 """The report, opened in the system's Chromium."""
 
 import re
-import shutil
 
 import networkx as nx
 import numpy as np
@@ -9,40 +8,8 @@ import pytest
 from small import claim, command, courier, scenario, third_party
 
 import desim
-from desim.report import coverage
 
 AWKWARD = ["<script>alert(1)</script>", "$x$", "</script><img src=x>", "=1+1", "{{ 7*7 }}", "骑手"]
-
-
-@pytest.fixture(scope="module")
-def browser():
-    playwright = pytest.importorskip("playwright.sync_api")
-    names = ("chromium", "chromium-browser", "google-chrome")
-    path = next(filter(None, map(shutil.which, names)), None)
-    if path is None:
-        pytest.skip("the report is tested in Chromium, which is not on PATH")
-    with playwright.sync_playwright() as driver:
-        yield driver.chromium.launch(executable_path=path)
-
-
-@pytest.fixture
-def show(browser, tmp_path):
-    """Opens a report, and afterwards checks that it logged nothing and fetched nothing."""
-    page, faults, path = browser.new_page(), [], tmp_path / "report.html"
-    own = (path.as_uri(), "data:")
-    page.on("console", lambda message: faults.append(message.text))
-    page.on("pageerror", faults.append)
-    page.on("dialog", lambda dialog: (faults.append(dialog.message), dialog.dismiss()))
-    page.on("request", lambda request: request.url.startswith(own) or faults.append(request.url))
-
-    def open_report(source, **options):
-        page.goto(desim.write_report(source, path, **options).as_uri())
-        page.wait_for_selector("#replay")
-        return page
-
-    yield open_report
-    page.close()
-    assert faults == []
 
 
 def slide_to(page, time):
@@ -88,8 +55,7 @@ def test_sliding_clicking_playing_and_zooming(show):
     page.click("#map", position=pixel_of(page, [400, 400]))
     assert "Delivered in 11.6 min, 100 s late." in page.inner_text("#panel")
     assert [" ".join(row.split()) for row in page.locator(".breakdown li").all_inner_texts()] == [
-        *("waiting for a courier 5 s", "approach 100 s", "preparation 40 s"),
-        *("service 50 s", "ride 8.3 min"),
+        *("preparation 2.4 min", "service 50 s", "ride 8.3 min"),
     ]
 
     gap = pixel_of(page, [400, 0])["x"] - pixel_of(page, [0, 0])["x"]
@@ -107,7 +73,7 @@ def test_a_comparison_replays_the_recorded_positions_of_each_dispatcher(show):
     mean = 100 * found.mean("lookahead", "CR").mean
     assert f"{mean:.2f} ±" in page.inner_text(".means tr:has-text('lookahead')")
     assert "lookahead against greedy" in page.inner_text(".differences")
-    page.fill("#find", "q100")
+    page.locator("#find").press_sequentially("q100")
     page.press("#find", "Enter")
     for label in found.dispatchers:
         page.click(f"nav button:text('{label}')")
@@ -128,8 +94,13 @@ def test_a_comparison_replays_the_recorded_positions_of_each_dispatcher(show):
             np.testing.assert_allclose(
                 [seen[name] for name in under_way.courier], recorded, atol=0.2
             )
-    page.set_viewport_size({"width": 360, "height": 700})
-    assert page.evaluate("document.documentElement.scrollWidth") == 360
+    page.locator("summary:visible").evaluate_all("(all) => all.forEach((one) => one.click())")
+    fits = """[document.documentElement, ...document.querySelectorAll(".card")].every(
+        (part) => part.scrollWidth <= part.clientWidth)"""
+    for width in (320, 830, 1280):
+        page.set_viewport_size({"width": width, "height": 700})
+        page.wait_for_function(fits, timeout=5000)
+    page.wait_for_selector(".stacked", state="detached")
 
 
 def test_couriers_follow_streets(show):
@@ -157,7 +128,7 @@ def test_users_text_stays_text(show):
         page.locator("#panel li button").last.click()
         assert page.inner_text("#panel h3") == f"Courier {name}"
         assert f"Drops off {name}" in page.inner_text("#panel")
-    assert page.locator("script").count() == 2
+    assert page.locator("script").count() == 3
     assert page.evaluate("[...document.images].map((each) => each.naturalWidth > 0)") == [True] * 6
 
 
@@ -175,29 +146,31 @@ def test_runs_without_deliveries(show, orders, fleet):
     page.wait_for_function("play.textContent === 'Play'")
 
 
-def test_a_large_run_says_what_its_replay_covers(show, monkeypatch):
-    monkeypatch.setattr(coverage, "MOST_CLAIMS", 400)
-    result = desim.simulate(desim.load_scenario("easy"), "greedy")
-    page = show(result)
-    said = page.inner_text(".covered")
-    shown = page.evaluate("replay.run.claims.id")
-    assert re.search(
-        rf"cover 0\d:\d\d to 0\d:\d\d, sampled 1 in \d+: {len(shown)} of the 2,500", said
+def test_the_last_delivery_is_shown_though_its_time_rounds_up(show):
+    page = show(desim.simulate(scenario([claim(0, 0, 100.26)], [courier()]), "greedy"))
+    page.press("#time", "End")
+    assert "delivered 1" in page.inner_text("#claim-counts")
+
+
+def test_a_claim_needs_a_courier_only_once_it_is_ready(show):
+    page = show(desim.simulate(scenario([claim(0, 0, 9, ready=60)], [courier(start=90)]), "greedy"))
+    assert "preparation 60.0 s waiting for a courier 30.0 s" in " ".join(
+        page.inner_text(".spent .keys").split()
     )
-    start, end = page.evaluate("[replay.data.start, replay.data.end]")
-    claims = result.claims[result.claims["created"].between(start, end)]
-    theirs = claims["id"][claims["courier"].isin(page.evaluate("replay.run.couriers.id"))]
-    assert set() < set(theirs) <= set(shown) and len(shown) <= 400
+    for time, stage in ((30, "not ready"), (70, "needs a courier")):
+        slide_to(page, time)
+        assert f"{stage} 1" in page.inner_text("#claim-counts")
 
 
-def test_a_chosen_period_is_kept_or_refused(monkeypatch):
-    monkeypatch.setattr(coverage, "MOST_CLAIMS", 10)
-    orders = [claim(600 * number, 0, 10) for number in range(60)]
-    result = desim.simulate(scenario(orders, [courier()]), "greedy")
-    assert coverage.choose_coverage([result], "02:00", "03:00") == ((7200, 10800), 1)
-    assert coverage.choose_coverage([result], "02:00", None) == ((7200, 10800), 1)
-    with pytest.raises(desim.InputError, match="Choose a shorter period"):
-        coverage.choose_coverage([result], "02:00", "09:00")
+@pytest.mark.parametrize(("name", "horizon"), [("warehouse", "1h"), ("hard-pooled", "100min")])
+def test_the_replay_opens_on_the_work_with_more_to_come(show, name, horizon):
+    page = show(desim.simulate(desim.load_scenario(name, {"horizon": horizon}), "greedy"))
+    assert page.evaluate("replay.now / replay.data.end") < 0.85
+    assert page.evaluate("replay.snapshot.claims.slice(0, -2).flat().length") > 0
+    box = page.locator("#map").bounding_box()
+    for place in positions(page).values():
+        pixel = pixel_of(page, place)
+        assert 0 < pixel["x"] < box["width"] and 0 < pixel["y"] < box["height"]
 
 
 def test_the_largest_grubhub_day_is_whole_and_under_5_mb(show, tmp_path):

@@ -1,9 +1,11 @@
 // Drawing the map, and finding what lies under the pointer.
 
 const INK = "#1f2933", REACH_PIXELS = 14, MOST_TAILS = 500;
+const CORNERS = { triangle: [[-1, 1], [0, -1], [1, 1]], diamond: [[-1, 0], [0, -1], [1, 0], [0, 1]] };
 // By stage. A claim is drawn where the courier has to go next.
 const CLAIM_MARKS = [
-  { label: "unassigned", colour: "#d1403f", shape: "triangle", end: "source" },
+  { label: "not ready", colour: "#c2ad86", shape: "diamond", end: "source" },
+  { label: "needs a courier", colour: "#d1403f", shape: "triangle", end: "source" },
   { label: "awaiting pickup", colour: "#b7791f", shape: "square", end: "source" },
   { label: "awaiting drop-off", colour: "#6f9bcb", shape: "ring", end: "destination" },
 ];
@@ -53,9 +55,9 @@ class MapPainter {
     const claimMarks = (stage) => {
       const { shape, colour, end } = CLAIM_MARKS[stage];
       const places = snapshot.claims[stage].map((claim) => run.place(claim, end));
-      this.marks(places, shape, colour, radius * (stage === UNASSIGNED ? 1.1 : 0.65));
+      this.marks(places, shape, colour, radius * (stage === UNASSIGNED ? 1.1 : stage === PREPARING ? 0.9 : 0.65));
     };
-    [ABOARD, ASSIGNED].forEach(claimMarks);
+    [PREPARING, ABOARD, ASSIGNED].forEach(claimMarks);
     for (const activity of range(0, run.activities.length).reverse()) {
       const places = snapshot.couriers[activity].map((courier) => run.position(courier, now));
       this.marks(places, "dot", "white", radius + 1);
@@ -68,10 +70,10 @@ class MapPainter {
   }
 
   highlightClaim(run, claim, now) {
-    const { courier, last_assigned, ended } = run.claims;
+    const { courier, played, last_assigned, ended } = run.claims;
     const ends = { pickup: run.place(claim, "source"), "drop-off": run.place(claim, "destination") };
     this.lines([Object.values(ends)], INK, 1, [2, 5]);
-    if (courier[claim] >= 0) {
+    if (played[claim] && courier[claim] >= 0) {
       this.highlightCourier(run, courier[claim], now, last_assigned[claim], ended[claim]);
     }
     for (const [name, place] of Object.entries(ends)) {
@@ -90,8 +92,8 @@ class MapPainter {
   }
 
   // The courier or open claim nearest to a pixel, if any is within reach.
-  find(run, snapshot, pixel) {
-    let found = null, least = REACH_PIXELS;
+  find(run, snapshot, pixel, reach = REACH_PIXELS) {
+    let found = null, least = reach;
     const consider = (kind, row, place) => {
       const [left, top] = this.view.toPixels(place);
       const gap = Math.hypot(left - pixel[0], top - pixel[1]);
@@ -128,8 +130,8 @@ class MapPainter {
       const [x, y] = this.view.toPixels(place);
       pen.beginPath();
       if (shape === "square") pen.rect(x - radius, y - radius, 2 * radius, 2 * radius);
-      else if (shape !== "triangle") pen.arc(x, y, radius, 0, 2 * Math.PI);
-      else for (const side of [-1, 0, 1]) pen.lineTo(x + side * radius, y + (side ? radius : -radius));
+      else if (shape in CORNERS) for (const [dx, dy] of CORNERS[shape]) pen.lineTo(x + dx * radius, y + dy * radius);
+      else pen.arc(x, y, radius, 0, 2 * Math.PI);
       if (shape === "square" || shape === "ring") pen.stroke();
       else pen.fill();
     }

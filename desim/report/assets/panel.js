@@ -1,54 +1,26 @@
-// The side panel. Ids only ever enter the page as text nodes.
+// The side panel: lists of claims, or the history of the chosen claim or courier.
 
 const MOST_LISTED = 8, MOST_FOUND = 30, MOST_STOPS = 400;
-
-function element(tag, properties, ...children) {
-  const made = Object.assign(document.createElement(tag), properties);
-  made.append(...children.flat().filter(Boolean));
-  return made;
-}
-
-const count = (number) => number.toLocaleString("en");
-const swatch = ({ colour, shape }) => element("i", { style: `--colour: ${colour}`, className: shape ?? "" });
-const line = (left, right) => element("li", {}, element("span", {}, left), element("span", {}, right));
-const quiet = (...text) => element("p", { className: "quiet" }, ...text);
-const spoken = (code) => code.replaceAll("_", " ");
-
-function duration(seconds) {
-  if (seconds < 120) return `${Math.round(seconds)} s`;
-  return seconds < 10800 ? `${(seconds / 60).toFixed(1)} min` : `${(seconds / 3600).toFixed(1)} h`;
-}
-
-function distance(metres) {
-  return metres < 1000 ? `${+metres.toPrecision(3)} m` : `${+(metres / 1000).toFixed(1)} km`;
-}
-
-function section(title, lines, className = "") {
-  return lines.length ? [element("h4", {}, title), element("ul", { className }, lines)] : [];
-}
-
-// Parts are [{label, colour}, seconds].
-function breakdown(title, parts) {
-  parts = parts.filter(([, seconds]) => seconds > 0);
-  const lines = parts.map(([part, seconds]) => line([swatch(part), part.label], duration(seconds)));
-  const pieces = parts.map(([{ colour }, seconds]) =>
-    element("span", { style: `--colour: ${colour}; flex: ${seconds}` }));
-  const [heading, list] = section(title, lines, "breakdown");
-  return heading ? [heading, element("div", { className: "bar" }, pieces), list] : [];
-}
 
 class Panel {
   constructor(home, player) {
     Object.assign(this, { home, player, moments: [] });
   }
 
-  show(query) {
-    const { run, chosen } = this.player;
-    this.moments = [];
-    const back = element("button", { onclick: () => this.player.choose(null) }, "← Overview");
-    if (chosen) this.home.replaceChildren(back, ...this[chosen.kind](run, chosen.row));
-    else this.home.replaceChildren(...(query ? this.matches(run, query) : this.overview(run)));
-    this.home.scrollTop = 0;
+  // Redrawing removes the button that had the focus. It goes to the new heading or, on the way
+  // back to a list, to the entry that was `left`.
+  show(query, left = null) {
+    const { run, chosen } = this.player, { home } = this, focused = home.contains(document.activeElement);
+    [this.moments, this.links] = [[], new Map()];
+    const back = element("button", { onclick: () => this.player.choose(null) }, query ? "← Results" : "← Overview");
+    const parts = chosen ? [back, ...this[chosen.kind](run, chosen.row)]
+      : query ? this.matches(run, query) : this.overview(run);
+    home.replaceChildren(...parts.filter(Boolean));
+    home.scrollTop = 0;
+    const told = chosen ? "h3, h3 + p" : query ? "h4, p:first-child" : null;
+    byId("said").textContent = told ? [...home.querySelectorAll(told)].map((part) => part.textContent).join(". ") : "";
+    if (!focused) return;
+    (home.querySelector("h3") ?? this.links.get(`${left?.kind} ${left?.row}`) ?? byId("find")).focus();
   }
 
   // Dim what has not happened yet.
@@ -56,48 +28,60 @@ class Panel {
     for (const [time, entry] of this.moments) entry.classList.toggle("ahead", time > now);
   }
 
-  link(kind, row) {
-    if (row < 0) return `a ${kind} outside the replay`;
-    const onclick = () => this.player.choose({ kind, row }, true);
-    return element("button", { onclick }, this.player.run[`${kind}s`].id[row]);
+  // One that the replay lacks has no row, and goes by its `id`.
+  link(kind, row, id) {
+    if (row < 0) return id;
+    const onclick = () => this.player.visit({ kind, row });
+    const button = element("button", { onclick }, this.player.run[`${kind}s`].id[row]);
+    if (!this.links.has(`${kind} ${row}`)) this.links.set(`${kind} ${row}`, button);
+    return button;
   }
 
-  history(title, events) {
+  // A day is named once, above its events.
+  history(events) {
     const happened = events.filter(([time]) => time !== null).sort((a, b) => a[0] - b[0]);
-    return section(title, happened.map(([time, ...words]) => {
-      const when = element("button", { onclick: () => this.player.seek(time) }, this.player.clock(time));
-      const entry = line(when, words);
+    let dayBefore = null;
+    return section("History", happened.flatMap(([time, ...words]) => {
+      const [day, clock] = dayAndTime(this.player.data, time), onclick = () => this.player.seek(time);
+      const entry = line(this.player.covers(time) ? element("button", { onclick }, clock) : clock, words);
+      const heading = day === dayBefore ? [] : [element("li", { className: "quiet" }, day)];
+      dayBefore = day;
       this.moments.push([time, entry]);
-      return entry;
+      return [...heading, entry];
     }), "history");
   }
 
-  overview({ claims }) {
-    const all = range(0, claims.id.length);
-    const taken = (claim) => claims.ended[claim] - claims.created[claim];
-    const list = (title, keep, describe) => {
-      const kept = all.filter(keep).sort((a, b) => taken(b) - taken(a));
-      const lines = kept.slice(0, MOST_LISTED).map((row) => line(this.link("claim", row), describe(row)));
-      const cut = kept.length > MOST_LISTED ? `, of ${count(kept.length)}` : "";
-      return section(title + cut, lines);
-    };
-    const open = (row) => claims.delivered[row] === null && claims.cancelled[row] === null;
+  overview({ claims, worst, whole }) {
+    const taken = (row) => claims.ended[row] - claims.created[row], took = (row) => duration(taken(row));
+    const list = (title, { rows, total }, describe) => section(
+      total > rows.length ? `${title}, of ${count(total)}` : title,
+      rows.map((row) => line(this.link("claim", row), describe(row))),
+    );
+    const played = range(0, claims.id.length).filter((row) => claims.played[row] && claims.delivered[row] !== null);
+    const slowest = { rows: played.sort((a, b) => taken(b) - taken(a)).slice(0, MOST_LISTED), total: played.length };
+    const scope = whole ? "" : " in the whole run";
     return [
-      ...list("Slowest deliveries", (row) => claims.delivered[row] !== null, (row) => duration(taken(row))),
-      ...list("Cancelled", (row) => claims.cancelled[row] !== null, (row) => spoken(claims.reason[row])),
-      ...list("Open at the end", open, (row) => `for ${duration(taken(row))}`),
-      all.length ? "" : quiet("There are no claims."),
+      ...list(`Slowest deliveries${scope}`, worst.delivered, took),
+      ...(whole ? [] : list("Slowest in the replay", slowest, took)),
+      ...list(`Cancelled${scope}`, worst.cancelled, (row) => spoken(claims.reason[row])),
+      ...list("Open at the end", worst.open, (row) => `for ${took(row)}`),
+      !claims.id.length && quiet("There are no claims."),
     ];
   }
 
+  // By a part of the id, or by "row 17" of the claims table.
   matches(run, query) {
-    const found = ["claim", "courier"].flatMap((kind) =>
-      run[`${kind}s`].id.flatMap((id, row) =>
-        id.toLowerCase().includes(query.toLowerCase()) ? [{ kind, row, id }] : []));
-    if (!found.length) return [quiet("No id in the replay contains that.")];
+    const wanted = query.toLowerCase(), inTable = Number(/^row *(\d+)$/.exec(wanted)?.[1]);
+    const found = ["claim", "courier"].flatMap((kind) => {
+      const { id: ids, row: tableRows } = run[`${kind}s`];
+      return ids.flatMap((id, row) =>
+        id.toLowerCase().includes(wanted) || tableRows?.[row] === inTable ? [{ kind, row, id }] : []);
+    });
+    const scope = !run.whole && quiet("Only the replay's part of the run is searched.");
+    if (!found.length) return [quiet("No id in the replay contains that."), scope];
     found.sort((a, b) => a.id.length - b.id.length);
     const lines = found.slice(0, MOST_FOUND).map(({ kind, row }) => line(this.link(kind, row), kind));
-    return section(`${count(found.length)} found`, lines);
+    return [...section(`${count(found.length)} found`, lines), scope];
   }
 
   claim(run, row) {
@@ -108,29 +92,33 @@ class Panel {
     const outcome = claim.status === "delivered"
       ? `Delivered in ${taken}${promise}.`
       : `${claim.status === "cancelled" ? "Cancelled" : "Still open"} after ${taken}: ${spoken(claim.reason)}.`;
-    const courier = () => this.link("courier", claim.courier);
+    const courier = () => this.link("courier", claim.courier, claim.courier_id);
     const times = (number) => (number === 1 ? "once" : `${number} times`);
-    const otherStops = claim.courier < 0 ? [] : this.stops(run, claim.courier, (leg) => {
+    const otherStops = claim.courier < 0 || !claim.played ? [] : this.stops(run, claim.courier, (leg) => {
       const { claim: other, served, finished } = run.legs;
       const meanwhile = finished[leg] >= claim.last_assigned && finished[leg] <= claim.ended;
       return served[leg] && other[leg] !== row && meanwhile;
     });
     return [
-      element("h3", {}, "Claim ", claim.id),
+      element("h3", { tabIndex: -1 }, "Claim ", claim.id),
       element("p", {}, outcome),
       quiet(
         `A trip of ${distance(claim.trip)}`,
         claim.ready > claim.created ? `, ready after ${duration(claim.ready - claim.created)}.` : ".",
         claim.refusals && ` Refused ${times(claim.refusals)}.`,
+        claim.row && ` Row\u00a0${claim.row} of the claims table.`,
       ),
+      !claim.played && element("p", { className: "note" },
+        "The replay does not cover this claim, so its courier's route and other stops are not shown. To see them, make a report with ",
+        element("code", {}, this.optionsFor(claim)), "."),
       ...breakdown("Where its time went", this.player.data.phases.map((phase, index) =>
         [phase, run.claims.seconds[index][row]])),
-      ...this.history("History", [
+      ...this.history([
         [claim.created, "Created"],
         moved ? [claim.assigned, "First assigned"] : [claim.assigned, "Assigned to ", courier()],
         [moved ? claim.last_assigned : null, `Moved ${times(claim.moves)}, last to `, courier()],
         [claim.ready > claim.created ? claim.ready : null, "Ready for pickup"],
-        [claim.reached < claim.ended || claim.picked_up !== null ? claim.reached : null, "Courier at the source"],
+        [claim.reached, "Courier at the source"],
         [claim.picked_up, element("b", {}, "Picked up")],
         ...otherStops,
         [claim.delivered, element("b", {}, "Delivered")],
@@ -140,25 +128,32 @@ class Panel {
     ];
   }
 
+  optionsFor({ created, ended }) {
+    const [from, until] = [created, ended + 60].map((time) => this.player.clock(time).slice(0, -3));
+    return `--from "${from}" --until "${until}"`;
+  }
+
+  // All of it is of the replay's period.
   courier(run, row) {
     const { id, type, start, end, delivered, distance: metres, on_duty, busy, overtime } = run.couriers;
-    const { states } = run, seconds = run.activities.map((activity) => [activity, 0]);
+    const { states } = run, { player } = this, seconds = run.activities.map((activity) => [activity, 0]);
     for (const state of run.rowsOf(states, row)) {
       seconds[states.activity[state]][1] += states.end[state] - states.start[state];
     }
-    const stops = this.stops(run, row, () => true);
+    const stops = this.stops(run, row, () => true).filter(([time]) => player.covers(time));
     const facts = [
       `${count(delivered[row])} delivered`,
       distance(metres[row]),
       on_duty[row] > 0 && `${Math.round((100 * busy[row]) / on_duty[row])}% busy`,
       overtime[row] > 0 && `${duration(overtime[row])} overtime`,
     ];
+    const period = !run.whole && `From ${player.clock(player.data.start)} to ${player.clock(player.data.end)}: `;
     return [
-      element("h3", {}, "Courier ", id[row]),
-      element("p", {}, facts.filter(Boolean).join(", "), "."),
+      element("h3", { tabIndex: -1 }, "Courier ", id[row]),
+      element("p", {}, period, facts.filter(Boolean).join(", "), "."),
       quiet(new Set(type).size > 1 && `Type: ${type[row]}.`),
       ...breakdown("Where their time went", seconds),
-      ...this.history("History", [
+      ...this.history([
         [start[row], element("b", {}, "Shift starts")],
         ...stops.slice(0, MOST_STOPS),
         [stops[MOST_STOPS]?.[0] ?? null, `${count(stops.length - MOST_STOPS)} more stops`],
@@ -168,16 +163,15 @@ class Panel {
   }
 
   stops(run, courier, keep) {
-    const { kind, claim, served, departed, finished } = run.legs;
+    const { kind, claim, claim_id, served, departed, finished } = run.legs;
     return run.rowsOf(run.legs, courier).filter(keep).map((leg) => {
       const name = run.kinds[kind[leg]];
       if (name !== "pickup" && name !== "dropoff") {
         return [departed[leg], name === "reposition" ? "Repositions" : `Sets off: ${spoken(name)}`];
       }
-      const deed = name === "pickup" ? "Picks up " : "Drops off ";
-      if (served[leg]) return [finished[leg], deed, this.link("claim", claim[leg])];
-      const cut = finished[leg] >= run.lastMoment && run.end <= this.player.data.end;
-      return [finished[leg], cut ? "Still on the way to " : "Turns away from ", this.link("claim", claim[leg])];
+      const link = this.link("claim", claim[leg], claim_id[leg]);
+      if (served[leg]) return [finished[leg], name === "pickup" ? "Picks up " : "Drops off ", link];
+      return [finished[leg], finished[leg] >= run.end ? "Still on the way to " : "Turns away from ", link];
     });
   }
 }

@@ -2,7 +2,8 @@
 
 // At the speed it starts with, crossing the map and the whole replay take at least so long.
 const CROSSING_SECONDS = 8, REPLAY_SECONDS = 20, LOAD_STEPS = 120;
-const byId = (id) => document.getElementById(id);
+// A chosen claim or courier is shown with at least this share of the map's side around it.
+const SURROUNDINGS = 0.2;
 
 async function unpack(text) {
   const bytes = Uint8Array.from(atob(text), (letter) => letter.charCodeAt(0));
@@ -11,15 +12,15 @@ async function unpack(text) {
 
 class Player {
   constructor(data) {
-    Object.assign(this, { data, chosen: null, frame: null });
+    Object.assign(this, { data, chosen: null, following: false, frame: null });
     this.runs = data.runs.map((tables) => new Run(tables, data.end));
     this.panel = new Panel(byId("panel"), this);
-    const under = (pixel) => this.painter.find(this.run, this.snapshot, pixel);
     this.view = new View(byId("map"), data.bounds, {
       onChange: () => this.repaint(),
-      onClick: (pixel) => this.choose(under(pixel)),
+      onMove: () => (this.following = false),
+      onClick: (pixel) => this.choose(this.under(pixel)),
       onHover: (pixel) => {
-        const found = under(pixel);
+        const found = this.under(pixel);
         byId("map").classList.toggle("pointing", Boolean(found));
         byId("map").title = found ? `${found.kind} ${this.run[`${found.kind}s`].id[found.row]}` : "";
       },
@@ -30,20 +31,23 @@ class Player {
     for (const option of byId("speed").options) option.selected = option.value <= fastest;
     Object.assign(byId("time"), { min: data.start, max: data.end });
     byId("time").oninput = () => this.seek(byId("time").valueAsNumber);
-    byId("play").onclick = () => (this.frame === null ? this.play() : this.pause());
-    byId("zoom-in").onclick = () => this.view.zoomBy(1.6);
-    byId("zoom-out").onclick = () => this.view.zoomBy(1 / 1.6);
+    byId("play").onclick = () => this.toggle();
+    byId("zoom-in").onclick = () => this.view.zoomBy(ZOOM_STEP);
+    byId("zoom-out").onclick = () => this.view.zoomBy(1 / ZOOM_STEP);
+    byId("zoom-home").onclick = () => this.showAll();
     byId("find").oninput = () => this.choose(null);
-    byId("find").onkeydown = ({ key }) => key === "Enter" && byId("panel").querySelector("li button")?.click();
+    bindKeys(this);
     for (const tab of document.querySelectorAll("[data-show]")) {
       tab.onclick = () => this.show(Number(tab.dataset.show));
     }
 
-    // Open where there is most to see.
-    const load = this.load(this.runs[0]);
-    this.now = this.timeOfStep(load.indexOf(Math.max(...load)));
+    // Open as the first rush builds up: there is something to see, and more to come.
+    const [first] = this.runs, load = this.load(first), most = Math.max(...load);
+    this.now = this.timeOfStep(load.findIndex((open) => open >= most / 2));
     byId("replay").hidden = false;
-    this.view.focusOn(this.runs[0].claims.destination_x, this.runs[0].claims.destination_y);
+    const played = range(0, first.claims.id.length).filter((row) => first.claims.played[row]);
+    this.view.frameMost(played.flatMap((row) => [first.place(row, "source"), first.place(row, "destination")]));
+    this.usualZoom = this.view.zoom;
     this.show(0);
     new ResizeObserver(() => byId("map").clientWidth && this.repaint()).observe(byId("map"));
   }
@@ -72,19 +76,57 @@ class Player {
     };
     this.drawLoad();
     this.panel.show(byId("find").value.trim());
+    if (this.chosen && this.following) this.frameChosen();
     this.repaint();
   }
 
-  // With `bring`, also go to a time at which it can be seen.
-  choose(chosen, bring = false) {
-    this.chosen = chosen;
-    this.panel.show(byId("find").value.trim());
-    const { run, now } = this, row = chosen?.row;
-    if (!bring) return this.seek(now);
-    const [from, until] = chosen.kind === "claim"
-      ? [run.claims.created[row], run.claims.ended[row]]
-      : [run.couriers.start[row], run.activity(row, now) < 0 ? -Infinity : Infinity];
-    this.seek(from <= now && now <= until ? now : from);
+  // The courier or claim at a pixel of the map.
+  under(pixel, reach) {
+    return this.painter.find(this.run, this.snapshot, pixel, reach);
+  }
+
+  covers(time) {
+    return this.data.start <= time && time <= this.data.end;
+  }
+
+  // Show its history, and keep it in sight from now on. The view that it was given goes with it.
+  choose(chosen) {
+    const left = this.chosen;
+    if (!chosen && this.following && this.viewBefore) Object.assign(this.view, this.viewBefore);
+    if (!chosen) this.viewBefore = null;
+    [this.chosen, this.following] = [chosen, Boolean(chosen)];
+    this.panel.show(byId("find").value.trim(), left);
+    if (left || chosen) this.repaint();
+  }
+
+  // Choose it, and go to a time and a place at which it can be seen.
+  visit(chosen) {
+    const { run, now } = this, { kind, row } = chosen;
+    if (kind === "courier" && run.activity(row, now) < 0) {
+      this.now = run.states.start[run.rowsOf(run.states, row)[0]] ?? now;
+    } else if (kind === "claim" && run.claims.played[row]) {
+      const { created, ended } = run.claims;
+      if (now < created[row] || now > ended[row]) this.now = Math.max(this.data.start, created[row]);
+    }
+    this.frameChosen(chosen);
+    this.choose(chosen);
+  }
+
+  frameChosen(chosen = this.chosen) {
+    const { run, view, now } = this, { kind, row } = chosen, places = [run.whereabouts(chosen, now)];
+    if (kind === "claim") {
+      const { played, courier, last_assigned, ended } = run.claims;
+      const driven = played[row] && courier[row] >= 0 ? run.route(courier[row], last_assigned[row], ended[row]) : [];
+      places.push(run.place(row, "source"), run.place(row, "destination"), ...driven);
+    }
+    this.viewBefore ??= { zoom: view.zoom, centre: view.centre };
+    const { west, east, south, north } = this.data.bounds;
+    view.frame(places, { leastMetres: (SURROUNDINGS * Math.min(east - west, north - south)) / this.usualZoom });
+  }
+
+  showAll() {
+    this.view.zoom = 1;
+    this.repaint();
   }
 
   repaint() {
@@ -94,6 +136,9 @@ class Player {
 
   seek(time) {
     const now = (this.now = Math.max(this.data.start, Math.min(this.data.end, time)));
+    if (this.following && this.chosen && this.view.keepInSight(this.run.whereabouts(this.chosen, now))) {
+      this.painter.prepare(this.run);
+    }
     this.snapshot = this.run.snapshot(now);
     this.painter.draw(this.run, this.snapshot, this.chosen);
     this.panel.follow(now);
@@ -102,6 +147,11 @@ class Player {
     for (const [table, numbers] of Object.entries(this.counters)) {
       numbers.forEach((number, at) => (number.textContent = count(this.snapshot[table][at].length)));
     }
+  }
+
+  toggle() {
+    if (this.frame === null) this.play();
+    else this.pause();
   }
 
   play() {
@@ -126,20 +176,19 @@ class Player {
   }
 
   clock(time) {
-    const seconds = Math.round(time + this.data.clock), day = this.data.days[Math.floor(seconds / 86400)];
-    const shown = new Date(seconds * 1000).toISOString().slice(11, 19);
-    return day ? `${day} ${shown}` : shown;
+    return dayAndTime(this.data, time).filter(Boolean).join(" ");
   }
 
   timeOfStep(step) {
     return this.data.start + ((this.data.end - this.data.start) * step) / LOAD_STEPS;
   }
 
-  // Open claims at evenly spaced times.
-  load({ claims: { created, ended } }) {
+  // At evenly spaced times, the claims that are ready or assigned, and still open.
+  load({ claims: { played, created, ready, assigned, ended } }) {
+    const since = created.map((time, row) => Math.max(time, Math.min(ready[row] ?? Infinity, assigned[row] ?? Infinity)));
     return range(0, LOAD_STEPS + 1).map((step) => {
       const time = this.timeOfStep(step);
-      return created.reduce((open, since, row) => open + (since <= time && time <= ended[row]), 0);
+      return played.reduce((open, counts, row) => open + (counts && since[row] <= time && time <= ended[row]), 0);
     });
   }
 

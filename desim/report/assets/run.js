@@ -1,6 +1,6 @@
 // Questions about one recorded run. Its tables are columns; couriers and claims are row numbers.
 
-const UNASSIGNED = 0, ASSIGNED = 1, ABOARD = 2, DELIVERED = 3, CANCELLED = 4;
+const PREPARING = 0, UNASSIGNED = 1, ASSIGNED = 2, ABOARD = 3, DELIVERED = 4, CANCELLED = 5;
 
 function range(start, end) {
   return Array.from({ length: end - start }, (_, offset) => start + offset);
@@ -53,22 +53,31 @@ class Run {
   // One of the constants above, or -1 before its creation.
   stage(claim, now) {
     const past = (times) => times[claim] !== null && times[claim] <= now;
-    const { created, assigned, picked_up, delivered, cancelled } = this.claims;
+    const { created, ready, assigned, picked_up, delivered, cancelled } = this.claims;
     if (!past(created)) return -1;
     if (past(delivered)) return DELIVERED;
     if (past(cancelled)) return CANCELLED;
-    return past(picked_up) ? ABOARD : past(assigned) ? ASSIGNED : UNASSIGNED;
+    if (past(picked_up)) return ABOARD;
+    return !past(ready) ? PREPARING : past(assigned) ? ASSIGNED : UNASSIGNED;
   }
 
   place(claim, end) {
     return [this.claims[`${end}_x`][claim], this.claims[`${end}_y`][claim]];
   }
 
+  // Where a chosen courier, or the parcel of a chosen claim, is.
+  whereabouts({ kind, row }, now) {
+    if (kind === "courier") return this.position(row, now);
+    const stage = this.stage(row, now), { played, courier } = this.claims;
+    if (stage === ABOARD && played[row]) return this.position(courier[row], now);
+    return this.place(row, stage === DELIVERED ? "destination" : "source");
+  }
+
   // Couriers by activity, and claims by stage.
   snapshot(now) {
-    const couriers = this.activities.map(() => []), claims = [[], [], [], [], []];
+    const couriers = this.activities.map(() => []), claims = range(0, CANCELLED + 1).map(() => []);
     this.couriers.id.forEach((_, courier) => couriers[this.activity(courier, now)]?.push(courier));
-    this.claims.id.forEach((_, claim) => claims[this.stage(claim, now)]?.push(claim));
+    this.claims.played.forEach((played, claim) => played && claims[this.stage(claim, now)]?.push(claim));
     return { now, couriers, claims };
   }
 }
