@@ -78,14 +78,14 @@ def legend(ax: Axes, entries: Mapping[str, Any], columns: int = 8) -> None:
         frameon=False,
         fontsize=9,
         labelcolor=INK,
-        borderaxespad=0.2,
+        borderaxespad=0.55,
         borderpad=0,
         handlelength=1.2,
         handletextpad=0.5,
         columnspacing=1.4,
     )
     title = ax.get_title("left")
-    ax.set_title(title, loc="left", fontsize=11, fontweight="bold", color=INK, pad=8 + 14 * rows)
+    ax.set_title(title, loc="left", fontsize=11, fontweight="bold", color=INK, pad=11 + 14 * rows)
 
 
 def key(marker: Any, colour: Any) -> Line2D:

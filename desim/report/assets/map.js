@@ -141,7 +141,9 @@ class MapPainter {
     const { pen } = this, [x, y] = this.view.toPixels(place);
     Object.assign(pen, { font: "600 12px system-ui, sans-serif", textAlign: "center" });
     Object.assign(pen, { fillStyle: INK, strokeStyle: "white", lineWidth: 4 });
-    pen.strokeText(text, x, y + below, 200);
-    pen.fillText(text, x, y + below, 200);
+    // At the top or bottom of the map it goes on the other side of its mark.
+    const baseline = y + below > this.view.height - 4 ? y - 14 : y + below < 12 ? y + 22 : y + below;
+    pen.strokeText(text, x, baseline, 200);
+    pen.fillText(text, x, baseline, 200);
   }
 }
