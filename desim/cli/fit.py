@@ -43,7 +43,7 @@ def fit(
     for note in fitted.proposal.notes:
         typer.echo(f"Note: {printable(note)}", err=True)
     if as_json:
-        days = {"fitted_days": fitted.fitted.days}
+        days = {"days": fitted.whole.days, "fitted_days": fitted.fitted.days}
         days["held_out_days"] = fitted.held_out.days if fitted.held_out else 0
         print(json.dumps(days | {"checks": fitted.checks, "baseline": fitted.baseline}, indent=2))
     else:

@@ -1,6 +1,7 @@
 """The ceiling: what would be delivered if a free courier stood at every source."""
 
 import math
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -21,6 +22,7 @@ from ..model import (
 from ..routing.timing import Stand, reach, serve
 from ..scenario.day import Day
 from ..scenario.scenario import Scenario
+from ..scenario.schema import CourierType
 from ..travel.ground import free_leg
 from ..travel.traffic import Traffic
 
@@ -51,15 +53,21 @@ def earliest_deliveries(scenario: Scenario, seed: int) -> Columns:
 
     best, courier = np.full(len(errands), np.nan), np.zeros(1, COURIER)
     for index, kind in enumerate(scenario.types.values()):
-        courier["type"], courier["speed"] = index, kind.speed
+        most = partial(_most, day, index, kind)
+        courier["type"], courier["speed"] = index, most("speed")
         _time_errands(day.ground.tables(1), day.traffic, day.rules, courier, errands)
-        possible = seen & (claims["allowed_types"] >> index & 1 == 1) & (kind.max_claims != 0)
-        limits = (("weight", kind.capacity), ("weight", kind.max_weight), ("trip", kind.range))
-        for column, limit in limits:
-            possible &= claims[column] <= (math.inf if limit is None else limit + TOLERANCE)
+        possible = seen & (claims["allowed_types"] >> index & 1 == 1) & (most("max_claims") > 0)
+        for column, limit in (("weight", "capacity"), ("weight", "max_weight"), ("trip", "range")):
+            possible &= claims[column] <= most(limit) + TOLERANCE
         possible &= (errands["delivered"] <= horizon) & _in_time(day, errands)
         best = np.fmin(best, np.where(possible, errands["delivered"], np.nan))
     return {"created": claims["created"], "begun": errands["pickup_begins"], "delivered": best}
+
+
+def _most(day: Day, index: int, kind: CourierType, key: str) -> float:
+    """A type's speed or limit: that of its best courier, since a table may give each their own."""
+    own, usual = day.couriers[key][day.couriers["type"] == index], getattr(kind, key)
+    return own.max() if len(own) else math.inf if usual is None else usual
 
 
 def _in_time(day: Day, errands: np.ndarray) -> np.ndarray:

@@ -8,20 +8,26 @@ from typing import Any
 import numpy as np
 
 from ..scenario.scenario import Scenario
-from ..scenario.supply import DEFAULT_TYPE
+from ..scenario.supply import DEFAULT_TYPE, typical_vehicles
 from .rostering import Shift, deal
 
 
 class Fleets:
-    """Types keep their mix exactly: by their `share`s or, without any, as the scenario has them."""
+    """Types keep their mix exactly: by their `share`s or, without any, as the scenario has them.
+
+    Where a table gives couriers their own speeds and limits, each type gets the median ones.
+    """
 
     def __init__(self, scenario: Scenario) -> None:
         self._names = list(scenario.types)
         self._shares = _mix(scenario)
         keys: dict[str, Any] = {"couriers.count": 1}
-        if self._names != [DEFAULT_TYPE]:
+        typical = typical_vehicles(scenario.types, scenario.tables.couriers)
+        if typical or self._names != [DEFAULT_TYPE]:
             described = scenario.keys["couriers"].get("types", {})
-            keys["couriers.types"] = {name: described.get(name, {}) for name in self._names}
+            keys["couriers.types"] = {
+                name: described.get(name, {}) | typical.get(name, {}) for name in self._names
+            }
         alone = scenario.with_overrides(keys)
         # Read without the couriers' table, a log could get another time 0 and another centre.
         alone.as_read, alone.ground = replace(scenario.as_read, couriers=None), scenario.ground

@@ -5,7 +5,7 @@ Queries name columns by position alone: nothing from the file becomes SQL.
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from datetime import tzinfo
+from datetime import timedelta, tzinfo
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any
@@ -14,7 +14,7 @@ import duckdb
 import numpy as np
 
 from ..errors import InputError
-from .files import LAST_ROW, MAX_ROWS, copy_as_text, find_layout, refuse_size
+from .files import LAST_ROW, MAX_ROWS, as_typed, copy_as_text, find_layout, refuse_size
 from .settings import TableFile
 
 if TYPE_CHECKING:
@@ -133,9 +133,13 @@ class _FrameCells(Cells):
             elif cells.dtype.kind == "b":
                 cells = cells.astype("Float64")
             elif cells.dtype.kind == "M" and cells.dt.tz is not None:
-                self.zone = cells.dt.tz
+                # Parquet marks every instant as UTC, which says nothing of where the city is.
+                if cells.dt.tz.utcoffset(None) != timedelta():
+                    self.zone = cells.dt.tz
                 cells, text = cells.dt.tz_convert(None), f"{text} || 'Z'"
             elif cells.dtype.kind not in "iufM":
+                if pd.api.types.infer_dtype(cells) != "string":
+                    cells = cells.astype(object).map(lambda cell: str(as_typed(cell)), "ignore")
                 cells = cells.astype("string")
             if cells.dtype.kind in "iuf":
                 self.numeric.add(i)

@@ -15,6 +15,23 @@ if TYPE_CHECKING:
 class TableInput(NamedTuple):
     settings: TableFile
     source: "Path | pd.DataFrame"
+    shift: float | None = None  # the length of shifts that have no end
+
+
+class Zero(NamedTuple):
+    """What time 0 stands for, as far as the tables say."""
+
+    clock: float | None = None  # seconds after local midnight
+    started: str | None = None  # an ISO date and time
+    time_zone: str | None = None
+    day_number: int | None = None  # in a log that numbers its days
+
+
+class Doubt(NamedTuple):
+    """A result that makes little sense, and the beginnings of the keys that could be the cause."""
+
+    text: str
+    keys: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -26,6 +43,10 @@ class Tables:
     projection: Projection | None = None
     clock: float | None = None  # seconds after local midnight at time 0
     started: str | None = None  # time 0 as an ISO date and time
+    time_zone: str | None = None
+    day_number: int | None = None  # of time 0, in a log that numbers its days
     skipped: Columns = field(default_factory=dict)  # table, row, id, reason
     notes: list[str] = field(default_factory=list)
     rows: Columns = field(default_factory=dict)  # by table: where in the file each row stood
+    unused: dict[str, list[str]] = field(default_factory=dict)  # by table: headers not read
+    doubts: list[Doubt] = field(default_factory=list)  # also among the notes

@@ -10,6 +10,7 @@ from ..units import DAY, HOUR
 ORDERS = ("day-first", "month-first", "year-first")
 EPOCH = date(1970, 1, 1)
 YEARS = range(1980, 2100)
+LEAP_YEAR = 2000  # in which any day and month are a date
 
 _MONTHS = "january february march april may june july august september october november december"
 _FILLERS = re.compile(r"\b(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*|(?<=\d)(?:st|nd|rd|th)\b|\bat\b")
@@ -51,11 +52,16 @@ def parse_hour(text: str) -> Hour:
 
 
 @lru_cache(maxsize=4096)
-def parse_date(text: str, order: str, assumed: bool) -> float:
-    """Seconds from 1970 to the date, or NaN. `order` matters only where the spelling is open."""
+def parse_date(text: str, order: str, assumed: bool, year: int | None = None) -> float:
+    """Seconds from 1970 to the date, or NaN. `order` matters only where the spelling is open.
+
+    `year` is for a date that has none.
+    """
     parts = re.findall(r"[0-9]+|[^\W0-9_]+", _FILLERS.sub(" ", text))
     if len(parts) == 1 and len(text) == 8:
         parts = [text[:4], text[4:6], text[6:]]
+    if len(parts) == 2 and year:
+        parts, order = [*parts, str(year)], order.replace("year", "month")
     try:
         year, month, day = map(int, _year_month_day(parts, order, assumed and "-" not in text))
         year += 2000 if year < 80 else 1900 if year < 100 else 0

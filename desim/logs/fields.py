@@ -1,6 +1,7 @@
 """The columns that desim knows, and finding them among a file's headers."""
 
 import re
+from collections.abc import Iterator
 from difflib import get_close_matches
 from typing import NamedTuple
 
@@ -9,41 +10,49 @@ from .settings import TableFile
 
 
 class Fields(NamedTuple):
-    """A kind of table. The first of its times is the one that places a row in the day."""
+    """A kind of table. The first of its times is required, and places a row in the day."""
 
     section: str
     times: tuple[str, ...]
-    required_times: int
     places: tuple[str, ...]  # prefixes of x and y, or of lat and lon
     durations: tuple[str, ...]
     numbers: tuple[str, ...]
     texts: tuple[str, ...]
+    vehicle: tuple[str, ...] = ()  # a courier's own speed and limits
 
     def coordinates(self, *axes: str) -> list[str]:
         return [place + axis for place in self.places for axis in axes]
 
     @property
     def optional(self) -> list[str]:
-        return [*self.times[self.required_times :], *self.durations, *self.numbers, *self.texts]
+        return [*self.times[1:], *self.durations, *self.numbers, *self.texts, *self.vehicle]
 
     @property
     def names(self) -> list[str]:
-        required = self.times[: self.required_times]
-        return [*required, *self.coordinates("x", "y", "lat", "lon"), *self.optional]
+        return [self.times[0], *self.coordinates("x", "y", "lat", "lon"), *self.optional]
 
 
 CLAIMS = Fields(
     section="claims",
     times=("created", "cancel_at", "ready", "pickup_by", "deliver_by", "promised"),
-    required_times=1,
     places=("source_", "destination_"),
     durations=("pickup_service", "dropoff_service"),
     numbers=("weight", "priority"),
     texts=("id", "source_id", "courier_types"),
 )
-COURIERS = Fields("couriers", ("start", "end"), 2, ("",), (), (), ("id", "type"))
+COURIERS = Fields(
+    section="couriers",
+    times=("start", "end"),
+    places=("",),
+    durations=(),
+    numbers=(),
+    texts=("id", "type"),
+    vehicle=("speed", "max_claims", "capacity", "max_weight", "range"),
+)
+END_WORDS = "end finish stop off offline logout until to out"
+_UNITS = "s|secs?|seconds|mins?|minutes|kg|kmh|kph|mph|ms|km|at|time"
 
-Found = dict[str, list[int]]  # our name: its position from 0, or those of a date and a time
+Found = dict[str, list[int]]  # our name: its position from 0, or those of a day and a time
 
 
 def plain(header: str) -> str:
@@ -52,29 +61,57 @@ def plain(header: str) -> str:
     return re.sub(r"(longitude|long|lng)$", "lon", re.sub(r"latitude$", "lat", letters))
 
 
-def find_columns(headers: list[str], name: str, fields: Fields, settings: TableFile) -> Found:
+def words_of(header: str) -> list[str]:
+    return re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", header).casefold())
+
+
+def says(header: str, words: str) -> bool:
+    """Whether the header has one of these words; the longer ones may just begin its own."""
+    return any(
+        own == word or (len(word) > 3 and own.startswith(word))
+        for word in words.split()
+        for own in words_of(header)
+    )
+
+
+def find_columns(
+    headers: list[str], name: str, fields: Fields, settings: TableFile
+) -> tuple[Found, list[str]]:
+    """Our columns, and the headers that are neither ours nor ignored."""
     found = mapped_columns(headers, name, fields, settings)
     taken = {position for positions in found.values() for position in positions}
     ignored = {plain(header) for header in settings.ignore or ()}
+    filtered = {plain(header) for header in [*(settings.where or ()), *(settings.unless or ())]}
     free = [
         "" if i in taken or plain(header) in ignored else header for i, header in enumerate(headers)
     ]
     axes = _axes(fields, found, free)
-    required = [*fields.times[: fields.required_times], *fields.coordinates(*axes)]
+    required = [fields.times[0], *fields.coordinates(*axes)]
+    our_headers = not found.keys() >= set(required)
     for ours in [*required, *fields.optional]:
         if ours not in found and (position := _position(free, ours, name)) is not None:
             found[ours] = [position]
             free[position] = ""
     if missing := [ours for ours in required if ours not in found]:
         raise _missing_columns(missing, headers, free, name, fields)
+    unused = [header for header in free if header and plain(header) not in filtered]
+    for ours, advice in lookalikes(fields, found, unused):
+        # Among our own headers, a near miss is a typing error. Among foreign ones, it is chance.
+        if ours == "end" or (our_headers and ours not in fields.vehicle):
+            raise InputError(f"{name}: {advice}")
+    return {ours: found[ours] for ours in [*required, *fields.optional] if ours in found}, unused
+
+
+def lookalikes(fields: Fields, found: Found, unused: list[str]) -> Iterator[tuple[str, str]]:
+    """Each of our missing columns that an unused one resembles, and what to do about it."""
     for ours in fields.optional:
-        if ours not in found and (header := lookalike(ours, free)):
-            raise InputError(
-                f"{name}: column '{header}' looks like '{ours}'. If it is, write "
+        if ours not in found and (header := lookalike(ours, unused)):
+            yield (
+                ours,
+                f"column '{header}' looks like '{ours}'. If it is, write "
                 f'{ours} = "{header}" under [{fields.section}.columns]; if not, write '
-                f'ignore = ["{header}"] under [{fields.section}].'
+                f'ignore = ["{header}"] under [{fields.section}].',
             )
-    return {ours: found[ours] for ours in [*required, *fields.optional] if ours in found}
 
 
 def mapped_columns(headers: list[str], name: str, fields: Fields, settings: TableFile) -> Found:
@@ -84,18 +121,24 @@ def mapped_columns(headers: list[str], name: str, fields: Fields, settings: Tabl
         if ours not in fields.names:
             raise InputError(f"{key}: unknown column. {suggestion(ours, fields.names)}")
         if isinstance(theirs, list) and ours not in fields.times:
-            raise InputError(f"{key}: only a time can be made of two columns. Name one.")
-        found[ours] = []
-        for part in theirs if isinstance(theirs, list) else [theirs]:
-            position = part - 1 if isinstance(part, int) else _position(headers, part, name)
-            if position is None or position >= len(headers):
-                named = [header for header in headers if header]
-                advice = f"Give a position from 1 to {len(headers)}."
-                if isinstance(part, str):
-                    advice = suggestion(part, named) if named else f"It has no header. {advice}"
-                raise InputError(f"{key}: {name} has no column {part!r}. {advice}")
-            found[ours].append(position)
+            raise InputError(f"{key}: only a time can be made of several columns. Name one.")
+        parts = theirs if isinstance(theirs, list) else [theirs]
+        found[ours] = [position_of(part, headers, name, key) for part in parts]
     return found
+
+
+def position_of(column: str | int, headers: list[str], name: str, key: str) -> int:
+    """From 0, of the column that a key names by its header or by its position from 1."""
+    position = _position(headers, column, name) if isinstance(column, str) else None
+    if position is None and str(column).isdecimal():
+        position = int(column) - 1
+    if position is None or not 0 <= position < len(headers):
+        named = [header for header in headers if header]
+        advice = f"Give a position from 1 to {len(headers)}."
+        if isinstance(column, str):
+            advice = suggestion(column, named) if named else f"It has no header. {advice}"
+        raise InputError(f"{key}: {name} has no column {column!r}. {advice}")
+    return position
 
 
 def _position(headers: list[str], wanted: str, name: str) -> int | None:
@@ -126,7 +169,11 @@ def lookalike(ours: str, headers: list[str]) -> str | None:
     if ours.endswith("id"):
         return None
     for header in headers:
-        letters = re.sub(r"(s|secs?|seconds|mins?|minutes|kg|at|time)$", "", plain(header))
+        if ours.endswith("_by") and "b" not in plain(header):
+            continue  # "Pickup time" is when it happened, not a deadline.
+        if ours == "end" and says(header, END_WORDS) and not says(header, "x y lat lon lng long"):
+            return header
+        letters = re.sub(rf"({_UNITS})$", "", plain(header))
         if get_close_matches(plain(ours), [plain(header), letters], cutoff=0.82):
             return header
     return None

@@ -10,6 +10,7 @@ import zipfile
 import zlib
 from collections import Counter
 from collections.abc import Iterator
+from datetime import date, datetime, time, timedelta
 from functools import partial
 from itertools import islice
 from pathlib import Path
@@ -28,6 +29,16 @@ LAST_ROW = "\x02"
 
 _HEAD_ROWS = 100
 _FEWEST_COLUMNS = 4
+_OTHER_FORMATS = {  # by how they begin
+    "JSON": rb'(\xef\xbb\xbf)?\s*(\{\s*"|\[\s*[{\[])',
+    "XML or HTML": rb"(?i)(\xef\xbb\xbf)?\s*<(\?xml|!doctype|html|table)",
+    "a PDF": rb"%PDF-",
+    "an SQLite database": rb"SQLite format",
+    "Arrow or Feather": rb"ARROW1",
+    "Parquet under another suffix": rb"PAR1",
+    "a workbook or an archive under another suffix": rb"PK\x03\x04|\xd0\xcf\x11\xe0|\x1f\x8b",
+}
+_DAY_ZERO = {1900: datetime(1899, 12, 31), 1904: datetime(1904, 1, 1)}  # of Excel's two calendars
 _VALUE = re.compile(r"[-+−(]?[.,]?\d|.*\d:\d\d")
 
 
@@ -63,6 +74,7 @@ def copy_as_text(path: Path, copy: Path, settings: TableFile, section: str) -> N
 
 def _file_text(path: Path, settings: TableFile, section: str) -> Iterator[str]:
     try:
+        _refuse_other_formats(path)
         with io.TextIOWrapper(_open(path), settings.encoding or "utf-8-sig") as text:
             while chunk := text.read(1 << 22) + text.readline(1 << 22):
                 yield chunk
@@ -75,6 +87,18 @@ def _file_text(path: Path, settings: TableFile, section: str) -> Iterator[str]:
         raise InputError(f"{section}.encoding: '{settings.encoding}' is no encoding.") from None
     except (OSError, EOFError, zipfile.BadZipFile, lzma.LZMAError, zlib.error) as error:
         raise InputError(f"{path} cannot be read: {error}. Export it again.") from None
+
+
+def _refuse_other_formats(path: Path) -> None:
+    with _open(path) as file:
+        head = file.read(200)
+    for kind, beginning in _OTHER_FORMATS.items():
+        if re.match(beginning, head):
+            raise InputError(
+                f"{path} is {kind}, which desim does not read. It reads tables, one row to an "
+                "order or a shift: CSV (also .gz, .bz2, .xz, .zip), .parquet, .xlsx, .xls and "
+                ".ods. Save it as one of those."
+            )
 
 
 def _open(path: Path) -> IO[bytes]:
@@ -109,11 +133,23 @@ def _sheet_text(path: Path, settings: TableFile, section: str) -> Iterator[str]:
     except (CalamineError, OSError) as error:
         raise InputError(f"{path} is not a readable workbook: {error}. Save it again.") from None
     text = io.StringIO()
-    csv.writer(text, lineterminator="\n").writerows(
-        [int(cell) if isinstance(cell, float) and cell.is_integer() else cell for cell in row]
-        for row in rows
-    )
+    csv.writer(text, lineterminator="\n").writerows(map(as_typed, row) for row in rows)
     yield text.getvalue()
+
+
+def as_typed(cell: Any) -> Any:
+    """A cell as a person would write it. Excel hands 25:30 over as a duration, or as 1900-01-01."""
+    if isinstance(cell, float):
+        return int(cell) if cell.is_integer() else cell
+    if isinstance(cell, bytes):
+        return cell.decode(errors="backslashreplace")
+    if isinstance(cell, date) and cell.year in _DAY_ZERO:
+        moment = cell if isinstance(cell, datetime) else datetime.combine(cell, time())
+        cell = moment.replace(tzinfo=None) - _DAY_ZERO[cell.year]
+    if isinstance(cell, timedelta) and cell >= timedelta():
+        minutes, seconds = divmod(round(cell.total_seconds(), 3), 60)
+        return f"{minutes // 60:02.0f}:{minutes % 60:02.0f}:{seconds:06.3f}".removesuffix(".000")
+    return cell
 
 
 def find_layout(copy: Path, name: str, has_header: bool | None) -> Layout:

@@ -1,5 +1,7 @@
 """The tables' coordinates as true metres, and the rows that cannot be in the city."""
 
+from typing import Any
+
 import numpy as np
 
 from ..errors import InputError
@@ -10,6 +12,9 @@ from .table import Table
 
 CITY_RADIUS = 80_000.0
 _LARGEST_COORDINATE = 1e9
+_LARGEST_PROJECTED = 2.1e7  # metres: half the equator
+_SCALES = (1e6, 1e7)
+_USUAL_TRIP = (800.0, 6000.0)  # the median in metres; too narrow for both scales to fit
 INHABITED = (-60.0, 72.0)
 
 
@@ -17,7 +22,7 @@ class Places:
     """Each table's points as two arrays of (places, rows): degrees if on the globe, else metres."""
 
     def __init__(self, tables: list[Table], log: LogSettings) -> None:
-        self._log = log
+        self._log, self._scale = log, log.degree_scale
         on_globe = {t: bool(log.crs) or _in_degrees(t) for t in tables}
         if len({on_globe[table] for table in tables if len(table.rows)}) > 1:
             degrees, metres = sorted(tables, key=_in_degrees, reverse=True)
@@ -39,6 +44,8 @@ class Places:
         for name, values in zip(xs + ys, [*x, *y], strict=True):
             table.refuse(np.isnan(values), f"{table.label(name)} is missing")
         zero = (x == 0) & (y == 0) & self._on_globe
+        if _in_degrees(table) or (self._log.crs or "").upper() == "EPSG:4326":
+            x, y = self._unscaled(table, x, y)
         if not self._on_globe:
             size = unit_size(table, xs[0], "length_unit", "length")
             if not table.settings.length_unit:
@@ -55,6 +62,28 @@ class Places:
             table.refuse(absurd[i], f"the {place} is not on the map", ys[i], xs[i])
         x[zero | absurd] = y[zero | absurd] = np.nan
         return x, y
+
+    def _unscaled(self, table: Table, lon: np.ndarray, lat: np.ndarray) -> tuple[Any, Any]:
+        """Databases often store degrees as whole millionths or ten-millionths."""
+        sizes = np.fmax(np.abs(lon), np.abs(lat))
+        known = sizes > 0
+        if not known.any() or (typical := _middle(sizes[known])) <= 360:
+            return lon, lat
+        if self._scale is None:
+            self._scale = _only_scale(lon, lat) if typical > _LARGEST_PROJECTED else None
+            if self._scale is None:
+                raise InputError(
+                    f"{table.name}: {table.label(_names(table)[1][0])} is around "
+                    f"{_middle(lat[known]):,.0f}, which is no latitude. Set log.degree_scale to "
+                    "1e6 if these are millionths of a degree, or to 1e7 for ten-millionths. If "
+                    "they are projected coordinates, map them to x and y and give log.crs."
+                )
+            north, east = (_middle(axis[known]) / self._scale for axis in (lat, lon))
+            table.note(
+                f"places are divided by {self._scale:,.0f} (log.degree_scale), which puts them "
+                f"near latitude {north:.2f}, longitude {east:.2f}."
+            )
+        return lon / self._scale, lat / self._scale
 
     def _distances(self, x: np.ndarray, y: np.ndarray, centre: tuple[float, float]) -> np.ndarray:
         if self._on_globe:
@@ -111,6 +140,22 @@ def _middle(values: np.ndarray) -> float:
     return float(np.sort(values)[len(values) // 2])
 
 
+def _only_scale(lon: np.ndarray, lat: np.ndarray) -> float | None:
+    """The one scale that puts the places on the globe, or else that gives a city's trips."""
+    rows = (np.abs(lon * lat) > 0).all(axis=0)
+    if not rows.any():
+        return None
+    lon, lat = lon[:, rows], lat[:, rows]
+    scales = [
+        s for s in _SCALES if abs(_middle(lat[0])) <= 90 * s and abs(_middle(lon[0])) <= 180 * s
+    ]
+    if len(scales) > 1:
+        trips = (metres_between(lon[0] / s, lat[0] / s, lon[-1] / s, lat[-1] / s) for s in scales)
+        shortest, longest = _USUAL_TRIP
+        scales = [s for s, m in zip(scales, trips, strict=True) if shortest < _middle(m) < longest]
+    return scales[0] if len(scales) == 1 else None
+
+
 def _in_degrees(table: Table) -> bool:
     return table.fields.places[0] + "lat" in table.found
 
@@ -127,7 +172,7 @@ def _place_names(table: Table) -> list[str]:
 def _apply_area(table: Table, x: np.ndarray, y: np.ndarray, box: Box) -> None:
     outside = (x < box.west) | (x > box.east) | (y < box.south) | (y > box.north)
     known = np.isfinite(x + y)
-    table.leave_out(np.logical_or.reduce(outside), "log.area")
+    table.leave_out(np.logical_or.reduce(outside), "lie outside log.area")
     if known.any() and not (table.wanted & known.any(axis=0)).any():
         raise InputError(
             f"No row of {table.name} lies in log.area. Its places are around "
@@ -150,11 +195,6 @@ def _refuse_swapped(table: Table, lon: np.ndarray, lat: np.ndarray) -> None:
         return
     (lon_name, *_), (lat_name, *_) = _names(table)
     typical = _middle(lat[known])
-    if abs(typical) > 180 or abs(_middle(lon[known])) > 180:
-        raise InputError(
-            f"{table.name}: {table.label(lat_name)} is around {typical:g}, which is no latitude. "
-            "If these are projected coordinates, map them to x and y and set log.crs."
-        )
     if south < _middle(lon[known]) < north:
         why = f"are at latitude {typical:.1f}"
         if abs(typical) <= 90:

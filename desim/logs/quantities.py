@@ -1,7 +1,9 @@
 """Numbers and durations as tables write them."""
 
 import re
+from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 
 import numpy as np
 
@@ -19,6 +21,7 @@ _UNITS_IN_HEADERS = {
     "mi": "mi|miles",
     "ft": "ft|feet",
 }
+_SPEEDS_IN_HEADERS = {"km/h": "km.?h|kph", "mph": "mph", "m/s": "m.?s|mps"}
 
 
 def _grouped(mark: str) -> str:
@@ -85,16 +88,22 @@ def read_numbers(table: Table, name: str) -> np.ndarray:
 
 def read_durations(table: Table, name: str, key: str = "duration_unit") -> np.ndarray:
     """Seconds, from bare numbers, "5min" or "00:05:00"."""
+    kind = "time" if key == "time_unit" else "duration"
+    return _with_units(table, name, unit_size(table, name, key, "duration"), parse_duration, kind)
+
+
+def _with_units(
+    table: Table, name: str, size: float, parse: Callable[[str], float], kind: str
+) -> np.ndarray:
+    """Bare numbers times `size`, and what `parse` makes of the other cells."""
     values, unreadable = parse_numbers(table, name)
-    values = values * unit_size(table, name, key, "duration")
+    values = values * size
     if unreadable.any():
         text = table.text(name)
         labels, codes = table.cells.categories(
             f"if(try_cast({text} as double) is null, {text}, '')"
         )
-        written = np.array([parse_duration(label) for label in labels])[codes]
-        values = np.where(unreadable, written, values)
-        kind = "time" if key == "time_unit" else "duration"
+        values = np.where(unreadable, np.array(list(map(parse, labels)))[codes], values)
         table.refuse(unreadable & np.isnan(values), f"{table.label(name)} is not a {kind}", name)
     return values
 
@@ -103,16 +112,26 @@ def parse_duration(text: str) -> float:
     if match := _ELAPSED.fullmatch(text):
         days, hours, minutes, seconds = (float(part or 0) for part in match.groups())
         return ((days * 24 + hours) * 60 + minutes) * 60 + seconds
+    return _quantity(text, "duration")
+
+
+def _quantity(text: str, dimension: Dimension) -> float:
     with suppress(InputError):
-        return parse_quantity(text, "duration")
+        return parse_quantity(text, dimension)
     return np.nan
+
+
+def read_limit(table: Table, name: str, key: str, dimension: Dimension) -> np.ndarray:
+    """A speed or a length, from bare numbers or with a unit in each cell. It may be infinite."""
+    written = partial(_quantity, dimension=dimension)
+    return _with_units(table, name, unit_size(table, name, key, dimension), written, dimension)
 
 
 def unit_size(table: Table, name: str, key: str, dimension: Dimension) -> float:
     """The seconds or metres in one of a column's bare numbers."""
     if unit := getattr(table.settings, key):
         return parse_quantity(f"1{unit}", dimension)
-    if (unit := unit_in_header(table.header(name))) not in (None, "s"):
+    if (unit := unit_in_header(table.header(name), dimension)) not in (None, "s", "m/s"):
         raise InputError(
             f"{table.name}: column '{table.header(name)}' seems to be in {unit}, but bare "
             f"numbers are seconds and metres. Set {table.section}.{key}."
@@ -120,8 +139,8 @@ def unit_size(table: Table, name: str, key: str, dimension: Dimension) -> float:
     return 1.0
 
 
-def unit_in_header(header: str) -> str | None:
-    for unit, words in _UNITS_IN_HEADERS.items():
+def unit_in_header(header: str, dimension: Dimension = "duration") -> str | None:
+    for unit, words in (_SPEEDS_IN_HEADERS if dimension == "speed" else _UNITS_IN_HEADERS).items():
         if re.search(rf"[\W_]({words})\W*$", header, re.IGNORECASE):
             return unit
     return None

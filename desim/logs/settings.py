@@ -4,14 +4,18 @@ import datetime
 from typing import Annotated, Any, Literal, Self
 from zoneinfo import ZoneInfo
 
-from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, WithJsonSchema, model_validator
 
 from ..errors import InputError
 from ..settings import Length, Section
+from .dates import YEARS
+
+LAST_DAY_NUMBER = 3000
+MOST_OPEN_CLAIMS = 1000
 
 
 def _check_column(given: Any) -> Any:
-    parts = given if isinstance(given, list) and len(given) == 2 else [given]
+    parts = given if isinstance(given, list) and 2 <= len(given) <= 4 else [given]
     if not all(isinstance(part, str) or (type(part) is int and part >= 1) for part in parts):
         raise InputError(
             f"{given!r} names no column. Give a header, a position counted from 1, "
@@ -30,7 +34,9 @@ def _check_zone(name: str) -> str:
     return name
 
 
-def _as_day(given: Any) -> str:
+def _as_day(given: Any) -> str | int:
+    if type(given) is int and 0 <= given <= LAST_DAY_NUMBER:
+        return given
     try:
         return datetime.date.fromisoformat(str(given).strip()).isoformat()
     except ValueError:
@@ -62,6 +68,29 @@ def _as_time_of_day(given: Any) -> str:
     return str(given).strip()
 
 
+class Range(Section):
+    min: float | None = Field(None, description="The least number that matches.")
+    max: float | None = Field(None, description="The greatest number that matches.")
+
+
+def _check_wanted(given: Any) -> Any:
+    if isinstance(given, dict):
+        return Range.model_validate(given)
+    values = given if isinstance(given, list) else [given]
+    if not isinstance(given, Range) and not all(isinstance(v, str | int | float) for v in values):
+        raise InputError(
+            f"{given!r} matches no cell. Give a text in quotes, a number, a list of those, "
+            "or { min = 1, max = 5 }."
+        )
+    return given
+
+
+Wanted = Annotated[
+    Any,
+    BeforeValidator(_check_wanted),
+    WithJsonSchema({"type": "string", "format": "value, list or `{ min, max }`"}),
+]
+Zone = Annotated[str, AfterValidator(_check_zone)]
 Column = Annotated[str | int | list[str | int], BeforeValidator(_check_column)]
 Moment = Annotated[str, BeforeValidator(_as_moment)]
 
@@ -77,6 +106,15 @@ class TableFile(Section):
     ignore: list[str] | None = Field(
         None, description="Headers to leave unread although they look like ours."
     )
+    where: dict[str, Wanted] | None = Field(
+        None, description="Use only the rows that match under each of these headers."
+    )
+    unless: dict[str, Wanted] | None = Field(
+        None, description="Leave out the rows that match under any of these headers."
+    )
+    one_per_id: Literal["first", "last"] | None = Field(
+        None, description="Which row to use of those that share an `id`. Default: repeats are bad."
+    )
     after_created: list[str] | None = Field(
         None, description="Our time columns that the file gives as durations after `created`."
     )
@@ -89,11 +127,17 @@ class TableFile(Section):
     time_unit: Literal["s", "ms", "min", "h", "spreadsheet"] | None = Field(
         None, description="Of times given as bare numbers. Default: seconds."
     )
+    written_in: Zone | None = Field(
+        None, description='The zone of times without an offset, such as "UTC". Default: local.'
+    )
     duration_unit: Literal["s", "ms", "min", "h"] | None = Field(
         None, description="Of durations given as bare numbers. Default: seconds."
     )
     length_unit: Literal["m", "km", "mi", "ft"] | None = Field(
         None, description="Of x and y without a `crs`. Default: metres."
+    )
+    speed_unit: Literal["m/s", "km/h", "mph"] | None = Field(
+        None, description="Of couriers' speeds given as bare numbers. Default: m/s."
     )
 
 
@@ -116,17 +160,23 @@ class LogSettings(Section):
     """How to understand the tables' times and places, and which of their rows to use."""
 
     crs: str | None = Field(None, description='The system of x and y, such as "EPSG:32618".')
-    time_zone: Annotated[str, AfterValidator(_check_zone)] | None = Field(
+    degree_scale: Annotated[float, Field(gt=0)] | None = Field(
+        None, description="For degrees stored as whole numbers: 1e6 if 31200000 is 31.2."
+    )
+    time_zone: Zone | None = Field(
         None, description='The city\'s time zone, such as "America/Bogota".'
     )
     date_order: Literal["day-first", "month-first", "year-first"] | None = Field(
         None, description="How to read dates such as 03/04/2024."
     )
+    year: Annotated[int, Field(ge=YEARS.start, lt=YEARS.stop)] | None = Field(
+        None, description="Of the first day, if dates are written without one."
+    )
     day_starts: Annotated[str, BeforeValidator(_as_time_of_day)] | None = Field(
         None, description="When the working day begins: earlier times belong to its end."
     )
-    day: Annotated[str, BeforeValidator(_as_day)] | None = Field(
-        None, description="Use this day alone."
+    day: Annotated[str | int, BeforeValidator(_as_day)] | None = Field(
+        None, description="Use this day alone: a date, or its number if the log numbers its days."
     )
     start: Moment | None = Field(None, description="Use claims created from this time on.")
     end: Moment | None = Field(None, description="Use claims created before this time.")

@@ -6,8 +6,10 @@ import numpy as np
 
 from ..errors import InputError
 from ..units import DAY
-from .dates import ORDERS, YEARS, Hour, parse_date, parse_hour
+from .dates import YEARS, Hour, parse_hour
+from .days import are_numbered, day_text, read_days
 from .quantities import parse_numbers, read_durations
+from .settings import LogSettings
 from .table import Table, is_blank
 
 _YEAR = 365.2425 * DAY
@@ -25,6 +27,7 @@ class Stamps(NamedTuple):
     kind: Literal["seconds", "clock", "dated", "epoch"]
     values: np.ndarray
     offsets: np.ndarray | float = np.nan  # from UTC, where stated
+    numbered: bool = False  # the days have numbers, not dates, and count from day 0
 
 
 class _Written(NamedTuple):
@@ -37,7 +40,7 @@ class _Written(NamedTuple):
     never: np.ndarray
 
 
-def read_stamps(table: Table, date_order: str | None) -> dict[str, Stamps]:
+def read_stamps(table: Table, log: LogSettings) -> dict[str, Stamps]:
     names = [name for name in table.fields.times if name in table.found]
     relative = table.settings.after_created or []
     for name in relative:
@@ -49,13 +52,17 @@ def read_stamps(table: Table, date_order: str | None) -> dict[str, Stamps]:
     names = [name for name in names if name not in relative]
     written = {name: _split(table, name) for name in names if _is_written(table, name)}
     dates = {hour.date for column in written.values() for hour in column.hours} - {""}
-    days = _read_dates(table, sorted(dates), date_order)
+    days, numbered = read_days(table, sorted(dates), log), are_numbered(list(dates))
     stamps = {
         name: _join(table, name, written[name], days) if name in written else _bare(table, name)
         for name in names
     }
-    for name, (kind, values, _) in stamps.items():
-        if kind in ("dated", "epoch"):
+    for name, (kind, values, *_) in stamps.items():
+        if kind == "dated" and numbered:
+            stamps[name] = stamps[name]._replace(numbered=True)
+        elif kind in ("dated", "epoch"):
+            if name != names[0]:
+                values[np.abs(values) < DAY] = np.nan  # a blank, stored as 0 and written as 1970
             absurd = np.isfinite(values) & ((values < _EARLIEST) | (values > _LATEST))
             years = f"{YEARS.start} to {YEARS.stop - 1}"
             table.refuse(absurd, f"{table.label(name)} is not in the years {years}", name)
@@ -63,8 +70,14 @@ def read_stamps(table: Table, date_order: str | None) -> dict[str, Stamps]:
     return stamps
 
 
+def _is_no_time(text: str) -> str:
+    """SQL for blanks, and for the zeros that databases write in place of a time."""
+    zeros = f"{text} in ('0', '-1') or {text} like '0000-00-00%' or {text} like '0001-01-01%'"
+    return f"({is_blank(text)} or {zeros})"
+
+
 def _is_written(table: Table, name: str) -> bool:
-    if len(table.found[name]) == 2:
+    if len(table.found[name]) > 1:
         return True
     if table.found[name][0] in table.cells.numeric:
         return False
@@ -72,23 +85,23 @@ def _is_written(table: Table, name: str) -> bool:
     share = table.cells.one(
         rf"""select avg(regexp_matches(cell, ':|\d[-/. ]\w+[-/., ]+\d|^\pL+ \d|\dT\d')::int)
             from (select {text} as cell from cells
-                where not {is_blank(text)} and regexp_matches({text}, '\d') limit 2000)"""
+                where not {_is_no_time(text)} and regexp_matches({text}, '\d') limit 2000)"""
     )[0]
     return bool(share and share >= 0.5)
 
 
 def _split(table: Table, name: str) -> _Written:
     text = time = table.text(name)
-    first, day = table.fields.times[0], table.found[name][0]
+    first, day = table.fields.times[0], table.found[name][:-1]
     # A later time that shares the first's date column may lie past midnight: it is a clock time.
-    if len(table.found[name]) == 2 and (name == first or day != table.found[first][0]):
-        date = f"regexp_replace({table.cells.text(day)}, '[ T]00:00(:00)?$', '')"
-        text = f"if(contains({time}, ':') and not {is_blank(date)}, {date} || ' ' || {time}, '')"
+    if day and (name == first or day != table.found[first][:-1]):
+        date = day_text(table, day)
+        text = f"if(contains({time}, ':') and {date} <> '', {date} || ' ' || {time}, '')"
     compact = r"'T(\d\d)(\d\d)(\d\d)', 'T\1:\2:\3'"
     table.cells.database.execute(
         f"""create or replace table parts as
         with whole as (
-            select {is_blank(time)} as blank,
+            select {_is_no_time(time)} as blank,
                 if(contains({text}, ':'), {text}, regexp_replace({text}, {compact})) as stamp
             from cells
         ), usual as (
@@ -114,29 +127,13 @@ def _split(table: Table, name: str) -> _Written:
     return _Written(list(map(parse_hour, labels)), codes, after_hour, blank, never[codes])
 
 
-def _read_dates(table: Table, dates: list[str], order: str | None) -> dict[str, float]:
-    """Read all of a table's dates in the one order that fits most of them."""
-    orders = [order] if order else ORDERS
-    readings = np.array([[parse_date(text, o, not order) for text in dates] for o in orders])
-    fitting = np.isfinite(readings).sum(axis=1)
-    best = np.flatnonzero(fitting == fitting.max())
-    for rival in best[1:]:
-        same = (readings[rival] == readings[best[0]]) | np.isnan(readings[best[0]])
-        if not same.all():
-            choices = " or ".join(f'"{orders[i]}"' for i in best)
-            raise InputError(
-                f"{table.name}: the order of day and month in '{dates[np.argmin(same)]}' is "
-                f"ambiguous. Set log.date_order to {choices}."
-            )
-    return dict(zip(dates, readings[best[0]], strict=True))
-
-
 def _join(table: Table, name: str, column: _Written, days: dict[str, float]) -> Stamps:
     day = np.array([days.get(hour.date, 0.0) for hour in column.hours])
     start = np.array([hour.seconds for hour in column.hours]) + day
     offsets = np.array([hour.offset for hour in column.hours])[column.codes]
     dated = np.array([bool(hour.date) for hour in column.hours], bool)[column.codes]
     values = start[column.codes] + column.after_hour
+    values[column.blank] = np.nan
     readable = np.isfinite(values)
     is_dated = 2 * np.count_nonzero(dated & readable) >= np.count_nonzero(readable)
     values[(dated != is_dated) | (~dated & np.isfinite(offsets))] = np.nan
@@ -153,6 +150,15 @@ def _join(table: Table, name: str, column: _Written, days: dict[str, float]) -> 
 
 def _bare(table: Table, name: str) -> Stamps:
     values, unreadable = parse_numbers(table, name)
+    first = table.fields.times[0]
+    placing = values if name == first else parse_numbers(table, first)[0]
+    from_zero = np.any(placing < _SMALLEST_EPOCH) and not np.any(placing >= _SMALLEST_EPOCH)
+    counts_days = table.settings.time_unit == "spreadsheet" and np.any(placing > 2)
+    if name != first and (counts_days or not from_zero):
+        # Beside dates or epochs, 0 and -1 are how databases leave a time out.
+        values = np.where((values == 0) | (values == -1), np.nan, values)
+        if np.isnan(values).all() and not unreadable.any():
+            return Stamps("seconds", values)
     finite = values[np.isfinite(values)]
     typical = np.median(finite) if len(finite) else 0.0
     if table.settings.time_unit == "spreadsheet":
@@ -160,12 +166,9 @@ def _bare(table: Table, name: str) -> Stamps:
         if typical < 2:
             return Stamps("clock", np.round(values * DAY))
         return Stamps("dated", np.round((values - _SPREADSHEET_1970) * DAY))
-    first = table.fields.times[0]
     if name == first and not table.settings.time_unit and len(finite):
         _refuse_disguised_dates(table, name, values, finite)
     # A courier's `end` of 1e9 beside a `start` of 0 stands for "never", not for 2001.
-    placing = values if name == first else parse_numbers(table, first)[0]
-    from_zero = np.any(placing < _SMALLEST_EPOCH) and not np.any(placing >= _SMALLEST_EPOCH)
     if typical < _SMALLEST_EPOCH or from_zero or (table.settings.time_unit and typical < 3e8):
         return Stamps("seconds", read_durations(table, name, "time_unit"))
     table.refuse(unreadable, f"{table.label(name)} is not a time", name)

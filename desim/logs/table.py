@@ -1,5 +1,6 @@
 """A table while it is being read: which cells are ours, and which rows are bad or not wanted."""
 
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
@@ -9,6 +10,7 @@ from ..errors import InputError
 from ..model import Columns
 from .cells import Cells
 from .fields import Fields, find_columns
+from .filters import load_chosen
 from .settings import TableFile
 
 _EXAMPLES = 3
@@ -29,12 +31,15 @@ class Table:
     def __init__(self, cells: Cells, fields: Fields, settings: TableFile) -> None:
         self.cells, self.fields, self.settings = cells, fields, settings
         self.name, self.section = cells.name, fields.section
-        self.found = find_columns(cells.headers, cells.name, fields, settings)
-        cells.load(position for positions in self.found.values() for position in positions)
+        self.short_name = Path(self.name).name  # for notes, which get forwarded in reports
+        self.found, self.unused = find_columns(cells.headers, cells.name, fields, settings)
+        self.notes: list[str] = []
+        if left_out := load_chosen(cells, chain(*self.found.values()), settings, self.section):
+            self.note(left_out)
         self.rows, form = cells.fetch("row", "form")
         self.columns: Columns = {}
-        self.notes: list[str] = []
         self.decimal: str | None = settings.decimal
+        self.advice = ""  # on its bad rows
         self.wanted = np.ones(len(self.rows), bool)
         self._faults: list[_Fault] = []
         self._fault = np.full(len(self.rows), -1, np.int16)
@@ -43,8 +48,7 @@ class Table:
         self.refuse(form == 2, "it is a row of totals")
 
     def note(self, text: str) -> None:
-        """Notes end up in reports, which get forwarded, so the file goes by name alone."""
-        self.notes.append(f"{Path(self.name).name}: {text}")
+        self.notes.append(f"{self.short_name}: {text}")
 
     def text(self, name: str) -> str:
         return self.cells.text(self.found[name][-1])
@@ -66,7 +70,7 @@ class Table:
     def leave_out(self, rows: np.ndarray, why: str) -> None:
         """Mark rows that the user chose not to use, whether bad or not."""
         if count := np.count_nonzero(rows & self.wanted):
-            self.note(f"{count:,} of {len(rows):,} rows lie outside {why}.")
+            self.note(f"{count:,} of {len(rows):,} rows {why}.")
             self.wanted &= ~rows
 
     @property
@@ -91,7 +95,7 @@ class Table:
         if len(bad) and not allowed:
             raise InputError(
                 f"{self._describe(bad)}\nCorrect the table, or go on without bad rows: "
-                "set log.skip_bad_rows = true."
+                f"set log.skip_bad_rows = true.{self.advice}"
             )
         if len(bad):
             self.note(f"skipped {len(bad):,} of {len(self.rows):,} rows as bad.")

@@ -1,59 +1,34 @@
 """The tables' times on one axis: time zones, midnight, the chosen window and time 0."""
 
-from datetime import UTC, datetime, time, timedelta, timezone, tzinfo
+from datetime import UTC, datetime, timedelta, timezone, tzinfo
 from zoneinfo import ZoneInfo
 
 import numpy as np
 
 from ..errors import InputError
 from ..units import DAY, HOUR
+from .contents import Zero
 from .midnight import after, fit_shifts, unwrap
 from .quantities import read_durations
 from .settings import LogSettings, parse_moment
 from .stamps import Stamps, read_stamps
 from .table import Table
+from .values import end_shifts
+from .zones import as_written_in, instant_of, offsets_in, utc_offsets, wall_seconds
 
-_1970 = datetime(1970, 1, 1)
 _UNDATED = np.array([7 * DAY])  # The day given to clock times; a shift may begin the day before.
-_QUARTER_HOUR = 900.0  # Clocks change on these only.
-
-
-def wall_seconds(text: str) -> float:
-    """A setting's date and time as seconds from 1970, or its time of day from midnight."""
-    moment = parse_moment(text)
-    if isinstance(moment, time):
-        moment = datetime.combine(_1970, moment)
-    return (moment.replace(tzinfo=None) - _1970).total_seconds()
-
-
-def utc_offsets(seconds: np.ndarray, zone: tzinfo, wall: bool = False) -> np.ndarray:
-    """At these instants or wall-clock times; NaN for those a clock change repeats or skips."""
-    if (fixed := zone.utcoffset(None)) is not None:
-        return np.full(len(seconds), fixed.total_seconds())
-    quarters, codes = np.unique(
-        np.where(np.isfinite(seconds), seconds, 0) // _QUARTER_HOUR, return_inverse=True
-    )
-    offsets = []
-    for quarter in quarters * _QUARTER_HOUR:
-        if wall:
-            moment = (_1970 + timedelta(seconds=quarter)).replace(tzinfo=zone)
-        else:
-            moment = datetime.fromtimestamp(quarter, zone)
-        offset = moment.utcoffset() or timedelta()
-        doubtful = wall and offset != moment.replace(fold=1).utcoffset()
-        offsets.append(np.nan if doubtful else offset.total_seconds())
-    return np.array(offsets)[codes]
 
 
 class Timeline:
     """Fills in each table's time columns. Until `start_at_zero`, times are seconds from 1970."""
 
-    def __init__(self, tables: list[Table], log: LogSettings) -> None:
+    def __init__(self, tables: list[Table], log: LogSettings, shift: float | None) -> None:
         self._log = log
-        self._stamps = {table: read_stamps(table, log.date_order) for table in tables}
+        self._stamps = {table: as_written_in(table, read_stamps(table, log)) for table in tables}
         firsts = {table: stamps[table.fields.times[0]] for table, stamps in self._stamps.items()}
         self._firsts = {t: first for t, first in firsts.items() if np.isfinite(first.values).any()}
         self._timed = [table for table, first in self._firsts.items() if first.kind != "seconds"]
+        self._numbered = self._days_are_numbered()
         self._day_starts = wall_seconds(log.day_starts or "00:00")
         self._chosen = self._chosen_day()
         self._zone, self._zone_known = self._find_zone()
@@ -65,10 +40,26 @@ class Timeline:
         self._several_days = self._chosen is None and np.ptp(known) > DAY
         for table in tables:
             self._place(table)
+            if table.section == "couriers":
+                end_shifts(table, shift)
         self._window = self._find_window()
         self._apply_window()
 
+    def _days_are_numbered(self) -> bool:
+        days = {t: s.numbered for t, s in self._firsts.items() if s.kind in ("dated", "epoch")}
+        numbered = [table.name for table in days if days[table]]
+        if numbered and not all(days.values()):
+            raise InputError(
+                f"{numbered[0]} numbers its days, but the other table has dates. Write both alike."
+            )
+        if self._log.day is not None and isinstance(self._log.day, int) != bool(numbered):
+            wanted = "a day's number, such as 4" if numbered else 'a date, such as "2024-03-05"'
+            raise InputError(f"log.day: for these tables, give {wanted}.")
+        return bool(numbered)
+
     def _chosen_day(self) -> float | None:
+        if isinstance(self._log.day, int):
+            return self._log.day * DAY
         if self._log.day:
             return wall_seconds(self._log.day)
         for text in filter(None, (self._log.start, self._log.end)):
@@ -77,12 +68,12 @@ class Timeline:
         return None
 
     def _find_zone(self) -> tuple[tzinfo, bool]:
-        if self._log.time_zone:
+        if self._log.time_zone and not self._numbered:
             return ZoneInfo(self._log.time_zone), True
         for table in self._timed:
             if table.cells.zone:
                 return table.cells.zone, True
-        for kind, values, offsets in self._firsts.values():
+        for kind, values, offsets, _ in self._firsts.values():
             if kind == "dated" and (stated := np.isfinite(offsets + values)).any():
                 nearest = np.argmin(
                     np.abs((values - offsets)[stated] - (self._chosen or 0) - DAY / 2)
@@ -140,18 +131,12 @@ class Timeline:
 
     def _instants(self, table: Table, name: str, column: Stamps) -> np.ndarray:
         naive = np.isnan(column.offsets) & np.isfinite(column.values)
-        offsets = np.nan_to_num(column.offsets)
         if not naive.any():
-            return column.values - offsets
+            return column.values - np.nan_to_num(column.offsets)
         if not self._zone_known and self._has_offsets():
             problem = "has no offset from UTC, though other times do. Set log.time_zone."
             raise table.error(int(np.argmax(naive)), name, problem)
-        local = utc_offsets(column.values, self._zone, wall=True)
-        reason = f"{table.label(name)} is repeated or skipped when the clocks change"
-        table.refuse(naive & np.isnan(local), reason, name)
-        # A doubtful time stays near its place, so that a window can still leave it out.
-        nearby = utc_offsets(column.values, self._zone) if np.isnan(local).any() else local
-        return column.values - np.where(naive, np.where(np.isnan(local), nearby, local), offsets)
+        return column.values - offsets_in(table, name, column.values, column.offsets, self._zone)
 
     def _has_offsets(self) -> bool:
         """Whether times in UTC meet local ones. A stated local offset serves for clock times."""
@@ -165,13 +150,15 @@ class Timeline:
 
     def _find_window(self) -> tuple[float, float]:
         log = self._log
-        if (log.day or log.start or log.end) and self._firsts and not self._timed:
+        if (log.day is not None or log.start or log.end) and self._firsts and not self._timed:
             raise InputError(
                 f"log.day, log.start and log.end need dates or clock times, but "
                 f"{next(iter(self._firsts)).name} counts seconds. Use `horizon` instead."
             )
         start, end = -np.inf, np.inf
-        if log.day and not all(self._firsts[table].kind == "clock" for table in self._timed):
+        if log.day is not None and not all(
+            self._firsts[table].kind == "clock" for table in self._timed
+        ):
             midnight = self._day + self._day_starts
             start, end = self._instant(midnight), self._instant(midnight + DAY)
         if log.start:
@@ -202,13 +189,15 @@ class Timeline:
         return bound
 
     def _instant(self, wall: float) -> float:
-        return (_1970 + timedelta(seconds=round(wall))).replace(tzinfo=self._zone).timestamp()
+        return instant_of(wall, self._zone)
 
     def _local(self, instant: float) -> float:
         return instant + utc_offsets(np.array([instant]), self._zone)[0]
 
     def _written(self, instant: float) -> str:
         moment = datetime.fromtimestamp(instant, self._zone)
+        if self._numbered:
+            return f"day {instant // DAY:.0f} {moment:%H:%M}"
         return moment.strftime("%Y-%m-%d %H:%M" if self._dated else "%H:%M")
 
     def _apply_window(self) -> None:
@@ -217,7 +206,10 @@ class Timeline:
             times = table.columns[table.fields.times[0]]
             early = table.columns["end"] <= start if "end" in table.columns else True
             outside = (early & (times < start)) | (times >= end)
-            table.leave_out(outside & np.isfinite(times), "the chosen time")
+            if table.section == "couriers" and "end" not in table.found and np.isfinite(start):
+                # Those who came on earlier days have gone home, though the table does not say when.
+                outside |= np.isinf(table.columns["end"]) & (times < self._instant(self._day))
+            table.leave_out(outside & np.isfinite(times), "lie outside the chosen time")
             known = times[np.isfinite(times)]
             if len(known) and not (table.wanted & np.isfinite(times)).any():
                 raise InputError(
@@ -226,10 +218,10 @@ class Timeline:
                     "Correct log.day, log.start or log.end."
                 )
 
-    def start_at_zero(self) -> tuple[float | None, str | None]:
-        """Shift the times. Gives the time of day at time 0, and its date and time if known."""
+    def start_at_zero(self) -> Zero:
+        """Shift the times, and say what their 0 stands for."""
         if not self._timed:
-            return None, None
+            return Zero()
         firsts = [table.columns[table.fields.times[0]][table.kept] for table in self._timed]
         origin = self._window[0]
         if np.isinf(origin):
@@ -244,12 +236,22 @@ class Timeline:
         if (span := firsts[0].max() - origin) > 7 * DAY:
             table.note(f"it spans {span / DAY:,.0f} days; log.day chooses one.")
         absolute = np.isfinite(self._firsts[table].offsets).any()
-        if absolute and not self._zone_known and not self._zone.utcoffset(None):
-            table.note("times are in UTC; log.time_zone makes them local.")
+        if absolute and not self._zone_known:
+            offsets = np.broadcast_to(self._firsts[table].offsets, table.kept.shape)[table.kept]
+            if np.nanmin(offsets, initial=np.inf) < np.nanmax(offsets, initial=-np.inf):
+                table.note("its offsets from UTC differ; log.time_zone lets hours follow them.")
+            elif not self._zone.utcoffset(None):
+                table.note("times are in UTC; log.time_zone makes them local.")
         moment = datetime.fromtimestamp(origin, self._zone)
         started = moment if self._zone_known or absolute else moment.replace(tzinfo=None)
         clock = moment.hour * HOUR + moment.minute * 60 + moment.second
-        return clock, started.isoformat() if self._dated else None
+        if self._numbered:
+            return Zero(clock, day_number=int(origin // DAY))
+        if not self._dated:
+            return Zero(clock)
+        # The names that zoneinfo and pytz give their zones.
+        zone = getattr(self._zone, "key", None) or getattr(self._zone, "zone", None)
+        return Zero(clock, started.isoformat(), zone)
 
     def _refuse_open_zero(self) -> None:
         for table, first in self._firsts.items():

@@ -48,6 +48,12 @@ def notes_on(scenario: Scenario, day: Day) -> list[str]:
     notes = list(scenario.tables.notes)
     if day.after_horizon:
         notes.append(f"{day.after_horizon:,} claims are created after the horizon, and left out.")
+    changes = scenario.wall_clock.changes()
+    if len(changes) and changes[0] < day.claims["created"].max(initial=0):
+        notes.append(
+            f"The clocks change at {_when(day, changes[0])}. Hourly speeds and rates follow them, "
+            "but the times of day shown stay on the clock that the run began with."
+        )
     return notes
 
 
@@ -91,13 +97,16 @@ def _doubts(day: Day) -> Iterator[str]:
     if unattended.any():
         yield f"No courier is on shift while {unattended.sum():,} of the claims wait."
     suited = np.zeros(len(claims["created"]), bool)
-    for kind, at in zip(*np.unique(couriers["type"], return_index=True), strict=True):
-        suited |= (
-            (claims["weight"] <= min(couriers["capacity"][at], couriers["max_weight"][at]))
-            & (claims["trip"] <= couriers["range"][at])
-            & (claims["allowed_types"] >> kind & 1 == 1)
-            & (couriers["max_claims"][at] > 0)
-        )
+    able = couriers["max_claims"] > 0
+    heaviest = np.minimum(couriers["capacity"], couriers["max_weight"])
+    for kind in np.unique(couriers["type"][able]):
+        # For each claim, the longest range among the couriers who can carry it.
+        own = np.flatnonzero(able & (couriers["type"] == kind))
+        own = own[np.argsort(-heaviest[own])]
+        farthest = np.r_[-1, np.maximum.accumulate(couriers["range"][own])]
+        carriers = np.searchsorted(-heaviest[own], -claims["weight"], "right")
+        allowed = claims["allowed_types"] >> kind & 1 == 1
+        suited |= allowed & (claims["trip"] <= farthest[carriers])
     if len(start) and not suited.all():
         yield (
             f"No courier may take {(~suited).sum():,} of the claims, "

@@ -7,6 +7,7 @@ import numpy as np
 
 from ..engine.simulation import TICK_COLUMNS, Simulation
 from ..errors import DispatcherError
+from ..logs.sense import judge_queue
 from ..model import (
     DELIVERED,
     HORIZON,
@@ -50,6 +51,9 @@ def result_of(simulation: Simulation) -> Result:
     if not simulation.over:
         raise DispatcherError("the run has not reached its end, so it has no result")
     day, scenario, recorded = simulation.day, simulation.scenario, _record(simulation)
+    notes = notes_on(scenario, day)
+    if scenario.tables.claims is not None:
+        notes += judge_queue(recorded.claims, day.clock, day.interval)
     info = RunInfo(
         scenario.name,
         simulation.name,
@@ -59,9 +63,10 @@ def result_of(simulation: Simulation) -> Result:
         scenario.tables.started,
         scenario.projection,
         day.exact,
-        notes_on(scenario, day),
+        notes,
         count_reasons(recorded.claims, recorded.period),
         simulation.world.plan.ground.least_stretch,
+        scenario.tables.time_zone,
     )
     metrics = measure(recorded.claims, recorded.couriers, day.type_names, recorded.period)
     timing = measure_timing(recorded.ticks)

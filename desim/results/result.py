@@ -32,6 +32,7 @@ class RunInfo:
     notes: list[str] = field(default_factory=list)
     unserved: dict[str, int] = field(default_factory=dict)  # claims not delivered, by reason
     least_stretch: float = 1.0  # no way is shorter than this times the straight line
+    time_zone: str | None = None  # the city's, if known
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -25,8 +25,12 @@ def check_settings(settings: Settings, given: set[str], clock: float) -> None:
     if not claims.generated:
         _refuse_unused(claims, "claims", _GENERATOR_KEYS | {"source", "destination", "trip"}, _RATE)
     if not couriers.generated:
-        _refuse_unused(couriers, "couriers", _GENERATOR_KEYS | {"shift"}, _RATE)
+        _refuse_unused(couriers, "couriers", _GENERATOR_KEYS, _RATE)
+    if couriers.count is not None or couriers.shifts is not None:
+        _refuse_unused(couriers, "couriers", {"shift"}, f"to a table, or {_RATE}")
     if couriers.file or "couriers" in given:
+        if couriers.shift and couriers.shift.value is None:
+            raise InputError('couriers.shift: with a table, give one length, such as "8h".')
         _refuse_unused(couriers, "couriers", {"place"}, "for generated couriers")
     on_streets = settings.travel.on_roads or "network" in given
     if on_streets:

@@ -4,12 +4,13 @@ import numpy as np
 
 from ..errors import InputError, suggestion
 from ..model import Columns
+from .clocks import WallClock
 from .draws import noise, stream
-from .generators import arrival_times, draw_places, travel_from, travel_towards
+from .generators import draw_places, travel_from, travel_towards
 from .schema import Area, Settings
 
 # Each column, the setting that draws it, and its value otherwise.
-_AFTER_CREATION = (
+AFTER_CREATION = (
     ("cancel_at", "patience", np.inf),
     ("ready", "preparation", 0.0),
     ("pickup_by", "pickup_within", np.inf),
@@ -22,10 +23,10 @@ _USUAL_WITHDRAWAL = 900.0
 
 
 def generate_claims(
-    settings: Settings, area: Area | np.ndarray, clock: float, seed: int
+    settings: Settings, area: Area | np.ndarray, clock: WallClock, seed: int
 ) -> Columns:
     spec = settings.claims
-    created = arrival_times(spec, clock, settings.arrivals_end(spec), seed, "claims/arrivals")
+    created = clock.arrivals(spec, settings.arrivals_end(spec), seed, "claims/arrivals")
     sources = draw_places(spec.source, area, seed, "claims/source", len(created))
     if spec.trip is None:
         destinations = draw_places(spec.destination, area, seed, "claims/destination", len(created))
@@ -61,7 +62,7 @@ def complete_claims(given: Columns, settings: Settings, seed: int) -> tuple[Colu
             return fallback
         return np.where(np.isnan(given[column]), fallback, given[column])
 
-    for column, setting, default in _AFTER_CREATION:
+    for column, setting, default in AFTER_CREATION:
         claims[column] = filled(column, created + drawn(setting, default))
     for column, default in _AMOUNTS:
         claims[column] = filled(column, drawn(column, default))

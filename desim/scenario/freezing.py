@@ -28,6 +28,8 @@ def freeze(scenario: Scenario, path: Path, inputs: str) -> None:
     keys["name"] = scenario.name
     keys["couriers"].setdefault("max_claims", 1)
     del keys["log"]
+    if tables.started and tables.time_zone:
+        keys["log"] = {"time_zone": tables.time_zone}
     keys["clock"] = format_clock(scenario.clock)
     if tables.started:
         keys["started"] = tables.started
@@ -42,7 +44,10 @@ def freeze(scenario: Scenario, path: Path, inputs: str) -> None:
             file = place_for(f"{name}.parquet")
             pd.DataFrame(columns, copy=False).to_parquet(folder / file, index=False)
             own = {k: v for k, v in keys[name].items() if k not in TableFile.model_fields}
-            keys[name] = {"file": file, "time_unit": "s", "length_unit": "m", **own}
+            own.pop("shift", None)  # It is in the table's `end` by now.
+            units = {"time_unit": "s", "length_unit": "m"}
+            units |= {"speed_unit": "m/s"} if "speed" in columns else {}
+            keys[name] = {"file": file, **units, **own}
 
     if "network" in scenario.given:
         from ..travel.roads.writer import write_graph

@@ -13,6 +13,7 @@ from ..model import Columns
 from ..travel.ground import Ground
 from ..travel.plane import Plane
 from ..travel.traffic import SLOWDOWN, Traffic
+from .clocks import WallClock
 from .schema import CourierType, Settings, Travel
 
 _PLACES = {"claims": ("source_", "destination_"), "couriers": ("",)}
@@ -105,8 +106,8 @@ def _check_hot_spots(network: Any, settings: Settings) -> None:
             network.locate(x, y, "hot_spots")
 
 
-def build_traffic(travel: Travel, clock: float) -> Traffic:
-    hourly = np.array(travel.hourly_speed or [1.0] * 24, float)
+def build_traffic(travel: Travel, clock: WallClock) -> Traffic:
+    hourly = np.array(travel.hourly_speed or [1.0] * 24, float)[clock.hours % 24]
     slowdowns = np.array(
         [
             (s.start, s.end, s.factor, s.x, s.y, np.inf if s.radius is None else s.radius)
@@ -115,4 +116,4 @@ def build_traffic(travel: Travel, clock: float) -> Traffic:
         SLOWDOWN,
     )
     steady = travel.hourly_speed is None and not travel.slowdowns
-    return Traffic(steady, float(hourly.max()), float(clock), hourly, slowdowns)
+    return Traffic(steady, float(hourly.max()), float(clock.start), hourly, slowdowns)

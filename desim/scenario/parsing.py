@@ -18,7 +18,10 @@ _LARGEST_FILE = 10_000_000
 _MOST_FAULTS = 5
 # Choosing another origin for claims or couriers also drops what only the old one used.
 _GOES_WITH = {
-    "file": ("columns", "ignore", "after_created", "sheet", "header", "encoding", "decimal"),
+    "file": (
+        *("columns", "ignore", "where", "unless", "one_per_id", "after_created", "written_in"),
+        *("sheet", "header", "encoding", "decimal"),
+    ),
     "rate": ("arrivals", "scale", "until", "shift", "source", "destination", "trip"),
 }
 

@@ -15,14 +15,22 @@ from ..logs.settings import TableFile
 from ..model import Columns, Rules
 from ..travel.plane import Plane
 from ..travel.trips import trip_metres
-from .checks import check_open_ended, check_settings
+from .checks import LONGEST_RUN, check_open_ended, check_settings
+from .clocks import WallClock, wall_clock
+from .columns import notes_on_columns
 from .day import Day
 from .demand import allowed_types, complete_claims, generate_claims
 from .equipment import build_charging, build_congestion
 from .ground import build_ground, build_traffic, fit_to_ground
 from .parsing import apply_overrides, validate
-from .schema import ORIGINS, Area, RuleSettings
-from .supply import complete_couriers, courier_types, generate_couriers
+from .schema import ORIGINS, Area, RuleSettings, Settings
+from .supply import (
+    as_driven,
+    check_street_speeds,
+    complete_couriers,
+    courier_types,
+    generate_couriers,
+)
 
 
 class Scenario:
@@ -47,16 +55,26 @@ class Scenario:
 
         # Sweeps make many variants, which seldom differ in what is slow to read.
         same_tables = _like is not None and _like._table_keys() == self._table_keys()
-        self.as_read: Tables = _like.as_read if _like and same_tables else self._load_tables()
+        self.as_read: Tables = (
+            _like.as_read
+            if _like and same_tables
+            else read_tables(self.settings, self.given, self.folder)
+        )
         self.types = courier_types(self.settings.couriers, self.as_read.couriers)
         if _like and same_tables and _like._ground_keys() == self._ground_keys():
             self.ground: Any = _like.ground
         else:
             source = network if network is not None else self.path_of(self.settings.travel.network)
+            vehicles = as_driven(self.types, self.as_read.couriers)
             self.ground = build_ground(
-                self.settings.travel, source, self.as_read.projection, list(self.types.values())
+                self.settings.travel, source, self.as_read.projection, vehicles
             )
-        self.tables = fit_to_ground(self.as_read, self.ground, self.settings)
+        if not isinstance(self.ground, Plane):
+            check_street_speeds(self.types, self.as_read.couriers)
+        tables = fit_to_ground(self.as_read, self.ground, self.settings)
+        self.tables = replace(
+            tables, notes=[*tables.notes, *notes_on_columns(tables, self.settings)]
+        )
         self._charging = build_charging(self.settings, self.types, self.ground, self.projection)
         self._congestion = build_congestion(self.settings.travel, self.ground)
 
@@ -68,6 +86,14 @@ class Scenario:
     def clock(self) -> float:
         """Seconds after midnight at time 0."""
         return (self.tables.clock or 0.0) if self.settings.clock is None else self.settings.clock
+
+    @cached_property
+    def wall_clock(self) -> WallClock:
+        settings, tables = self.settings, self.tables
+        span = settings.horizon or settings.claims.until or 0.0
+        if tables.claims is not None:
+            span = min(span or LONGEST_RUN, tables.claims["created"].max(initial=0.0))
+        return wall_clock(self.clock, tables.started, tables.time_zone, min(span, LONGEST_RUN))
 
     @property
     def projection(self) -> Projection | None:
@@ -88,9 +114,9 @@ class Scenario:
         if not isinstance(seed, int | np.integer) or not 0 <= seed < 2**63:
             raise InputError(f"seed: {seed!r} is not a whole number from 0 to 2**63 - 1.")
         settings, seed = self.settings, int(seed)
-        claims = self._claims or generate_claims(settings, self._area, self.clock, seed)
+        claims = self._claims or generate_claims(settings, self._area, self.wall_clock, seed)
         couriers = self.tables.couriers or generate_couriers(
-            settings, self._area, claims, self.clock, seed
+            settings, self._area, claims, self.wall_clock, seed
         )
         couriers = complete_couriers(couriers, settings, self.types, seed)
         couriers["x"], couriers["y"], couriers["node"] = self.ground.locate(
@@ -111,7 +137,7 @@ class Scenario:
             couriers=couriers,
             type_names=np.array(list(self.types), object),
             ground=self.ground,
-            traffic=build_traffic(settings.travel, self.clock),
+            traffic=build_traffic(settings.travel, self.wall_clock),
             rules=_rules(settings.rules),
             horizon=settings.horizon,
             interval=None if isinstance(interval, str) else interval,
@@ -159,24 +185,6 @@ class Scenario:
             return self.settings.area
         return np.column_stack([self.ground.x, self.ground.y])[self.ground.served]
 
-    def _load_tables(self) -> Tables:
-        inputs = []
-        for name in ("claims", "couriers"):
-            spec = getattr(self.settings, name)
-            source = self.given.get(name, self.path_of(spec.file))
-            inputs.append(None if source is None else TableInput(spec, source))
-        claims, couriers = inputs
-        settings, origin = self.settings, self.settings.origin
-        tables = Tables()
-        if claims or couriers:
-            from ..logs.load import load_tables
-
-            tables = load_tables(claims, couriers, settings.log)
-        if origin and tables.projection:
-            raise InputError("origin would have no effect: the tables are on the globe already.")
-        projection = Projection(origin.lat, origin.lon) if origin else tables.projection
-        return replace(tables, projection=projection, started=settings.started or tables.started)
-
     def path_of(self, file: str | None) -> Path | None:
         return None if file is None else self.folder / Path(file).expanduser()
 
@@ -184,11 +192,39 @@ class Scenario:
         specs = (self.settings.claims, self.settings.couriers)
         layout = [getattr(spec, key) for spec in specs for key in TableFile.model_fields]
         placing = [self.settings.log, self.settings.origin, self.settings.started]
-        return [*placing, sorted(self.given), *layout]
+        shift = self.settings.couriers.shift if not self.settings.couriers.generated else None
+        return [*placing, shift, sorted(self.given), *layout]
 
     def _ground_keys(self) -> list[Any]:
         vehicles = [(t.speed, t.road_speeds, t.ignores_one_way) for t in self.types.values()]
         return [self.settings.travel.model_dump(exclude={"hourly_speed", "slowdowns"}), vehicles]
+
+
+def read_tables(settings: Settings, frames: Mapping[str, Any], folder: Path) -> Tables:
+    """From their files in `folder`, or from the DataFrames that stand in for those."""
+
+    def table(name: str, shift: float | None = None) -> TableInput | None:
+        spec = getattr(settings, name)
+        source = frames.get(
+            name, None if spec.file is None else folder / Path(spec.file).expanduser()
+        )
+        return None if source is None else TableInput(spec, source, shift)
+
+    shift = settings.couriers.shift
+    claims, couriers = table("claims"), table("couriers", shift.value if shift else None)
+    tables, origin = Tables(), settings.origin
+    if claims or couriers:
+        from ..logs.load import load_tables
+
+        tables = load_tables(claims, couriers, settings.log)
+    if origin and tables.projection:
+        raise InputError("origin would have no effect: the tables are on the globe already.")
+    return replace(
+        tables,
+        projection=Projection(origin.lat, origin.lon) if origin else tables.projection,
+        started=settings.started or tables.started,
+        time_zone=settings.log.time_zone or tables.time_zone,
+    )
 
 
 def _rules(settings: RuleSettings) -> Rules:

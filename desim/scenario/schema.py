@@ -13,7 +13,7 @@ from pydantic import (
 )
 
 from ..errors import InputError
-from ..logs.settings import LogSettings, TableFile
+from ..logs.settings import MOST_OPEN_CLAIMS, LogSettings, TableFile
 from ..settings import (
     Clock,
     Coordinate,
@@ -31,7 +31,6 @@ from ..units import parse_quantity
 from .distributions import Distribution
 
 FORMAT_VERSION = 1
-MOST_OPEN_CLAIMS = 1000
 MOST_TYPES = 62
 OPEN_GROUND_KEYS = {"metric", "detour", "round_up"}
 ORIGINS = ("file", "rate", "hourly", "count", "shifts")  # of claims or couriers
@@ -162,7 +161,9 @@ class Shift(Section):
 class Couriers(Arrivals, Vehicle):
     count: Count | None = key(None, "Or this many couriers, on duty throughout.")
     shifts: list[Shift] | None = key(None, "Or a shift plan.")
-    shift: Durations | None = key(None, "Shift length, with `rate` or `hourly`; 0 never starts.")
+    shift: Durations | None = key(
+        None, "Shift length, of arrivals or of rows without an `end`; 0 never starts."
+    )
     place: Places | None = key(
         None, "Where they start. Default: uniform for arrivals, else at sampled sources."
     )

@@ -1,12 +1,17 @@
 """One seed's couriers: their shifts, starting places and types."""
 
+from itertools import product
+from typing import Any
+
 import numpy as np
 
 from ..errors import InputError, suggestion
+from ..logs.fields import COURIERS
 from ..model import Columns
+from .clocks import WallClock
 from .draws import choose, stream
 from .equipment import starting_charge
-from .generators import arrival_times, draw_places, sample_rows
+from .generators import draw_places, sample_rows
 from .schema import MOST_TYPES, Area, Couriers, CourierType, Pay, Places, Settings, Vehicle
 
 DEFAULT_TYPE = "courier"
@@ -32,16 +37,61 @@ def courier_types(spec: Couriers, table: Columns | None) -> dict[str, CourierTyp
         )
     if spec.types and table is not None and "type" in table and DEFAULT_TYPE in named:
         described = {DEFAULT_TYPE: CourierType.model_construct(), **described}
-    types = {}
+    types, speeds = {}, (table or {}).get("speed", np.empty(0))
     for name, own in described.items():
         inherited = {
             key: getattr(spec, key) for key in Vehicle.model_fields if getattr(own, key) is None
         }
         types[name] = own.model_copy(update=inherited)
+        if types[name].speed is None and len(speeds) and np.isfinite(speeds).all():
+            types[name] = types[name].model_copy(update={"speed": float(speeds.max())})
         if types[name].speed is None:
             whose = f" for type '{name}'" if spec.types else ""
             raise InputError(f'couriers.speed is missing{whose}. Add one such as speed = "15km/h".')
     return types
+
+
+def own_values(table: Columns | None, type_name: str, key: str) -> np.ndarray:
+    """What the table states for the couriers who may be of a type; NaN where it is blank."""
+    if table is None or key not in table:
+        return np.empty(0)
+    if "type" not in table:
+        return table[key]
+    names = np.array([_type_name(cell).casefold() for cell in table["type"]], object)
+    return table[key][names == type_name.casefold()]
+
+
+def _speeds(table: Columns | None, name: str, kind: CourierType) -> np.ndarray:
+    own = own_values(table, name, "speed")
+    return np.nan_to_num(own if len(own) else np.array([np.nan]), nan=kind.speed or 0.0)
+
+
+def as_driven(types: dict[str, CourierType], table: Columns | None) -> list[CourierType]:
+    """Each type at the speed of its fastest courier, which is what streets are timed for."""
+    return [
+        kind.model_copy(update={"speed": float(_speeds(table, name, kind).max())})
+        for name, kind in types.items()
+    ]
+
+
+def check_street_speeds(types: dict[str, CourierType], table: Columns | None) -> None:
+    for name, kind in types.items():
+        if np.ptp(_speeds(table, name, kind)) > 0:
+            raise InputError(
+                f"couriers: on streets, those of one type have one speed, but type '{name}' has "
+                'several. Give each speed a `type`, or set couriers.ignore = ["speed"].'
+            )
+
+
+def typical_vehicles(types: dict[str, CourierType], table: Columns | None) -> dict[str, Any]:
+    """By type, the medians of couriers' own speeds and limits, as keys of a scenario file."""
+    typical: dict[str, Any] = {name: {} for name in types}
+    for name, key in product(types, COURIERS.vehicle):
+        values = np.sort(own_values(table, name, key))  # with blanks last
+        if len(values) and np.isfinite(median := values[(len(values) - 1) // 2]):
+            written = {"speed": f"{median}m/s", "range": f"{median}m", "max_claims": int(median)}
+            typical[name][key] = written.get(key, float(median))
+    return {name: keys for name, keys in typical.items() if keys}
 
 
 def _named_types(spec: Couriers, table: Columns | None) -> list[str]:
@@ -57,7 +107,7 @@ def _type_name(cell: object) -> str:
 
 
 def generate_couriers(
-    settings: Settings, area: Area | np.ndarray | None, claims: Columns, clock: float, seed: int
+    settings: Settings, area: Area | np.ndarray | None, claims: Columns, clock: WallClock, seed: int
 ) -> Columns:
     spec, couriers = settings.couriers, {}
     places = spec.place
@@ -69,7 +119,7 @@ def generate_couriers(
         length = np.repeat([shift.length for shift in spec.shifts], counts).astype(float)
         couriers["type"] = np.repeat(np.array([s.type for s in spec.shifts], object), counts)
     else:
-        start = arrival_times(spec, clock, settings.arrivals_end(spec), seed, "couriers/arrivals")
+        start = clock.arrivals(spec, settings.arrivals_end(spec), seed, "couriers/arrivals")
         length = np.full(len(start), np.inf)
         if spec.shift is not None:
             length = spec.shift.draw(seed, "couriers/shift", len(start))
@@ -108,6 +158,9 @@ def complete_couriers(
     for name, default in (("speed", np.nan), *_LIMITS, _BATTERY):
         values = [getattr(kind, name) for kind in types.values()]
         couriers[name] = by_type([default if value is None else value for value in values])
+        if name in given:
+            own = np.where(np.isnan(given[name]), couriers[name], given[name])
+            couriers[name] = own.astype(int if name == "max_claims" else float)
     for name in Pay.model_fields:
         couriers[name] = by_type([getattr(kind.pay, name, np.nan) for kind in types.values()])
     couriers["charge"] = starting_charge(settings.charging, couriers, seed)

@@ -19,7 +19,7 @@ class Traffic(NamedTuple):
     steady: bool  # speeds never change
     fastest: float  # the largest factor on speed
     clock: float  # seconds after midnight at time 0
-    hourly: np.ndarray
+    hourly: np.ndarray  # by hours passed since that midnight; its last day repeats
     slowdowns: np.ndarray
 
 
@@ -48,7 +48,7 @@ def _drive(
     done = 0.0
     while time < until:
         hour = math.floor((time + traffic.clock + 1e-6) / 3600)
-        pace = traffic.hourly[hour % 24]
+        pace = traffic.hourly[min(hour, len(traffic.hourly) - 24 + hour % 24)]
         change = min(until, (hour + 1) * 3600 - traffic.clock)
         for index in range(len(traffic.slowdowns)):
             slowdown = traffic.slowdowns[index]

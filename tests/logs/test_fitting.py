@@ -60,13 +60,12 @@ def test_trips_head_for_the_real_destinations():
     assert np.mean(claims["destination_x"] > claims["source_x"]) > 0.7
 
 
-def test_held_out_days_do_not_reach_the_fit():
+def test_held_out_days_reach_the_saved_model_but_not_the_check():
     log = known_log(4)
     last = log[log["created"].dt.day == 4]
     fit = fit_of(pd.concat([log, last, last]))
-    assert sum(fit.scenario().settings.claims.hourly) == pytest.approx(
-        (len(log) - len(last)) / 3, 0.02
-    )
+    daily = sum(fit.scenario().settings.claims.hourly)
+    assert daily == pytest.approx((len(log) + 2 * len(last)) / 4, 0.02)
     assert fit.checks["volume"] == pytest.approx(-2 / 3, abs=0.05)
 
 
@@ -104,6 +103,16 @@ def test_the_command_writes_a_scenario_and_a_plot(tmp_path):
     assert (tmp_path / "days.png").read_bytes().startswith(b"\x89PNG")
     day = desim.load_scenario(tmp_path / "days.toml").day()
     assert len(day.claims["created"]) == pytest.approx(240, rel=0.3)
+
+
+def test_couriers_own_speeds_and_limits_become_their_types():
+    roster = pd.DataFrame({"type": ["van"] * 3 + ["bike"], "speed": [8, 9, 7, 4], "capacity": 30})
+    roster = roster.assign(start="11:00", end="20:00", x=20_000, y=5000)
+    types = fit_of(known_log(1), roster).scenario().types
+    assert {name: (kind.speed, kind.capacity) for name, kind in types.items()} == {
+        "van": (8, 30),
+        "bike": (4, 30),
+    }
 
 
 def test_a_handful_of_claims_is_refused():

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.stats import ks_2samp
 
+from ...logs.sense import trip_lengths
 from ...model import Columns
 from ...units import DAY, HOUR
-from ..propose.proposal import trip_lengths
 
 _CELLS = 10  # along each side, when places are compared
 

@@ -1,9 +1,9 @@
 """A scenario that replays a log, proposed from the log itself."""
 
 import copy
-import math
+import re
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from pathlib import Path
@@ -13,18 +13,19 @@ from zoneinfo import ZoneInfo
 import numpy as np
 
 from ...errors import InputError
+from ...logs.contents import Tables
 from ...logs.dates import EPOCH
 from ...logs.fields import CLAIMS, COURIERS
-from ...logs.guessing import Guess
-from ...logs.load import TableInput, Tables, load_tables
-from ...logs.settings import LogSettings, TableFile
-from ...logs.timeline import utc_offsets, wall_seconds
-from ...model import Columns
+from ...logs.guessing.guess import guess_table
+from ...logs.settings import TableFile
+from ...logs.zones import utc_offsets, wall_seconds
 from ...saving import new_file
+from ...scenario.columns import notes_on_columns
 from ...scenario.parsing import apply_overrides, validate
-from ...scenario.scenario import Scenario
+from ...scenario.scenario import Scenario, read_tables
 from ...scenario.schema import ORIGINS
-from ...units import DAY, HOUR, parse_quantity
+from ...units import DAY
+from .fleet import enough_couriers
 from .writing import commented_toml, path_from
 
 SPEED, DETOUR = "20km/h", 1.3
@@ -35,6 +36,7 @@ _SPEEDS = {  # by a word in the vehicle's name; the first match counts
     "5km/h": ("walk", "foot"),
 }
 _LONGEST_REPLAY = 7 * DAY
+_SAID_ALREADY = re.compile(r"rows (lie outside|as bad|repeat an id)|log\.day chooses")
 _AREA_MARGIN = 0.01  # degrees
 
 
@@ -112,20 +114,22 @@ def propose(
     assert proposal.tables.claims is not None
     if not len(created := proposal.tables.claims["created"]):
         raise InputError(f"{claims} has no rows to go by. Export it again.")
+    _stop_at_doubts(proposal, overrides or {})
     chosen = log.keys() & {"day", "start", "end"}
-    if proposal.tables.started and created.max() > _LONGEST_REPLAY and not (chosen or every_day):
+    has_days = proposal.tables.started or proposal.tables.day_number is not None
+    if has_days and created.max() > _LONGEST_REPLAY and not (chosen or every_day):
         _choose_day(proposal)
     if proposal.tables.skipped and "skip_bad_rows" not in log:
         log["skip_bad_rows"] = True
         counts = Counter(proposal.tables.skipped["reason"])
         why = "; ".join(f"{count:,} because {reason}" for reason, count in counts.most_common())
         proposal.explain("log.skip_bad_rows", f"Rows are skipped, and listed with each run: {why}.")
-    proposal.notes += [note for note in proposal.tables.notes if "time_zone" in note]
+    proposal.notes += [note for note in proposal.tables.notes if not _SAID_ALREADY.search(note)]
+    proposal.notes += notes_on_columns(proposal.tables, validate(proposal.keys))
     if not log:
         del proposal.keys["log"]
     _assume_the_rest(proposal)
-    if "network" in proposal.keys["travel"] and not every_day:
-        _keep_to_the_network(proposal)
+    _try_out(proposal, "network" in proposal.keys["travel"] and not every_day)
     return proposal
 
 
@@ -135,10 +139,11 @@ def _map_columns(proposal: Proposal) -> None:
         spec = getattr(settings, fields.section)
         if spec.file:
             layout = TableFile(**{key: getattr(spec, key) for key in TableFile.model_fields})
-            guess = Guess(Path(spec.file).expanduser(), fields, layout)
+            guess = guess_table(Path(spec.file).expanduser(), fields, layout)
             proposal.keys[fields.section] |= guess.keys
-            proposal.notes += guess.doubts
-            comment = ["Our name = the file's header, or its position from 1.", *guess.doubts]
+            proposal.keys["log"] = guess.log | proposal.keys.get("log", {})
+            proposal.notes += guess.notes
+            comment = ["Our name = the file's header, or its position from 1.", *guess.notes]
             if guess.unused:
                 proposal.unused[fields.section] = guess.unused
                 comment.append(f"Not used: {', '.join(guess.unused)}.")
@@ -149,11 +154,7 @@ def _map_columns(proposal: Proposal) -> None:
 
 def _load(keys: Mapping[str, Any]) -> Tables:
     settings = validate({**keys, "log": {"skip_bad_rows": True, **keys["log"]}})
-    claims, couriers = (
-        TableInput(spec, Path(spec.file).expanduser()) if spec.file else None
-        for spec in (settings.claims, settings.couriers)
-    )
-    return load_tables(claims, couriers, settings.log)
+    return read_tables(settings, {}, Path())
 
 
 def _choose_city(proposal: Proposal) -> None:
@@ -172,9 +173,10 @@ def _choose_city(proposal: Proposal) -> None:
 
 def _choose_day(proposal: Proposal) -> None:
     log = validate(proposal.keys).log
-    local = local_times(proposal.tables, log) - wall_seconds(log.day_starts or "00:00")
+    local = local_times(proposal.tables) - wall_seconds(log.day_starts or "00:00")
     days, counts = np.unique(local // DAY, return_counts=True)
-    proposal.keys["log"]["day"] = str(EPOCH + timedelta(days=int(days[np.argmax(counts)])))
+    day = int(days[np.argmax(counts)])
+    proposal.keys["log"]["day"] = str(EPOCH + timedelta(day)) if proposal.tables.started else day
     proposal.explain(
         "log.day",
         f"The log has {counts.sum():,} usable claims on {len(days):,} days. This is the busiest. "
@@ -186,11 +188,13 @@ def _choose_day(proposal: Proposal) -> None:
 def _assume_the_rest(proposal: Proposal) -> None:
     tables, couriers = proposal.tables, proposal.keys["couriers"]
     assert tables.claims is not None
-    own_speed = "speed" in couriers
+    speeds = (tables.couriers or {}).get("speed", np.array([np.nan]))
+    own_speed = "speed" in couriers or np.isfinite(speeds).all()
     if not own_speed:
         couriers["speed"] = SPEED
         proposal.explain("couriers.speed", "Assumed, as are the speeds of any types.")
-    couriers.setdefault("max_claims", 1)
+    if "max_claims" not in (tables.couriers or {}):
+        couriers.setdefault("max_claims", 1)
     proposal.comments["couriers.max_claims"] = "Above 1, routes can be pooled."
     if tables.couriers is not None and "type" in tables.couriers and not own_speed:
         types = couriers.setdefault("types", {})
@@ -198,9 +202,11 @@ def _assume_the_rest(proposal: Proposal) -> None:
             if name.casefold() not in map(str.casefold, types):
                 types[name] = {"speed": _usual_speed(name)}
     if not couriers.keys() & ORIGINS:
-        speed = parse_quantity(couriers["speed"], "speed")
-        couriers["count"] = _fleet_size(tables.claims, speed)
-        proposal.explain("couriers.count", "Assumed: about enough for the busiest hour.")
+        couriers["count"] = 1
+        proposal.explain(
+            "couriers.count",
+            "Assumed: enough that no queue builds up in the busiest hours, with these settings.",
+        )
     if "travel" not in proposal.keys:
         proposal.keys["travel"] = {"detour": DETOUR}
         proposal.comments["travel.detour"] = (
@@ -221,18 +227,31 @@ def _assume_the_rest(proposal: Proposal) -> None:
         )
 
 
-def _keep_to_the_network(proposal: Proposal) -> None:
-    """Say how many rows the streets do not reach, and assume a fleet for the others only."""
-    keys = proposal.keys
+def _try_out(proposal: Proposal, on_streets: bool) -> None:
+    """Say how many rows the streets do not reach, and find a fleet for the others."""
+    keys, lacks_fleet = proposal.keys, "couriers.count" in proposal.comments
+    if not (on_streets or lacks_fleet):
+        return
     log = {"skip_bad_rows": True, **keys.get("log", {})}
-    reached = Scenario({**keys, "log": log}).tables
-    assert reached.claims is not None
-    if lost := [note for note in reached.notes if note.endswith("off the network.")]:
+    scenario = Scenario({**keys, "log": log})
+    if lost := [note for note in scenario.tables.notes if note.endswith("off the network.")]:
         keys["log"] = log
         proposal.explain("travel.network", " ".join(lost))
-    if "couriers.count" in proposal.comments:
-        speed = parse_quantity(keys["couriers"]["speed"], "speed")
-        keys["couriers"]["count"] = _fleet_size(reached.claims, speed)
+    if lacks_fleet:
+        keys["couriers"]["count"] = enough_couriers(scenario)
+
+
+def _stop_at_doubts(proposal: Proposal, overrides: Mapping[str, Any]) -> None:
+    """A result that makes no sense is not proposed, unless the user set what could cause it."""
+    for text, keys in proposal.tables.doubts:
+        if keys and not any(key.startswith(keys) for key in _dotted(overrides)):
+            raise InputError(text)
+
+
+def _dotted(keys: Mapping[str, Any]) -> Iterator[str]:
+    for key, value in keys.items():
+        inner = _dotted(value) if isinstance(value, Mapping) else ()
+        yield from (key, *(f"{key}.{rest}" for rest in inner))
 
 
 def _usual_speed(vehicle: str) -> str:
@@ -240,26 +259,13 @@ def _usual_speed(vehicle: str) -> str:
     return next(speeds, SPEED)
 
 
-def _fleet_size(claims: Columns, speed: float) -> int:
-    """The busiest hour's work, with the way to each source taken as half the trip."""
-    work = 1.5 * DETOUR * trip_lengths(claims) / speed
-    work += sum(np.nan_to_num(claims.get(name, 0.0)) for name in CLAIMS.durations)
-    work += np.clip(np.nan_to_num(claims.get("ready", 0.0) - claims["created"]), 0, HOUR)
-    hours = np.unique(claims["created"] // HOUR, return_inverse=True)[1]
-    period = np.clip(np.ptp(claims["created"]), HOUR / 4, HOUR)
-    return min(max(math.ceil(np.bincount(hours, work).max() / period), 1), len(work))
-
-
-def trip_lengths(claims: Columns) -> np.ndarray:
-    east, north = (claims[f"destination_{axis}"] - claims[f"source_{axis}"] for axis in "xy")
-    return np.hypot(east, north)
-
-
-def local_times(tables: Tables, log: LogSettings) -> np.ndarray:
-    """Each claim's creation on the wall clock: seconds from 1970, or from the first midnight."""
+def local_times(tables: Tables) -> np.ndarray:
+    """Each claim's creation on the wall clock: seconds from 1970, or from day 0."""
     assert tables.claims is not None
     created = tables.claims["created"]
-    if tables.started and log.time_zone:
+    if tables.started and tables.time_zone:
         instants = created + datetime.fromisoformat(tables.started).timestamp()
-        return instants + utc_offsets(instants, ZoneInfo(log.time_zone))
-    return created + (wall_seconds(tables.started) if tables.started else tables.clock or 0.0)
+        return instants + utc_offsets(instants, ZoneInfo(tables.time_zone))
+    if tables.started:
+        return created + wall_seconds(tables.started)
+    return created + (tables.clock or 0.0) + (tables.day_number or 0) * DAY

@@ -38,9 +38,11 @@ def check_references(books: Books) -> None:
 
 def check(books: Books) -> None:
     _check_fates(books)
-    _check_types(books)
-    for table in _AS_GIVEN:
-        _check_against_input(books, table)
+    inputs = {table: _input(books, table) for table in _AS_GIVEN}
+    _check_types(books, inputs["couriers"])
+    for table, given in inputs.items():
+        if given is not None:
+            _check_against_input(books, table, given)
 
 
 def _check_fates(books: Books) -> None:
@@ -103,11 +105,13 @@ def vehicle_setting(books: Books, key: str) -> list[Any]:
     return [getattr(spec, key) if value is None else value for value in own]
 
 
-def _check_types(books: Books) -> None:
+def _check_types(books: Books, given: Any) -> None:
     couriers = books.couriers
     for key, default in _LIMITS.items():
         values = [default if value is None else value for value in vehicle_setting(books, key)]
         stated = np.array(values)[couriers["type"]]
+        if given is not None and key in given and len(given[key]) == len(stated):
+            stated = np.where(np.isnan(given[key]), stated, given[key])
         fault = f"has another {key} than the scenario states"
         holds = close(couriers[key], stated)
         books.require("couriers", holds, "settings", fault, recorded=couriers[key], stated=stated)
@@ -116,16 +120,16 @@ def _check_types(books: Books) -> None:
     books.require("couriers", may_miss | ~couriers["no_show"], "settings", fault)
 
 
-def _check_against_input(books: Books, table: str) -> None:
+def _input(books: Books, table: str) -> Any:
     result = books.result
     if result.scenario:
-        given = getattr(result.scenario.tables, table)
-    elif result.folder and getattr(books.settings, table).file:
-        given = read_parquet(result.folder, f"{INPUTS}/{table}.parquet")
-    else:
-        given = None
-    if given is None:
-        return
+        return getattr(result.scenario.tables, table)
+    if result.folder and getattr(books.settings, table).file:
+        return read_parquet(result.folder, f"{INPUTS}/{table}.parquet")
+    return None
+
+
+def _check_against_input(books: Books, table: str, given: Any) -> None:
     recorded, ids = getattr(books, table), books.names[table.removesuffix("s")]
     times = np.asarray(given[_AS_GIVEN[table][0]])
     rows = np.arange(len(times))

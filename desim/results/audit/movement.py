@@ -4,12 +4,15 @@ from itertools import pairwise
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from ...model import REPOSITION, WITHDRAWN
 from ...units import DAY, HOUR
 from ..columns import MOMENTS
 from .books import SLACK, Books, at, close
 from .streets import check_paths
+
+_LONGEST = 20 * 365 * DAY  # of a run
 
 
 def check(books: Books) -> None:
@@ -100,8 +103,20 @@ def _driving_clock(books: Books, time: Any) -> Any:
     hourly = books.settings.travel.hourly_speed
     if hourly is None:
         return time
+    info, quarter = books.result.info, HOUR / 4
+    if info.started and info.time_zone:
+        # Read the city's clocks each quarter of an hour: they may change during the run.
+        last = np.max(books.legs["left"], where=np.isfinite(books.legs["left"]), initial=info.end)
+        edges = np.arange(-(info.clock % quarter), min(last, _LONGEST) + DAY, quarter)
+        zero = pd.Timestamp(info.started)
+        zero = zero if zero.tz else zero.tz_localize(info.time_zone, True, "shift_forward")
+        moments = (zero + pd.to_timedelta(np.maximum(edges, 0), "s")).tz_convert(info.time_zone)
+        shown = (moments.tz_localize(None) - moments[0].tz_localize(None)).total_seconds()
+        hours = (info.clock + shown.to_numpy() + 1e-6) // HOUR % 24
+        paces = np.array(hourly)[hours.astype(int)]
+        return np.interp(time, edges, np.r_[0, np.cumsum(paces[:-1])] * quarter)
     by_hour = np.cumsum([0.0, *hourly]) * HOUR
-    days, seconds = np.divmod(time + books.result.info.clock, DAY)
+    days, seconds = np.divmod(time + info.clock, DAY)
     return days * by_hour[-1] + np.interp(seconds, np.arange(25) * HOUR, by_hour)
 
 

@@ -1,0 +1,117 @@
+"""The keys of a scenario's generators, estimated from tables."""
+
+from collections import Counter
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from ...errors import InputError
+from ...logs.contents import Tables
+from ...logs.fields import CLAIMS
+from ...logs.settings import TableFile
+from ...model import Columns
+from ...scenario.demand import AFTER_CREATION
+from ...scenario.schema import CourierType
+from ...scenario.supply import typical_vehicles
+from ...units import DAY
+from ..propose.proposal import DETOUR, Proposal
+from .demand import Demand, hourly_rates, hours_covered
+from .shapes import fit_distribution, fit_places
+
+_DELAYS = {column: key for column, key, _ in AFTER_CREATION}
+
+
+def fit_ground(fit: Proposal, tables: Tables, corner: np.ndarray, size: np.ndarray) -> None:
+    fit.keys["area"] = {"width": f"{size[0]:.0f}m", "height": f"{size[1]:.0f}m"}
+    if tables.projection:
+        lon, lat = tables.projection.to_degrees(*corner)
+        fit.keys["origin"] = {"lat": round(float(lat), 6), "lon": round(float(lon), 6)}
+    else:
+        fit.comments["area"] = f"x = y = 0 here is {corner[0]:.0f}, {corner[1]:.0f} in the log."
+    travel = dict(fit.keys.get("travel", {}))
+    if travel.pop("network", None):
+        travel["detour"] = DETOUR
+        fit.explain("travel.detour", "In place of the network, which generated places may miss.")
+    if travel.pop("slowdowns", None):
+        fit.notes.append("travel.slowdowns belong to the log's own day, and are left out.")
+    fit.keys["travel"] = travel
+
+
+def _own_keys(section: Mapping[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in section.items() if key not in TableFile.model_fields}
+
+
+def _rounded(rates: np.ndarray) -> list[float]:
+    return [float(f"{rate:.4g}") for rate in rates]
+
+
+def fit_claims(fit: Proposal, demand: Demand, length: float, size: np.ndarray) -> None:
+    claims = fit.keys["claims"] = _own_keys(fit.keys["claims"])
+    claims |= {"hourly": _rounded(demand.hourly), "until": f"{length / 60:g}min"}
+    claims["trip"] = fit_distribution(demand.trips, "m")
+    for column in (*_DELAYS, *CLAIMS.durations, *CLAIMS.numbers):
+        if column in demand.claims:
+            key, values = _DELAYS.get(column, column), demand.claims[column]
+            values = values - demand.claims["created"] if column in _DELAYS else values
+            values = demand.preparation if column == "ready" else values
+            if np.isfinite(values).mean() >= 0.9:
+                unit = "" if column in CLAIMS.numbers else "s"
+                claims[key] = fit_distribution(values[np.isfinite(values)], unit)
+            else:
+                fit.notes.append(f"claims.{key} is not fitted: many claims have no {column}.")
+    claims |= {end: fit_places(demand.places(end), size) for end in ("source", "destination")}
+
+
+def fit_couriers(
+    fit: Proposal,
+    table: Columns,
+    starts: np.ndarray,
+    period: tuple[float, float],
+    size: np.ndarray,
+) -> None:
+    couriers = fit.keys["couriers"] = _own_keys(fit.keys["couriers"])
+    couriers.pop("shift", None)
+    opening, length = period
+    lengths = np.minimum(table["end"] - table["start"], DAY)
+    worked, days = lengths > 0, 1
+    if not worked.any() or (np.ptp(starts) == 0 and lengths[worked].min() >= length):
+        couriers["count"] = int(worked.sum())
+        _fit_types(couriers, table, worked)
+        return
+    if length == DAY:
+        days = np.unique((starts - opening) // DAY).size
+    else:
+        # Those already at work when the claims begin join in the generated day's first hour.
+        lengths = lengths - np.maximum(opening - starts, 0)
+        starts, worked = np.maximum(starts, opening), (lengths > 0) & (starts < opening + length)
+        if not worked.any():
+            raise InputError("No shift meets the log's claims. Check the couriers' times.")
+    covered = hours_covered(np.array(opening), np.array(opening + length)) * days
+    # Rounded down, since a hair over a whole number of regular arrivals would be one more.
+    couriers["hourly"] = _rounded(hourly_rates(starts[worked], covered) * (1 - 5e-4))
+    couriers["arrivals"] = "regular"
+    fit.comments["couriers.hourly"] = "Shifts that start in each hour, from midnight."
+    couriers["until"] = f"{length / 60:g}min"
+    couriers["shift"] = fit_distribution(lengths[worked], "s")
+    couriers["place"] = fit_places(np.column_stack([table["x"], table["y"]])[worked], size)
+    _fit_types(couriers, table, worked)
+
+
+def _fit_types(couriers: dict[str, Any], table: Columns, worked: np.ndarray) -> None:
+    if "type" in table:
+        types = {name.casefold(): kind for name, kind in couriers.get("types", {}).items()}
+        counts = Counter(name.casefold() or "courier" for name in table["type"][worked])
+        couriers["types"] = {
+            name: types.get(name, {}) | {"share": count} for name, count in counts.most_common()
+        }
+
+
+def fit_vehicles(fit: Proposal, types: dict[str, CourierType], table: Columns) -> None:
+    """Generated couriers differ by type alone."""
+    couriers, typical = fit.keys["couriers"], typical_vehicles(types, table)
+    described = {name.casefold(): kind for name, kind in couriers.get("types", {}).items()}
+    for name, own in typical.items():
+        described.get(name.casefold(), {} if described else couriers).update(own)
+    if typical:
+        fit.notes.append("Couriers' own speeds and limits give way to the medians of their type.")

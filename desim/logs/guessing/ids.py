@@ -1,0 +1,72 @@
+"""Which column holds the ids, and what their repeats mean."""
+
+from ...errors import InputError
+from ..filters import load_chosen
+from .choices import Choices
+from .places import COURIER_WORDS
+from .profiles import Profile
+
+# Whose ids, the most telling first. Several offers or trips may serve one order.
+_OWNERS = {"claims": ("order claim request booking", "trip task job"), "couriers": (COURIER_WORDS,)}
+
+
+def guess_id(choices: Choices) -> None:
+    if "id" in choices.stated:
+        return
+    section = choices.fields.section
+    numbered = [c for c in choices.free if c.says("id no number ref code key")]
+    own = choices.chosen.pop("id", [])
+    named = [c for owners in _OWNERS[section] for c in numbered if c.says(owners)]
+    if not (candidates := own + list(dict.fromkeys(named))):
+        return
+    others = [column for columns in choices.chosen.values() for column in columns]
+    load_chosen(choices.cells, (c.position for c in candidates + others), choices.given, section)
+    unique, unfit = [], []
+    for column in candidates:
+        rows, ids, blanks = choices.cells.one(
+            f"select count(*), count(distinct {(text := choices.cells.text(column.position))}), "
+            f"count(*) filter ({text} = '') from cells where form = 0"
+        )
+        if ids == rows and not blanks:
+            unique.append(column)
+        elif not blanks and _one_row_each(choices, column, rows - ids, others):
+            choices.chosen["id"] = [column]
+            return
+        else:
+            unfit.append(column)
+    choices.take("id", unique)
+    choices.ignored += [column.header for column in own if column in unfit]
+    for column in unfit:
+        if column in own or not unique:
+            choices.note(f"{column.name} has gaps or repeats: unused.")
+
+
+def _one_row_each(choices: Choices, column: Profile, repeats: int, others: list[Profile]) -> bool:
+    """Whether rows that share this id are one order, as with a row for each offer or item."""
+    if choices.given.one_per_id:
+        return True
+    if choices.fields.section != "claims":
+        return False
+
+    def repeats_with(columns: list[Profile]) -> int:
+        texts = ", ".join(choices.cells.text(c.position) for c in [column, *columns])
+        query = f"select count(*) - count(distinct hash({texts})) from cells where form = 0"
+        return choices.cells.one(query)[0]
+
+    if repeats_with(others) == repeats:
+        choices.keys["one_per_id"] = "first"
+        choices.note(
+            f"{repeats:,} rows repeat an earlier {column.name} with the same times and places, so "
+            "each counts once (claims.one_per_id). claims.where chooses rows by a column instead."
+        )
+        return True
+    names = choices.fields.coordinates("x", "y", "lat", "lon")
+    places = [choices.chosen[name][0] for name in names if name in choices.chosen]
+    if 2 * repeats_with(places) > repeats:
+        raise InputError(
+            f"{choices.cells.name}: {repeats:,} rows repeat an earlier {column.name}, most with "
+            'the same places but not the same times or weights. Set claims.one_per_id to "first" '
+            'or "last" if they are one order, or choose rows with claims.where. If each row is an '
+            f'order of its own, list "{column.header}" in claims.ignore.'
+        )
+    return False

@@ -1,0 +1,151 @@
+"""Which columns hold the times."""
+
+import numpy as np
+
+from ...units import DAY
+from ..days import is_weekday
+from ..fields import END_WORDS, plain
+from ..quantities import unit_in_header
+from ..settings import LAST_DAY_NUMBER
+from .choices import Choices
+from .profiles import Profile, typical_gap
+
+# Words in headers, the most telling first.
+_WORDS = {
+    "created": ("creat place request book received submit", "order call"),
+    "ready": ("ready",),
+    "promised": ("promis", "expected due deadline"),
+    "start": ("start begin on online login from in",),
+    "end": (END_WORDS,),
+}
+_NOT_CREATION = (
+    "ready promis expected estimat due deadline drop delivered end finish arriv cancel updat"
+)
+# A bare number is a time if its header says so; `start` may as well be a place's number.
+_TIME_WORDS = ("time at ts timestamp s sec seconds min minutes creat ready", "start end")
+
+
+def guess_times(choices: Choices) -> None:
+    first, *later = (name for name in choices.fields.times if name in _WORDS)
+    if first not in choices.chosen:
+        _guess_first(choices, first)
+    column = choices.chosen[first][-1]
+    for ours in later:
+        _guess_later(choices, ours, column)
+    if len(choices.chosen[first]) == 1 and column.kind == "clock":
+        choices.chosen[first][:0] = _day_columns(choices, column)
+    if column.kind == "number" and (unit := unit_in_header(column.header)):
+        choices.keys["time_unit"] = unit
+    if first == "created":
+        _offer_the_rest(choices, column)
+
+
+def _written(columns: list[Profile]) -> list[Profile]:
+    return [column for column in columns if column.kind in ("stamp", "clock")]
+
+
+def _bare(columns: list[Profile]) -> list[Profile]:
+    numbers = [column for column in columns if column.kind == "number"]
+    return next(filter(None, ([c for c in numbers if c.says(w)] for w in _TIME_WORDS)), [])
+
+
+def _lag(column: Profile, after: Profile) -> float:
+    """By how many seconds a time typically follows another. Only their times of day count."""
+    return typical_gap((column.seconds - after.seconds + DAY / 2) % DAY - DAY / 2)
+
+
+def _earliest(columns: list[Profile]) -> list[Profile]:
+    return sorted(columns, key=lambda column: np.nan_to_num(_lag(column, columns[0])))
+
+
+def _guess_first(choices: Choices, ours: str) -> None:
+    free = [c for c in choices.free if ours != "created" or not c.says(_NOT_CREATION)]
+    candidates = _written(free) or _bare(free)
+    for words in _WORDS[ours]:
+        # An order is placed before anything else happens to it.
+        named = _earliest([column for column in candidates if column.says(words)])
+        if choices.take(ours, named):
+            if len(named) > 1:
+                choices.note(f"`{ours}` is the earliest of {', '.join(c.name for c in named)}.")
+            return
+    moving = [column for column in candidates if column.says("pick start depart")]
+    if not choices.take(ours, _earliest(moving or candidates)):
+        raise choices.cannot_tell(f"the time `{ours}`", ours)
+    choices.note(f"`{ours}` is a guess: {choices.chosen[ours][0].name}.")
+
+
+def _guess_later(choices: Choices, ours: str, first: Profile) -> None:
+    free = choices.free
+    candidates = _bare(free) if first.kind == "number" else _written(free)
+    if ours == "promised":
+        candidates = [c for c in candidates if not c.says("pick prep ready")]
+    for words in _WORDS[ours]:
+        choices.take(ours, [column for column in candidates if column.says(words)])
+    following = [c for c in candidates if c.kind == first.kind and not _lag(c, first) <= 0]
+    if ours == "end":
+        following = [c for c in candidates if c.kind == first.kind]
+    elif ours == "ready":
+        cooking = [c for c in following if c.kind == "stamp" and _holds(c, "prep cook")]
+        following = [column for column in cooking if not _holds(column, "start begin")]
+    else:
+        foreseen = [c for c in following if _holds(c, "estimat") or c.says("eta")]
+        following = [c for c in foreseen if not _holds(c, "prep cook pick store restaurant")]
+    if choices.take(ours, following):
+        choices.note(f"`{ours}` is a guess: {following[0].name}.")
+
+
+def _holds(column: Profile, parts: str) -> bool:
+    """For headers whose words run together."""
+    return any(part in plain(column.header) for part in parts.split())
+
+
+def _day_columns(choices: Choices, clock: Profile) -> list[Profile]:
+    """What gives a clock time its day: a date, a date's parts, or a day's number."""
+
+    def best(columns: list[Profile]) -> list[Profile]:
+        return sorted(columns, key=lambda c: -len({*c.words} & {*clock.words}))[:1]
+
+    if dates := [column for column in choices.free if column.kind == "date"]:
+        return best(dates)
+    weekday = best([c for c in choices.free if is_weekday(c.header) and c.says("day weekday dow")])
+    counts = [
+        column
+        for column in choices.free
+        if column.is_count and not is_weekday(column.header) and column.typical <= LAST_DAY_NUMBER
+    ]
+    day = best(
+        [c for c in counts if c.says("day date dom") and not c.says("is hour time part per")]
+    )
+    month, year = (
+        best([c for c in counts if c.says(word) and not c.says("day")])
+        for word in ("month", "year")
+    )
+    if day and month:
+        choices.log["date_order"] = "month-first"
+        return year + month + day
+    if day and weekday and _several_weekdays(*day, *weekday):
+        choices.note(
+            f"{day[0].name} falls on several weekdays, so the log covers months that it does not "
+            "name. Days are told apart by both: day 309 is the 9th of a month that begins on "
+            "weekday 3. Months that begin on the same weekday are taken as one."
+        )
+        return day + weekday
+    return day or [column for column in weekday if column.is_count]
+
+
+def _several_weekdays(day: Profile, weekday: Profile) -> bool:
+    pairs = {pair for pair in zip(day.cells, weekday.cells, strict=True) if all(pair)}
+    return len(pairs) > len({number for number, _ in pairs})
+
+
+def _offer_the_rest(choices: Choices, created: Profile) -> None:
+    """Name the unused times, whatever their language, with what tells them apart."""
+    lacking = [name for name in ("ready", "promised") if name not in choices.chosen]
+    lags = {column.name: _lag(column, created) / 60 for column in _written(choices.free)}
+    told = [f"{name} ({lag:+.0f})" for name, lag in lags.items() if np.isfinite(lag)]
+    if told and (lacking or any(lag < 0 for lag in lags.values())):
+        names = " or ".join(f"`{name}`" for name in (*lacking, "created"))
+        choices.note(
+            f"unused times, with their typical minutes after creation: {', '.join(told)}. "
+            f"If one is {names}, map it under claims.columns."
+        )

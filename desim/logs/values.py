@@ -1,0 +1,107 @@
+"""A table's amounts and names, and what makes those and its times impossible."""
+
+import numpy as np
+
+from ..errors import InputError
+from .quantities import parse_numbers, read_durations, read_limit, read_numbers
+from .settings import MOST_OPEN_CLAIMS
+from .table import Table
+
+_LONGEST = 1e10  # seconds; beyond this a float no longer resolves a microsecond
+
+
+def read_values(table: Table) -> None:
+    """Fill in the columns that are neither times nor places."""
+    for name in table.found:
+        if name in table.fields.durations:
+            values = table.columns[name] = read_durations(table, name)
+            table.refuse(values > _LONGEST, f"{table.label(name)} is too long", name)
+        elif name in table.fields.numbers:
+            table.columns[name] = read_numbers(table, name)
+        elif name in table.fields.vehicle:
+            table.columns[name] = _read_vehicle(table, name)
+        elif name == "id":
+            (table.columns[name],) = table.cells.fetch(_normal_text(table, name))
+        elif name in table.fields.texts:
+            labels, codes = table.cells.categories(_normal_text(table, name))
+            table.columns[name] = labels[codes]
+        if name in (*table.fields.durations, *table.fields.vehicle, "weight"):
+            table.refuse(table.columns[name] < 0, f"{table.label(name)} is negative", name)
+
+
+def _read_vehicle(table: Table, name: str) -> np.ndarray:
+    label = table.label(name)
+    if name == "speed":
+        values = read_limit(table, name, "speed_unit", "speed")
+        table.refuse((values == 0) | np.isinf(values), f"{label} is zero or infinite", name)
+    elif name == "range":
+        values = read_limit(table, name, "length_unit", "length")
+    elif name == "max_claims":
+        values = read_numbers(table, name)
+        odd = (values % 1 > 0) | (values > MOST_OPEN_CLAIMS)
+        table.refuse(odd, f"{label} is not a whole number up to {MOST_OPEN_CLAIMS:,}", name)
+    else:
+        values, unreadable = parse_numbers(table, name)
+        table.refuse(unreadable, f"{label} is not a number", name)
+    return values
+
+
+def end_shifts(table: Table, length: float | None) -> None:
+    """Give an end to shifts without one: `length` after their start, if the user states it."""
+    start, end = table.columns["start"], table.columns.get("end")
+    if length is not None:
+        if end is not None and len(end) and not np.isnan(end).any():
+            raise InputError(
+                f"couriers.shift would have no effect: every shift in {table.name} has an end."
+            )
+        stated = start + length if end is None else end
+        table.columns["end"] = np.where(np.isnan(stated), start + length, stated)
+    elif end is None:
+        table.columns["end"] = np.full(len(start), np.inf)
+        table.note('it has no `end`, so couriers stay on duty; couriers.shift = "8h" ends shifts.')
+
+
+def _normal_text(table: Table, name: str) -> str:
+    return f"nfc_normalize({table.text(name)})"
+
+
+def check_times(table: Table) -> None:
+    first, *later = (name for name in table.fields.times if name in table.found)
+    placing = table.columns[first]
+    table.refuse(np.isnan(placing), f"{table.label(first)} is missing")
+    table.refuse(np.abs(placing) > _LONGEST, f"{table.label(first)} is too far off", first)
+    table.refuse(placing < 0, f"{table.label(first)} is negative", first)
+    for name in later:
+        values = table.columns[name]
+        if name == "end":
+            table.refuse(np.isnan(values), f"{table.label(name)} is missing (see couriers.shift)")
+        if name == "ready":
+            table.refuse(np.abs(values) > _LONGEST, f"{table.label(name)} is too far off", name)
+        else:
+            reason = f"{table.label(name)} is before {table.label(first)}"
+            table.refuse(values < placing, reason, name, first)
+
+
+def check_ids(table: Table) -> None:
+    """Of the rows otherwise kept, the first with an id is good; repeats are bad or left out."""
+    choice, key = table.settings.one_per_id, f"{table.section}.one_per_id"
+    if "id" not in table.columns:
+        if choice:
+            raise InputError(f"{key}: {table.name} has no id. Set {table.section}.columns.id.")
+        return
+    keys, blank = table.cells.fetch(
+        f"hash({_normal_text(table, 'id')})", f"{table.text('id')} = ''"
+    )
+    if blank.all():
+        del table.columns["id"]
+        return
+    table.refuse(blank, f"{table.label('id')} is missing")
+    kept = np.flatnonzero(table.kept)[:: -1 if choice == "last" else 1]
+    repeated = table.kept
+    repeated[kept[np.unique(keys[kept], return_index=True)[1]]] = False
+    if choice:
+        table.leave_out(repeated, f"repeat an id, and are left out ({key})")
+    else:
+        table.refuse(repeated, f"duplicate {table.label('id')}", "id")
+        if repeated.any():
+            table.advice = f' To use one row of each id, set {key} to "first" or "last".'
