@@ -1,6 +1,7 @@
 """The command line. Each command imports what it needs when it runs, so that `--help` is quick."""
 
 import gc
+import io
 import signal
 import sys
 from typing import Annotated
@@ -24,6 +25,7 @@ from . import (
     train,
     validate,
 )
+from .terminal import PLAINER
 
 app = typer.Typer(
     help="Simulate last-mile dispatch. Try: desim run city",
@@ -71,6 +73,8 @@ def main() -> None:
     # Imports make many lasting objects. Searching them for cycles slows a short run.
     gc.set_threshold(200_000)
     signal.signal(signal.SIGTERM, _terminate)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors=PLAINER)
     try:
         app(prog_name="desim")
     except (DesimError, OSError) as error:

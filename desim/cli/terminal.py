@@ -1,11 +1,31 @@
 """Progress bars, and keeping standard output for results."""
 
+import codecs
 import os
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, redirect_stdout
 
 _COMPILING = "Compiling, on first use only (about half a minute)"
+_PLAIN_SIGNS = {
+    "≥": ">=",
+    "≤": "<=",
+    "±": "+/-",
+    "−": "-",
+    "×": "x",
+    "…": "...",
+    "→": "to",
+}
+PLAINER = "desim-plainer"  # what a stream does with signs that its encoding lacks
+
+
+def _plainer(error: UnicodeError) -> tuple[str, int]:
+    assert isinstance(error, UnicodeEncodeError)
+    text = error.object[error.start : error.end].translate(str.maketrans(_PLAIN_SIGNS))
+    return text.encode("ascii", "backslashreplace").decode(), error.end
+
+
+codecs.register_error(PLAINER, _plainer)
 
 
 @contextmanager

@@ -1,5 +1,9 @@
+import io
 import json
+import signal
+import sys
 from itertools import product
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -7,6 +11,7 @@ import pytest
 from small import claim, courier, scenario
 
 import desim
+from desim.cli import main
 from desim.experiments.rostering import Roster, apportion, courier_hours, hour_edges, on_duty
 from desim.experiments.searching import smallest
 from desim.experiments.targets import parse_targets
@@ -136,3 +141,16 @@ def test_one_more_courier_takes_none_from_another_hour():
     counts = np.array([apportion(shares, total) for total in range(74)])
     assert (np.diff(counts, axis=0) >= 0).all()
     assert counts[-1].tolist() == [0, 50, 3, 20]
+
+
+def test_a_terminal_without_our_signs_still_gets_the_result(town, monkeypatch):
+    monkeypatch.setattr(sys, "stdout", io.TextIOWrapper(io.BytesIO(), "cp1252"))
+    monkeypatch.setattr(signal, "signal", lambda *_: None)
+    words = "desim size town.toml --target CR>=0.5 -d greedy --seeds 2 --no-plan -j 1 --out 東"
+    monkeypatch.setattr(sys, "argv", words.split())
+    with pytest.raises(SystemExit, match=r"^0$"):
+        main()
+    sys.stdout.seek(0)
+    printed = sys.stdout.read()
+    assert "CR >= 50" in printed and "Saved in \\u6771" in printed
+    assert Path("東", "fleet.toml").is_file()
