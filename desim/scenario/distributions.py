@@ -46,8 +46,7 @@ class Part(Section, Generic[Unit]):
     def _raw(self, seed: int, name: str, count: int) -> np.ndarray:
         if self.distribution is None:
             return np.full(count, self.value, float)
-        family, rng = _family(self.distribution), stream(seed, name)
-        standard = family.rvs(*self._shapes(), size=count, random_state=rng)
+        standard = _standard_draws(self.distribution, self._shapes(), count, stream(seed, name))
         return (self.loc or 0.0) + (1.0 if self.scale is None else self.scale) * standard
 
     def draw(self, seed: int, name: str, count: int) -> np.ndarray:
@@ -95,13 +94,31 @@ def _family(name: str) -> Any:
     return families[name]
 
 
+def _standard_draws(
+    name: str, shapes: tuple[float, ...], count: int, rng: np.random.Generator
+) -> np.ndarray:
+    """Settings are floats, but SciPy wants integers for counts, such as the trials of `binom`."""
+    family = _family(name)
+    counts = not hasattr(family, "pdf") or name == "irwinhall"
+    given = [int(shape) if counts and shape.is_integer() else shape for shape in shapes]
+    return family.rvs(*given, size=count, random_state=rng)
+
+
+def _can_draw(name: str, shapes: tuple[float, ...]) -> bool:
+    try:
+        with np.errstate(all="ignore"):
+            return not np.isnan(_standard_draws(name, shapes, 2, stream(0, "trial"))).any()
+    except (ArithmeticError, IndexError, RuntimeError, TypeError, ValueError):
+        return False
+
+
 @cache
 def _check_parameters(name: str, shapes: tuple[float, ...], scale: float | None) -> None:
     family = _family(name)
     if len(shapes) != family.numargs:
         wanted = f"`shape` with the value of {family.shapes}" if family.numargs else "no `shape`"
         raise InputError(f"'{name}' takes {wanted}.")
-    if np.isnan(family.support(*shapes)[0]):
+    if not _can_draw(name, shapes):
         raise InputError(f"{list(shapes)} is not a valid `shape` ({family.shapes}) for '{name}'.")
     if scale is None and hasattr(family, "pdf"):
         raise InputError(f"'{name}' needs a `scale`, which also gives it its unit.")

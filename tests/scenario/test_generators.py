@@ -77,3 +77,33 @@ def test_one_seed_gives_one_result_in_any_process():
     printed = subprocess.check_output([sys.executable, "-c", program], env=environment)
     assert json.loads(printed) == desim.simulate("city", "random", 5).metrics
     assert json.loads(printed) != desim.simulate("city", "random", 6).metrics
+
+
+@pytest.mark.parametrize(
+    ("name", "shape", "mean"),
+    [
+        ("binom", [10, 0.3], 3),
+        ("binom", [4, 1], 4),
+        ("betabinom", [10, 2, 3], 4),
+        ("hypergeom", [20, 5, 8], 2),
+        ("nchypergeom_fisher", [20, 5, 8, 1], 2),
+        ("nbinom", [3, 0.5], 3),
+        ("randint", [1, 6], 3),
+        ("irwinhall", 4, 2),
+        ("erlang", 3, 3),
+    ],
+)
+def test_distributions_whose_shapes_are_counts(name, shape, mean):
+    service = {"distribution": name, "shape": shape, "scale": "1min"}
+    assert day({"pickup_service": service}).claims["pickup_service"].mean() == pytest.approx(
+        60 * mean, rel=0.05
+    )
+
+
+@pytest.mark.parametrize(
+    ("name", "shape"),
+    [("binom", [2.5, 0.3]), ("binom", [1e30, 0.3]), ("poisson", 1e30), ("gamma", -1)],
+)
+def test_a_shape_that_cannot_be_drawn_from_is_refused(name, shape):
+    with pytest.raises(desim.InputError, match=r"pickup_service.*not a valid `shape`"):
+        day({"pickup_service": {"distribution": name, "shape": shape, "scale": "1min"}})
