@@ -34,6 +34,10 @@ class EnvironmentSettings(RewardSettings):
     insert: bool = True  # whether couriers who hold claims are candidates too
 
 
+class _NoRendering(InputError, TypeError):
+    """Stable-Baselines3 always asks for pictures, and does without them after a `TypeError`."""
+
+
 class DispatchEnv(gymnasium.Env):
     """Action `k` gives the claim to its k-th nearest courier; the last is the fake courier.
 
@@ -44,11 +48,11 @@ class DispatchEnv(gymnasium.Env):
         self,
         scenario: Scenario | str | Path = "hard",
         overrides: Mapping[str, Any] | None = None,
-        render_mode: None = None,
+        render_mode: str | None = None,
         **settings: Any,
     ) -> None:
         if render_mode is not None:
-            raise InputError("The environment does not render. Plot its `result()` instead.")
+            raise _NoRendering("The environment does not render. Plot its `result()` instead.")
         self.scenario = load_scenario(scenario, overrides)
         self.settings = checked(EnvironmentSettings, settings)
         most = self.settings.candidates

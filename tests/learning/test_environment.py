@@ -107,3 +107,14 @@ def test_unseeded_resets_keep_off_the_days_for_testing():
     days = {env.reset()[1]["day"] for _ in range(5)}
     assert len(days) == 5
     assert min(days) >= 2_000_000
+
+
+@pytest.mark.filterwarnings("ignore:.*render_mode")
+def test_stable_baselines_makes_it_by_id():
+    baselines = pytest.importorskip("stable_baselines3")
+    name = "desim.learning.environment:desim/Dispatch-v0"
+    from stable_baselines3.common.env_util import make_vec_env
+
+    assert baselines.PPO("MultiInputPolicy", name).action_space.n == 9
+    many = make_vec_env(name, 2, env_kwargs={"candidates": 3})
+    assert many.reset()["action_mask"].shape == (2, 4)

@@ -186,3 +186,22 @@ def test_bad_input_is_named_and_leaves_the_folder_free(tmp_path, given, message)
     with pytest.raises(desim.DesimError, match=message):
         train(**{"scenario": SMALL, "policy": "transformer", "out": tmp_path} | given)
     assert not list(tmp_path.iterdir())
+
+
+def test_training_asks_nothing_that_apples_mps_lacks(monkeypatch):
+    """It has no doubles, and no kernels for lists of tensors."""
+
+    class NoDoubles(torch.overrides.TorchFunctionMode):
+        def __torch_function__(self, function, types, arguments=(), options=None):
+            result = function(*arguments, **options or {})
+            assert getattr(result, "dtype", None) != torch.float64, function
+            return result
+
+    for name in ("_has_foreach_support", "_device_has_foreach_support"):
+        monkeypatch.setattr(torch.nn.utils.clip_grad, name, lambda *_: False)
+    learner = TransformerLearner(SMALL, Options(**QUICK), CPU, 0)
+    before = {name: array.copy() for name, array in learner.weights().arrays.items()}
+    with NoDoubles():
+        for share in (0.0, 0.75):  # cloning, then PPO
+            learner.improve(np.random.default_rng(0), share)
+    assert any((array != before[name]).any() for name, array in learner.weights().arrays.items())

@@ -62,7 +62,7 @@ class Optimiser:
         self._adam.zero_grad()
         loss.backward()
         longest = _LONGEST_GRADIENT if self._clip else np.inf
-        if torch.nn.utils.clip_grad_norm_(self._parameters, longest, foreach=True).isfinite():
+        if torch.nn.utils.clip_grad_norm_(self._parameters, longest).isfinite():
             self._adam.step()
 
     def state(self) -> Arrays:
