@@ -4,7 +4,10 @@ INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 # A first run compiles the engine and the default dispatcher, and keeps them for all later ones.
 COMPILE := $(BIN)/desim run city --set claims.until=1h --json >/dev/null
 
-.PHONY: demo test lint reference
+OLDEST ?= .venv-oldest
+TESTS ?= --numprocesses 2 --dist loadfile
+
+.PHONY: demo test test-oldest lint reference
 
 demo: .venv/.product
 	$(BIN)/desim run city --out demo/run --overwrite
@@ -13,7 +16,14 @@ demo: .venv/.product
 	$(BIN)/desim report demo/comparison --out demo/report.html --overwrite
 
 test: lint
-	$(BIN)/pytest --numprocesses 2 --dist loadfile
+	$(BIN)/pytest $(TESTS)
+
+# The same tests with each lower bound of setup.cfg as the exact version.
+test-oldest:
+	$(PYTHON) -m venv $(OLDEST)
+	sed -nE 's/^ +([A-Za-z0-9_-]+)>=([0-9.]+).*/\1==\2/p' setup.cfg >$(OLDEST)/bounds.txt
+	$(OLDEST)/bin/python -m pip install --quiet --constraint $(OLDEST)/bounds.txt --editable '.[learn,osm,cluster,dev]'
+	$(OLDEST)/bin/pytest $(TESTS)
 
 lint: .venv/.development
 	$(BIN)/ruff check .

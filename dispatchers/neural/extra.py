@@ -5,7 +5,7 @@ from importlib.util import find_spec
 from desim.errors import DispatcherError
 
 INSTALL = "pip install 'desim-dispatch[learn]'"
-TO_DISPATCH = ("torch", "safetensors")
+TO_DISPATCH = ("torch",)
 TO_TRAIN = (*TO_DISPATCH, "tensorboard")
 
 

@@ -11,7 +11,7 @@ from ...lookahead.estimates import Estimates
 from ...lookahead.foresight import draw_maps
 from ...lookahead.outlook import Outlook
 from ...lookahead.valuation import Valuation
-from ..extra import require
+from ..weights import SHIPPED, load_weights
 from .values import FEATURES, POLICY, Values, blank_weights
 
 if TYPE_CHECKING:
@@ -41,9 +41,6 @@ class Learned(Lookahead):
 
 
 def _load(source: str | None) -> "Arrays":
-    require(("safetensors",))
-    from ..weights import SHIPPED, load_weights
-
     weights = load_weights(str(source or SHIPPED / f"{POLICY}.safetensors"), POLICY)
     weights.check_features(FEATURES)
     weights.check_shapes(blank_weights(np.random.default_rng(0)))
