@@ -28,6 +28,7 @@ def compare(
     scheduler: shared.SchedulerOption = None,
     cache: shared.CacheOption = None,
     no_cache: shared.NoCacheOption = False,
+    resume: shared.ResumeOption = False,
     out: shared.OutOption = None,
     overwrite: OverwriteOption = False,
     as_json: JsonOption = False,
@@ -46,6 +47,7 @@ def compare(
             confidence=confidence,
             precision={name.strip() or "CR": width for name, _, width in stated} or None,
             max_seeds=max_seeds,
+            resume=resume,
             **how,
         )
     shared.conclude(found, out, overwrite, as_json, well=not found.failed)

@@ -33,6 +33,9 @@ CacheOption = Annotated[
     typer.Option(metavar="DIR", help="Keep finished runs here. Default: your cache folder."),
 ]
 NoCacheOption = Annotated[bool, typer.Option("--no-cache", help="Neither reuse nor keep runs.")]
+ResumeOption = Annotated[
+    bool, typer.Option("--resume", help="Also reuse the finished runs of your own dispatchers.")
+]
 OutOption = Annotated[
     Path | None, typer.Option(metavar="DIR", help="Save the tables and plots here.")
 ]

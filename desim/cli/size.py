@@ -39,6 +39,7 @@ def size(
     scheduler: shared.SchedulerOption = None,
     cache: shared.CacheOption = None,
     no_cache: shared.NoCacheOption = False,
+    resume: shared.ResumeOption = False,
     out: shared.OutOption = None,
     overwrite: OverwriteOption = False,
     as_json: JsonOption = False,
@@ -58,6 +59,7 @@ def size(
             longest_shift=longest_shift,
             max_couriers=max_couriers,
             confidence=confidence,
+            resume=resume,
             **how,
         )
     shared.conclude(found, out, overwrite, as_json, well=True)

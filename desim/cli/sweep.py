@@ -27,6 +27,7 @@ def sweep(
     scheduler: shared.SchedulerOption = None,
     cache: shared.CacheOption = None,
     no_cache: shared.NoCacheOption = False,
+    resume: shared.ResumeOption = False,
     out: shared.OutOption = None,
     overwrite: OverwriteOption = False,
     as_json: JsonOption = False,
@@ -43,6 +44,7 @@ def sweep(
             range(first_seed, first_seed + seeds),
             metrics=metrics or (),
             confidence=confidence,
+            resume=resume,
             **how,
         )
     shared.conclude(found, out, overwrite, as_json, well=not found.failed)

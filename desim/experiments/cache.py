@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+import shutil
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -11,54 +12,73 @@ from uuid import uuid4
 import joblib
 from platformdirs import user_cache_path
 
+from ..errors import InputError
 from .jobs import Outcome, Setup
-from .sources import UNKNOWABLE, file_digest, own_digest
+from .versions import versions
 
 CacheChoice = bool | str | Path
 
 
 class Cache:
-    """A cache that cannot be written, or an entry that cannot be read, only costs time."""
+    """A cache that cannot be written, or an entry that cannot be read, only costs time.
 
-    def __init__(self, choice: CacheChoice) -> None:
+    Nobody can tell all that a user's code depends on. Its runs are kept, but a later experiment
+    takes them only if told to `resume`.
+    """
+
+    def __init__(self, choice: CacheChoice, resume: bool) -> None:
+        if resume and not choice:
+            raise InputError("resuming needs the cache. Give --resume or --no-cache, not both.")
         usual = os.environ.get("DESIM_CACHE") or user_cache_path("desim") / "runs"
         chosen = usual if choice is True else choice
         self._folder = Path(chosen).expanduser().absolute() if chosen else None
+        self._resume = resume
         self._hashed: dict[int, tuple[Any, Any]] = {}
-        self._read: dict[str, str | None] = {}
+        self._afresh: dict[Path, set[Path]] = {}  # folders begun anew, and the entries made since
 
     def place_of(self, setup: Setup) -> Path | None:
         """The folder for its runs; None if they may not be kept."""
         scenario, contender, within = setup
-        dispatcher = contender.digest if contender else "ceiling"
-        if self._folder is None or (contender and not contender.known):
+        if self._folder is None or (contender and not contender.keepable):
             return None
+        home, dispatcher = self._folder, contender.digest if contender else "ceiling"
+        if contender and not contender.built_in:
+            home /= f"own-{_digest([dispatcher, scenario.name])}"
+            if not self._resume and home not in self._afresh:
+                # Or resuming this experiment would mix in the runs of an older one.
+                shutil.rmtree(home, ignore_errors=True)
+                self._afresh[home] = set()
         data = [self._hash(scenario.as_read), self._hash(scenario.ground)]
-        described = [own_digest(), scenario.settings.model_dump_json(), data, dispatcher, within]
-        return self._folder / hashlib.sha256(json.dumps(described).encode()).hexdigest()[:40]
+        settings = scenario.settings.model_dump_json()
+        return home / _digest([versions(), settings, data, dispatcher, within])
 
     def get(self, place: Path | None, seed: int) -> Outcome | None:
         if place is None:
             return None
+        entry = place / f"{seed}.json"
+        if place.parent in self._afresh and entry not in self._afresh[place.parent]:
+            return None
         try:
-            outcome = Outcome(**json.loads((place / f"{seed}.json").read_bytes()))
+            return Outcome(**json.loads(entry.read_bytes()))
         except (OSError, ValueError, TypeError):
             return None
-        for path in outcome.reads.keys() - self._read.keys():
-            self._read[path] = file_digest(path)
-        return outcome if outcome.reads.items() <= self._read.items() else None
 
     def put(self, place: Path | None, seed: int, outcome: Outcome) -> None:
-        if place is None or outcome.error is not None or UNKNOWABLE in outcome.reads:
+        if place is None or outcome.error is not None:
             return
         with suppress(OSError):
             place.mkdir(parents=True, exist_ok=True)
             partial = place / f"{uuid4().hex}.partial"
             partial.write_text(json.dumps(outcome._asdict()))
-            partial.replace(place / f"{seed}.json")
+            entry = partial.replace(place / f"{seed}.json")
+            self._afresh.get(place.parent, set()).add(entry)
 
     def _hash(self, loaded: Any) -> str:
         """Of what was loaded, not of the file, which may have changed since. Variants share it."""
         if id(loaded) not in self._hashed:
             self._hashed[id(loaded)] = loaded, joblib.hash(loaded, "sha1")
         return self._hashed[id(loaded)][1]
+
+
+def _digest(described: list[Any]) -> str:
+    return hashlib.sha256(json.dumps(described).encode()).hexdigest()[:40]

@@ -4,14 +4,13 @@ import io
 import pickle
 import sys
 from contextlib import ExitStack
-from pathlib import Path
 from typing import Any
 
 import cloudpickle
 
 from ..errors import DispatcherError
 from ..registry import name_of
-from .sources import is_installed
+from .user_code import is_installed
 
 
 def snapshot(dispatcher: Any) -> bytes:
@@ -20,7 +19,7 @@ def snapshot(dispatcher: Any) -> bytes:
     with ExitStack() as undo:
         for name, module in list(sys.modules.items()):
             file = getattr(module, "__dict__", {}).get("__file__")
-            ours = not file or name in registered or is_installed(Path(file))
+            ours = not file or name in registered or is_installed(file)
             if not ours and module.__name__ == name:
                 cloudpickle.register_pickle_by_value(module)
                 undo.callback(cloudpickle.unregister_pickle_by_value, module)

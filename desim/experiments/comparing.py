@@ -35,6 +35,7 @@ def compare(
     workers: int | None = None,
     scheduler: Any = None,
     cache: CacheChoice = True,
+    resume: bool = False,
     progress: Progress | None = None,
 ) -> Comparison:
     """Run each dispatcher on the same days. `dispatchers` is a list, or a mapping from labels.
@@ -49,9 +50,9 @@ def compare(
         seed_list(max_seeds, len(named) + 1)
         if len(chosen) < _SMALLEST_PILOT:
             raise InputError(f"precision needs at least {_SMALLEST_PILOT} seeds to start from.")
-    runner = Runner(workers, scheduler, cache, progress)
+    runner = Runner(workers, scheduler, cache, progress, resume)
     scenario = load_scenario(scenario)
-    contenders = {label: pack(dispatcher).checked() for label, dispatcher in named.items()}
+    contenders = {label: pack(dispatcher) for label, dispatcher in named.items()}
     setups = [Setup(scenario, contender) for contender in (*contenders.values(), None)]
     varies = what_varies(scenario)
     found = Comparison(

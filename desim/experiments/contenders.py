@@ -1,34 +1,23 @@
 """A dispatcher packed so that any worker can make a fresh one for each run."""
 
 import hashlib
-import importlib
-import sys
+import os
 import tempfile
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import chdir, contextmanager, nullcontext, suppress
+from contextlib import chdir, contextmanager, nullcontext
 from dataclasses import dataclass, field, replace
-from functools import cache
-from importlib.metadata import entry_points
-from importlib.util import cache_from_source
+from functools import cache, cached_property
 from itertools import count
 from pathlib import Path
 from typing import Any
 
 from ..errors import InputError
-from ..registry import (
-    BUILT_IN,
-    ENTRY_POINT_GROUP,
-    Spec,
-    load_dispatcher,
-    name_of,
-    parse_spec,
-    plugin_names,
-)
+from ..registry import BUILT_IN, Spec, load_dispatcher, name_of, parse_spec
 from .cloning import clone, snapshot
-from .sources import Sources, existing
+from .user_code import files_under, fresh_imports, own_modules
 
 MOST_DISPATCHERS = 100
-_MOST_BYTES = 500_000_000  # of the files that travel with a dispatcher
+_MOST_BYTES = 500_000_000  # of the files that options name
 
 
 @dataclass(frozen=True)
@@ -36,20 +25,21 @@ class Contender:
     name: str
     spec: Spec
     frozen: bytes | None = None  # an object, as it was when the experiment began
-    files: dict[Path, bytes] = field(default_factory=dict)
-    modules: dict[str, Path] = field(default_factory=dict)
+    files: dict[Path, bytes] = field(default_factory=dict)  # likewise
+    imports: tuple[Path, ...] = ()  # the folders that its modules are imported from
+    homes: tuple[Path, ...] = ()  # the folders whose other files it may need
     folder: Path | None = None  # the working folder, if it has files
-    digest: str = ""
-    known: bool = False  # whether the digest covers all that decides what it does
+    keepable: bool = False  # whether `digest` covers its options
 
     @property
     def built_in(self) -> bool:
         return self.frozen is None and self.spec.target in BUILT_IN
 
-    def checked(self) -> "Contender":
-        """Fail now, rather than in every run, if it cannot be loaded."""
-        with self.fresh():
-            return self
+    @cached_property
+    def digest(self) -> str:
+        """Of its options and `files`. A user's code may depend on anything else too."""
+        content = [(path, hashlib.sha256(data).hexdigest()) for path, data in self.files.items()]
+        return hashlib.sha256(repr([self.spec, self.folder, content]).encode()).hexdigest()[:40]
 
     @contextmanager
     def fresh(self) -> Iterator[Any]:
@@ -59,8 +49,11 @@ class Contender:
             return
         here = self if self._on_this_disk() else self._copied()
         inside = chdir(here.folder) if here.folder else nullcontext()
-        with inside, _own_imports(here.modules, here.spec.file):
+        with inside, nullcontext() if self.built_in else fresh_imports(here.imports):
             yield load_dispatcher(self.name, here.spec)
+
+    def for_another_disk(self) -> "Contender":
+        return replace(self, files=files_under(self.homes) | self.files)
 
     def _on_this_disk(self) -> bool:
         same = (path.is_file() and path.read_bytes() == data for path, data in self.files.items())
@@ -74,9 +67,9 @@ class Contender:
         def moved(path: Path) -> Path:
             return root / path.relative_to(path.anchor)
 
-        moved(self.folder).mkdir(parents=True, exist_ok=True)
-        for path, content in self.files.items():
-            if not moved(path).exists():
+        if not root.exists():
+            moved(self.folder).mkdir(parents=True)
+            for path, content in self.for_another_disk().files.items():
                 moved(path).parent.mkdir(parents=True, exist_ok=True)
                 moved(path).write_bytes(content)
         packed = {str(place) for path in self.files for place in (path, *path.parents[:-1])}
@@ -85,50 +78,70 @@ class Contender:
         )
         target, file = self.spec.target, self.spec.file
         target = target.replace(str(file), str(moved(file)), 1) if file else target
-        modules = {name: moved(folder) for name, folder in self.modules.items()}
-        return replace(self, spec=Spec(target, options), modules=modules, folder=moved(self.folder))
+        imports = tuple(map(moved, self.imports))
+        return replace(self, spec=Spec(target, options), imports=imports, folder=moved(self.folder))
 
 
 def pack(dispatcher: Any, options: Mapping[str, Any] | None = None) -> Contender:
-    """`options` are laid over those that the dispatcher is given with."""
+    """`options` are laid over those that the dispatcher is given with.
+
+    It is loaded once, so that a fault shows now rather than in every run.
+    """
     name = name_of(dispatcher)
     if not isinstance(dispatcher, str):
-        return Contender(name, Spec(name, dict(options or {})), snapshot(dispatcher))
-    spec, sources = parse_spec(dispatcher), Sources()
+        contender = Contender(name, Spec(name, dict(options or {})), snapshot(dispatcher))
+        with contender.fresh():
+            return contender
+    spec = parse_spec(dispatcher)
     target, given = spec.target, {**spec.options, **(options or {})}
-    if spec.file is not None:
-        if spec.file.is_file() and not target.endswith(".py"):
-            path = spec.file.resolve()
-            target = f"{path}:{target.rpartition(':')[2]}"
-            sources.add_code(path, path.parent)
-    elif ":" in target:
-        sources.add_module(target.partition(":")[0], Path.cwd())
-    elif target not in BUILT_IN and target in plugin_names():
-        sources.add_module(entry_points(group=ENTRY_POINT_GROUP)[target].module, Path.cwd())
-    sources.add_named(given)
-    spec = Spec(target, _with_texts(given, _in_full))
-    paths = [path for path in sorted(sources.files) if path.is_file()]
-    whole = sum(path.stat().st_size for path in paths) <= _MOST_BYTES
-    files = {path: path.read_bytes() for path in paths if whole or path.suffix == ".py"}
-    _forget_bytecode(files)
-    folder = Path.cwd() if files else None
-    content = [(path, hashlib.sha256(data).hexdigest()) for path, data in files.items()]
-    described = repr([spec, folder, content, sorted(sources.surroundings.items())])
-    digest = hashlib.sha256(described.encode()).hexdigest()
-    known = whole and _is_plain(given)
-    return Contender(name, spec, None, files, sources.modules, folder, digest, known)
+    imports = [Path.cwd()] if ":" in target else []
+    if spec.file is not None and spec.file.is_file() and not target.endswith(".py"):
+        target = f"{spec.file.resolve()}:{target.rpartition(':')[2]}"
+        imports = [spec.file.resolve().parent]
+    contender = Contender(name, Spec(target, _with_texts(given, _in_full)), imports=tuple(imports))
+    with contender.fresh():
+        code = {} if contender.built_in else _files_of(own_modules())
+
+    named = sorted(_named_files(given))
+    whole = sum(path.stat().st_size for path in named) <= _MOST_BYTES
+    files = {path: path.read_bytes() for path in [*code.values(), *(named if whole else [])]}
+    imports += [
+        path.parents[module.count(".") + (path.stem == "__init__")] for module, path in code.items()
+    ]
+    main = contender.spec.file or code.get(target.partition(":")[0])
+    homes = [path.parent for path in code.values() if path == main or path.stem == "__init__"]
+    return replace(
+        contender,
+        files=files,
+        imports=tuple(dict.fromkeys(imports)),
+        homes=tuple(homes),
+        folder=Path.cwd() if files else None,
+        keepable=whole and _is_plain(given),
+    )
 
 
-def _forget_bytecode(paths: Iterable[Path]) -> None:
-    """Python would prefer it to an edit that was made within the same second."""
-    for path in paths:
-        if path.suffix == ".py":
-            with suppress(OSError):
-                Path(cache_from_source(str(path))).unlink()
+def _files_of(modules: Mapping[str, Any]) -> dict[str, Path]:
+    files = {name: getattr(module, "__file__", None) for name, module in modules.items()}
+    return {name: Path(file).resolve() for name, file in files.items() if file}
+
+
+def _named_files(value: Any) -> Iterator[Path]:
+    """The files, and those in the folders, that an option's value names."""
+    if isinstance(value, list | dict):
+        for part in value.values() if isinstance(value, dict) else value:
+            yield from _named_files(part)
+    elif isinstance(value, str) and (path := _existing(value)):
+        yield from filter(Path.is_file, path.rglob("*") if path.is_dir() else [path])
+
+
+def _existing(text: str) -> Path | None:
+    # Unlike Path's methods, these take any text, however long or odd.
+    path = os.path.expanduser(text)  # noqa: PTH111
+    return Path(path).resolve() if text.strip("./~ ") and os.path.exists(path) else None  # noqa: PTH110
 
 
 def _in_full(text: str) -> str:
-    path = existing(text)
+    path = _existing(text)
     return str(path) if path and (text.startswith("~") or Path(text).is_absolute()) else text
 
 
@@ -150,28 +163,6 @@ def _with_texts(value: Any, change: Any) -> Any:
 @cache
 def _scratch() -> tempfile.TemporaryDirectory[str]:
     return tempfile.TemporaryDirectory(prefix="desim-")
-
-
-@contextmanager
-def _own_imports(modules: dict[str, Path], file: Path | None) -> Iterator[None]:
-    """Import these modules anew, and afterwards put back those that had their names."""
-
-    def take_out() -> dict[str, Any]:
-        names = [name for name in list(sys.modules) if name.partition(".")[0] in modules]
-        return {name: sys.modules.pop(name) for name in names}
-
-    if not modules and not file:
-        yield
-        return
-    earlier, path = take_out(), list(sys.path)
-    sys.path[:0] = dict.fromkeys(map(str, modules.values()))
-    importlib.invalidate_caches()
-    try:
-        yield
-    finally:
-        take_out()
-        sys.modules.update(earlier)
-        sys.path[:] = path
 
 
 def labelled(dispatchers: Any) -> dict[str, Any]:

@@ -18,7 +18,6 @@ from ..scenario.scenario import Scenario
 from .ceiling import earliest_deliveries
 from .contenders import Contender, pack
 from .measures import within_key
-from .sources import file_digest, own_digest, users_files, watching_reads
 
 _REHEARSED_CLAIMS = 100
 # Runs share a network's caches and the table of modules, and a Dask worker may have threads.
@@ -35,12 +34,11 @@ class Setup(NamedTuple):
 
 class Outcome(NamedTuple):
     metrics: Metrics
-    reads: dict[str, str | None]  # digests of the files that the dispatcher opened by itself
     error: str | None = None
 
 
 def failed(error: str) -> Outcome:
-    return Outcome({}, {}, error)
+    return Outcome({}, error)
 
 
 def play(scenario: Scenario, contender: Contender, seed: int, name: str | None = None) -> Result:
@@ -52,9 +50,8 @@ def carry_out(setup: Setup, seed: int) -> Outcome:
     scenario, contender, within = setup
     try:
         if contender is None:
-            return Outcome(delivery_metrics(earliest_deliveries(scenario, seed), setup), {})
-        with watching_reads() as opened:
-            result = play(scenario, contender, seed)
+            return Outcome(delivery_metrics(earliest_deliveries(scenario, seed), setup))
+        result = play(scenario, contender, seed)
     except DesimError as error:
         return failed(str(error))
     except (Exception, SystemExit) as error:
@@ -63,14 +60,11 @@ def carry_out(setup: Setup, seed: int) -> Outcome:
     if within:
         times = {name: result.claims[name].to_numpy() for name in ("created", "delivered")}
         metrics = delivery_metrics(times, setup) | metrics
-    unpacked = () if contender.built_in else users_files(opened) - set(map(str, contender.files))
-    return Outcome(metrics, {path: file_digest(path) for path in unpacked})
+    return Outcome(metrics)
 
 
-def carry_out_packed(parcel: bytes, seed: int, digest: str) -> Outcome:
+def carry_out_packed(parcel: bytes, seed: int) -> Outcome:
     with _ONE_AT_A_TIME:
-        if digest != own_digest():
-            return failed("a worker has another version of desim, NumPy, SciPy, Numba or SimPy.")
         return carry_out(_unpack(parcel), seed)
 
 

@@ -1,4 +1,4 @@
-"""Where runs are carried out: this machine's cores, or a Dask cluster."""
+"""Where runs are carried out: what any pool does, and the pool of this machine's cores."""
 
 import gc
 import multiprocessing
@@ -7,18 +7,18 @@ import signal
 import sys
 import threading
 import time
-from collections.abc import Callable
-from concurrent.futures import Future
+from collections.abc import Callable, Collection
+from concurrent.futures import FIRST_COMPLETED, Future, wait
 from typing import Any, Protocol
 
 import cloudpickle
 from joblib.externals.loky import ProcessPoolExecutor
 
-from ..errors import InputError
 from .jobs import Setup, rehearse
 
 _THREAD_LIMITS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
-_CONNECT_SECONDS = 10
+
+Ended = dict[Future[Any], BaseException | None]  # tasks, and their errors
 
 
 class Pool(Protocol):
@@ -26,10 +26,13 @@ class Pool(Protocol):
     def size(self) -> int:
         """How many runs it carries out at once."""
 
-    def share(self, parcel: bytes) -> Any:
-        """What to pass to `submit` in place of a parcel that many tasks need."""
+    def share(self, setup: Setup) -> Any:
+        """What to pass to `submit` for the pickled setup, which many tasks need."""
 
     def submit(self, function: Callable[..., Any], *arguments: Any) -> Future[Any]: ...
+
+    def finished(self, tasks: Collection[Future[Any]]) -> Ended:
+        """Waits for some to end. Those that were lost with their worker have `BrokenExecutor`."""
 
     def close(self) -> None: ...
 
@@ -49,60 +52,17 @@ class Cores:
             start = {"context": multiprocessing.get_context("fork")}
         self._executor = ProcessPoolExecutor(size, initializer=_start_worker, **start)
 
-    def share(self, parcel: bytes) -> bytes:
-        return parcel
+    def share(self, setup: Setup) -> bytes:
+        return cloudpickle.dumps(setup)
 
     def submit(self, function: Callable[..., Any], *arguments: Any) -> Future[Any]:
         return self._executor.submit(function, *arguments)
+
+    def finished(self, tasks: Collection[Future[Any]]) -> Ended:
+        return {task: task.exception() for task in wait(tasks, None, FIRST_COMPLETED).done}
 
     def close(self) -> None:
         self._executor.shutdown(kill_workers=True)
-
-
-class Cluster:
-    """A Dask cluster, by its scheduler's address or by a client."""
-
-    def __init__(self, scheduler: Any, setups: list[Setup]) -> None:
-        self._ours = isinstance(scheduler, str)
-        self._client = _connect(scheduler) if self._ours else scheduler
-        self._executor = self._client.get_executor(pure=False)
-        # One worker compiles, and others on its machine then find the kernels.
-        self.submit(_rehearse_packed, cloudpickle.dumps(setups)).exception()
-
-    @property
-    def size(self) -> int:
-        return max(1, len(self._client.nthreads()))
-
-    def share(self, parcel: bytes) -> Any:
-        # Scattered data dies with the worker that holds it; a task's result can be made again.
-        return self._client.submit(bytes, parcel, pure=False)
-
-    def submit(self, function: Callable[..., Any], *arguments: Any) -> Future[Any]:
-        return self._executor.submit(function, *arguments)
-
-    def close(self) -> None:
-        self._executor.shutdown(wait=False)
-        if self._ours:
-            self._client.close()
-
-
-def _connect(address: str) -> Any:
-    try:
-        from distributed import Client
-    except ImportError:
-        raise InputError("a scheduler needs Dask: pip install 'desim-dispatch[cluster]'.") from None
-    try:
-        client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
-    except (OSError, ValueError) as error:
-        raise InputError(
-            f"scheduler: no Dask scheduler answers at '{address}' ({error}). "
-            "Give the address that `dask scheduler` prints."
-        ) from None
-    return client
-
-
-def _rehearse_packed(parcel: bytes) -> None:
-    rehearse(cloudpickle.loads(parcel))
 
 
 def _start_worker() -> None:

@@ -2,19 +2,18 @@
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
+from concurrent.futures import BrokenExecutor, Future
 from itertools import islice
 from typing import Any, NamedTuple, Self
 
-import cloudpickle
 import joblib
 import numpy as np
 
 from ..errors import InputError
 from .cache import Cache, CacheChoice
+from .cluster import Cluster
 from .jobs import Outcome, Setup, carry_out, carry_out_packed, failed
-from .pools import Cluster, Cores, Pool
-from .sources import own_digest
+from .pools import Cores, Pool
 
 MOST_RUNS = 250_000
 MOST_WORKERS = 1024
@@ -53,13 +52,14 @@ class Runner:
         scheduler: Any = None,
         cache: CacheChoice = True,
         progress: Progress | None = None,
+        resume: bool = False,
     ) -> None:
         if workers is not None and scheduler is not None:
             raise InputError("give workers or a scheduler, not both: a cluster has its own.")
         if workers is not None and not (isinstance(workers, int) and 1 <= workers <= MOST_WORKERS):
             raise InputError(f"workers: {workers!r} should be from 1 to {MOST_WORKERS}.")
         self._workers, self._scheduler = workers, scheduler
-        self._cache, self._progress = Cache(cache), progress
+        self._cache, self._progress = Cache(cache, resume), progress
         self._pool: Pool | None = None
         self.asked = self.finished = self.reused = 0
 
@@ -115,21 +115,18 @@ class Runner:
         pool = self._pool = self._pool or self._open_pool(setups, runs, cores)
         under_way: dict[Future[Any], Run] = {}
         lost: list[Run] = []
-        packed, parcel, room = -1, None, pool.size * ahead
+        packed, parcel = -1, None
         while under_way or (runs and not lost):
-            while runs and not lost and len(under_way) < room:
+            while runs and not lost and len(under_way) < pool.size * ahead:
                 run = runs.popleft()
                 if run.setup != packed:
-                    packed, parcel = run.setup, pool.share(cloudpickle.dumps(setups[run.setup]))
-                    room = pool.size * ahead
+                    packed, parcel = run.setup, pool.share(setups[run.setup])
                 try:
-                    under_way[pool.submit(carry_out_packed, parcel, run.seed, own_digest())] = run
+                    under_way[pool.submit(carry_out_packed, parcel, run.seed)] = run
                 except BrokenExecutor:
                     lost.append(run)
-            for future in wait(under_way, return_when=FIRST_COMPLETED).done:
-                if future.cancelled():
-                    raise InputError("the cluster has gone. Run this again to go on from here.")
-                run, error = under_way.pop(future), future.exception()
+            for future, error in pool.finished(under_way).items():
+                run = under_way.pop(future)
                 if isinstance(error, BrokenExecutor):
                     lost.append(run)
                 else:

@@ -51,6 +51,7 @@ def size(
     workers: int | None = None,
     scheduler: Any = None,
     cache: CacheChoice = True,
+    resume: bool = False,
     progress: Progress | None = None,
 ) -> Sizing:
     """The smallest constant fleet, and a shift plan by hour, whose average day meets `target`.
@@ -65,7 +66,7 @@ def size(
     days = seed_list(seeds, _USUAL_TRIALS)
     if max_couriers is not None and not 1 <= max_couriers <= MOST_COURIERS:
         raise InputError(f"max_couriers: {max_couriers} should be from 1 to {MOST_COURIERS:,}.")
-    runner, contender = Runner(workers, scheduler, cache, progress), pack(dispatcher).checked()
+    runner, contender = Runner(workers, scheduler, cache, progress, resume), pack(dispatcher)
     fleets = Fleets(load_scenario(scenario))
     base, risk = fleets.base, 1 - confidence
     within = tuple(sorted({each.within for each in targets if each.within is not None}))

@@ -31,6 +31,7 @@ def sweep(
     workers: int | None = None,
     scheduler: Any = None,
     cache: CacheChoice = True,
+    resume: bool = False,
     progress: Progress | None = None,
 ) -> Sweep:
     """Run each dispatcher at each point of the grid, on the same seeds.
@@ -45,7 +46,7 @@ def sweep(
         raise InputError(f"{section} is a whole section. Vary a key in it: {section}.KEY.")
     named = labelled(dispatchers)
     chosen = seed_list(seeds, len(points) * len(named))
-    runner = Runner(workers, scheduler, cache, progress)
+    runner = Runner(workers, scheduler, cache, progress, resume)
     scenario = load_scenario(scenario)
     cells, setups = _prepare(scenario, points, named)
 
@@ -90,7 +91,7 @@ def _prepare(
                 variants[repr(keys)] = latest, what_varies(latest)
             for label, dispatcher in named.items():
                 if (label, repr(options)) not in contenders:
-                    contenders[label, repr(options)] = pack(dispatcher, options).checked()
+                    contenders[label, repr(options)] = pack(dispatcher, options)
         except DesimError as error:
             where = ", ".join(f"{key}={value}" for key, value in point.items())
             raise type(error)(f"at {where}: {error}") from error.__cause__

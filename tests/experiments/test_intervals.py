@@ -59,7 +59,7 @@ def test_compare_covers_a_known_difference(town, monkeypatch, precision):
     def run(self, setups, seeds):
         days = [np.random.default_rng(seed).normal(size=3) for seed in seeds]
         rates = [[0.5 + 0.03 * at + 0.1 * d[2] + 0.03 * d[at] for d in days] for at in range(3)]
-        return [[Outcome({"completion_rate": rate}, {}) for rate in row] for row in rates]
+        return [[Outcome({"completion_rate": rate}) for rate in row] for row in rates]
 
     monkeypatch.setattr(comparing.Runner, "run", run)
     trials, hits = 400, 0

@@ -1,13 +1,17 @@
-"""A run is reused only while everything that decides it is unchanged."""
+"""A run is reused only while all that decides it is known to be unchanged, or on request."""
 
 import json
 import os
+import sys
 from pathlib import Path
 
 import networkx as nx
 import pytest
+from small import ROOT
+from typer.testing import CliRunner
 
 import desim
+from desim.cli import app
 from desim.experiments import cache, runner
 
 LATE = """
@@ -54,48 +58,103 @@ def test_only_new_seeds_are_run_and_the_cache_is_json(town, made):
     assert desim.compare("town.toml", "greedy", 5, workers=1) == second
 
 
+ELSEWHERE = "import sys; sys.path.insert(0, 'lib'); import helper"
+IF_THERE = "int(open('start').read()) if __import__('os').path.exists('start') else 0"
+
+
 @pytest.mark.parametrize(
-    ("imports", "start", "options", "file", "text"),
+    ("imports", "start", "file", "text"),
     [
-        ("import helper", "helper.START", "", "own/helper.py", "START = {}"),
-        ("from kit import a", "a.START", "", "own/kit/b.py", "START = {}"),
-        ("", "__import__('helper').START", "", "own/helper.py", "START = {}"),
-        ("", "int(open(weights).read())", ":weights=w.dat", "w.dat", "{}"),
-        ("", "int(open(weights + '/w').read())", ":weights=model", "model/w", "{}"),
-        ("", "int(open(__file__[:-7] + 'start').read())", "", "own/start", "{}"),
+        ("import helper", "helper.START", "own/helper.py", "START = {}"),
+        (ELSEWHERE, "helper.START", "lib/helper.py", "START = {}"),
+        ("from kit import a", "a.START", "own/kit/b.py", "START = {}"),
+        ("from importlib import *", "import_module('kit.b').START", "own/kit/b.py", "START = {}"),
+        ("", IF_THERE, "start", "{}"),
     ],
 )
-def test_a_changed_file_is_noticed(town, write, made, imports, start, options, file, text):
+def test_a_users_code_runs_as_it_is_now(town, write, monkeypatch, imports, start, file, text):
+    monkeypatch.setattr(sys, "dont_write_bytecode", False)
     write("own/late.py", LATE.format(imports, start))
     write("own/kit/a.py", "from .b import START")
-    rates = []
-    for value in (1000, 1000, 5000):
+    if file == "start":
+        assert rate(town, "own/late.py:Late") == rate(town, "greedy")
+    for value in (1000, 5000):
         write(file, text.format(value))
         os.utime(file, (1e9, 1e9))
-        rates.append(rate(town, f"own/late.py:Late{options}"))
-    assert rates[0] == rates[1] > rates[2]
-    assert len(made) == 2
+        write("plain.py", LATE.format("", value))
+        assert rate(town, "own/late.py:Late") == rate(town, "plain.py:Late", cache=False)
 
 
-def test_changed_code_variables_and_listings_are_noticed(town, write, monkeypatch):
-    write("flags/a", "")
-    write("late.py", LATE.format("import os", "int(os.environ['T']) * len(os.listdir('flags'))"))
+def test_a_module_that_the_caller_imported_is_read_anew_and_put_back(town, write, monkeypatch):
+    write("tardy.py", LATE.format("", 0))
+    monkeypatch.setattr(sys, "dont_write_bytecode", True)
     monkeypatch.syspath_prepend(".")
-    monkeypatch.setenv("T", "1000")
-    rates = [rate(town, "late:Late")]
-    monkeypatch.setenv("T", "2000")
-    rates.append(rate(town, "late:Late"))
-    write("flags/b", "")
-    rates.append(rate(town, "late:Late"))
-    write("late.py", LATE.format("", "9000"))
-    assert rates[0] > rates[1] > rates[2] > rate(town, "late:Late") == 0
+    monkeypatch.setitem(sys.modules, "tardy", imported := __import__("tardy"))
+    write("tardy.py", LATE.format("", 9000))
+    assert rate(town, "tardy:Late") == 0
+    assert sys.modules["tardy"] is imported
 
 
-def test_what_cannot_be_known_is_never_kept(town, write, made):
-    write("late.py", LATE.format("import subprocess", "int(subprocess.getoutput('echo 0'))"))
-    for dispatcher in ("late.py:Late", lambda gamble: desim.Assignment()):
-        assert rate(town, dispatcher) == rate(town, dispatcher)
-    assert len(made) == 4
+def test_an_edit_during_an_experiment_does_not_reach_its_runs(town, write):
+    write("late.py", LATE.format("import helper", f"helper.START + ({IF_THERE})"))
+    write("helper.py", "START = 1000")
+    write("plain.py", LATE.format("", 1000))
+    edited = rate(town, "late.py:Late", progress=lambda *_: write("helper.py", "START = 9000"))
+    assert edited == rate(town, "plain.py:Late") > 0
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "compare town.toml",
+        "sweep town.toml --vary couriers.count=3,4",
+        "size town.toml --target CR>=0.5 --no-plan",
+    ],
+)
+def test_a_users_runs_are_reused_only_on_resume(town, write, made, command):
+    def runs_made(more=""):
+        made.clear()
+        words = f"{command} -d late.py:Late --seeds 2 --workers 1 {more}".split()
+        return CliRunner().invoke(app, words, catch_exceptions=False).stdout, len(made)
+
+    write("late.py", LATE.format("", 0))
+    printed, count = runs_made()
+    assert count >= 2
+    assert [runs_made(), runs_made("--resume")] == [(printed, count), (printed, 0)]
+    write("late.py", LATE.format("", 1))
+    assert runs_made("--resume")[1] >= 2
+
+
+def test_resuming_goes_on_from_the_latest_start_only(town, write, made):
+    def interrupt(done, asked):
+        if asked - done == 3:
+            raise KeyboardInterrupt
+
+    write("late.py", LATE.format("", IF_THERE))
+    desim.compare(town, "late.py:Late", 5, workers=1)
+    write("start", "9000")
+    with pytest.raises(KeyboardInterrupt):
+        desim.compare(town, "late.py:Late", 5, workers=1, progress=interrupt)
+    made.clear()
+    resumed = desim.compare(town, "late.py:Late", 5, workers=1, resume=True)
+    assert resumed.series("late.py:Late", "delivered").tolist() == [0] * 5
+    assert made == [2, 3, 4]
+
+
+def test_an_object_is_never_kept_and_resuming_needs_the_cache(town, made):
+    for _ in range(2):
+        rate(town, lambda gamble: desim.Assignment(), resume=True)
+    assert len(made) == 2
+    with pytest.raises(desim.InputError, match="not both"):
+        rate(town, "greedy", resume=True, cache=False)
+
+
+def test_a_changed_file_of_a_built_in_dispatcher_is_noticed(town, write, made):
+    table = (ROOT / "dispatchers" / "tabular" / "zone-value.json").read_text()
+    for text in (table, table, table + "\n"):
+        write("table.json", text)
+        rate(town, "zone-value:table=table.json")
+    assert len(made) == 2
 
 
 def test_changed_settings_tables_networks_and_desim_are_noticed(write, made, monkeypatch):
@@ -114,7 +173,7 @@ def test_changed_settings_tables_networks_and_desim_are_noticed(write, made, mon
 
     assert [seconds(), seconds(), len(made)] == [500, 500, 1]
     assert [seconds(length=200), seconds(created=10), seconds(speed="2m/s")] == [1000, 520, 250]
-    monkeypatch.setattr(cache, "own_digest", lambda: "another desim")
+    monkeypatch.setattr(cache, "versions", lambda: {"desim": "another"})
     assert [seconds(), len(made)] == [500, 5]
 
 

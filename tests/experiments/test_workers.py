@@ -6,6 +6,7 @@ import signal
 import subprocess
 import sys
 import time
+from contextlib import closing
 from pathlib import Path
 
 import pandas as pd
@@ -13,6 +14,9 @@ import pytest
 
 import desim
 from desim.dispatchers.greedy import Greedy
+from desim.experiments.cluster import Cluster
+from desim.experiments.contenders import pack
+from desim.experiments.jobs import Setup, carry_out_packed
 
 TICKS_SEEN = []
 TIRING = """
@@ -86,6 +90,68 @@ def test_workers_need_none_of_the_files(town, own, write, cluster):
     )
     assert not Path("own").exists()
     assert found == expected
+
+
+def test_code_and_data_beside_a_dispatcher_reach_workers_and_hidden_files_do_not(
+    town, write, cluster
+):
+    beside = """
+    import importlib, pathlib, desim
+
+    def dispatch(gamble):
+        home = pathlib.Path(__file__).parent
+        assert not (home / ".secret.json").exists()
+        sign = importlib.import_module("rules.v1").SIGN * int((home / "data/sign.txt").read_text())
+        return gamble.match(sign * gamble.distances())
+    """
+    write("own/beside.py", beside)
+    write("own/rules/v1.py", "SIGN = 1")
+    write("own/data/sign.txt", "-1")
+    write("own/.secret.json", "")
+    contender = pack("own/beside.py:dispatch").for_another_disk()
+    shutil.rmtree("own")
+    with closing(Cluster(cluster.scheduler_address, [Setup(town, None)])) as pool:
+        outcome = pool.submit(carry_out_packed, pool.share(Setup(town, contender)), 0).result()
+    nearest = desim.simulate(town, lambda gamble: gamble.match(-gamble.distances()))
+    assert outcome == (nearest.metrics, None)
+
+
+@pytest.mark.parametrize("told", ["NumPy 1.0 instead of", "another desim"])
+def test_a_worker_of_another_version_is_named_and_avoided(town, cluster, caplog, told):
+    def age():
+        from desim.experiments import jobs, versions
+
+        jobs.as_it_was = jobs.carry_out, versions.versions
+        jobs.carry_out, theirs = None, versions.versions() | {"NumPy": "1.0"}
+        versions.versions = lambda: theirs
+        if told == "another desim":
+            del versions.versions
+
+    def renew():
+        from desim.experiments import jobs, versions
+
+        jobs.carry_out, versions.versions = jobs.as_it_was
+
+    with cluster.get_client() as client:
+        old, other = sorted(client.nthreads())
+        client.run(age, workers=[old])
+        found = desim.compare(town, "greedy", 30, scheduler=client, cache=False)
+        client.run(age, workers=[other])
+        with pytest.raises(desim.InputError, match=f"no worker .* {old} has {told}"):
+            desim.compare(town, "greedy", 2, scheduler=client, cache=False)
+        client.run(renew)
+    assert found == desim.compare(town, "greedy", 30, workers=1)
+    (warning,) = (record.message for record in caplog.records if record.name == "desim")
+    assert old in warning and told in warning
+
+
+def test_runs_go_on_when_every_dask_worker_is_replaced(town, cluster):
+    def strike(done, asked):
+        for worker in cluster.workers.values() if done == 5 else ():
+            os.kill(worker.pid, signal.SIGKILL)
+
+    found = desim.compare(town, "greedy", 9, scheduler=cluster.scheduler_address, progress=strike)
+    assert found == desim.compare(town, "greedy", 9, workers=1, cache=False)
 
 
 def test_losing_a_dask_worker_loses_no_result(town, cluster):
