@@ -12,7 +12,7 @@ from .settings import LAST_DAY_NUMBER, LogSettings
 from .table import Table, is_blank
 
 _HALF_A_YEAR = 183 * DAY
-_WEEKDAYS = "['mon', 'tue', 'wed', 'thu', 'fri', 'sat', 'sun']"
+WEEKDAYS = ["mon", "tue", "wed", "thu", "fri", "sat", "sun"]
 
 
 def is_weekday(header: str) -> bool:
@@ -21,15 +21,22 @@ def is_weekday(header: str) -> bool:
 
 def day_text(table: Table, positions: list[int]) -> str:
     """SQL for the day that these columns give together; empty where they do not."""
-    parts = [table.cells.text(position) for position in positions]
+    parts = [_as_number(table.cells.text(position)) for position in positions]
     if len(parts) == 2 and is_weekday(table.cells.headers[positions[1]]):
         # The 9th is another day when it is a Monday than when it is a Friday.
-        day, named = f"try_cast({parts[0]} as int)", f"lower({parts[1]})[:3]"
-        weekday = f"coalesce(try_cast({parts[1]} as int), list_position({_WEEKDAYS}, {named}))"
+        day, weekday = (f"try_cast({part} as smallint)::int" for part in parts)
         return f"coalesce((100 * (1 + ({weekday} + 35 - {day}) % 7) + {day})::varchar, '')"
     blank = " or ".join(map(is_blank, parts))
     joined = f"concat_ws('-', {', '.join(parts)})"
     return f"if({blank}, '', regexp_replace({joined}, '[ T]00:00(:00)?$', ''))"
+
+
+def _as_number(text: str) -> str:
+    """SQL that makes 4 of "Thursday", and of the "4.0" that pandas writes beside a blank."""
+    weekday = f"list_position({WEEKDAYS}, lower({text})[:3])::varchar"
+    is_word = f"regexp_full_match({text}, '[A-Za-z]+')"
+    whole = rf"regexp_replace({text}, '^(\d+)\.0+$', '\1')"
+    return f"coalesce(if({is_word}, {weekday}, {whole}), {text})"
 
 
 def are_numbered(days: list[str]) -> bool:

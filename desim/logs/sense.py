@@ -78,10 +78,15 @@ def _trips(read: Tables, table: "Table", claims: Columns) -> Iterator[Doubt]:
 
 def _span(read: Tables, table: "Table", claims: Columns) -> Iterator[Doubt]:
     span, is_ours = np.ptp(claims["created"]), plain(table.header("created")) == "created"
-    if 0 < span < _SHORTEST_SPAN and len(claims["created"]) > 2 and not is_ours:
+    # Hours or minutes of the day, and times written as 1745, all stay below 2400.
+    has_unit = read.clock is not None or table.settings.time_unit
+    may_be_minutes = not has_unit and claims["created"].max() <= 2400
+    is_short = span < _SHORTEST_SPAN or may_be_minutes
+    if is_short and span > 0 and len(claims["created"]) > 2 and not is_ours:
         yield Doubt(
-            f"all claims are created within {span:.3g} s, so {table.label('created')} may be no "
-            "time, or not in seconds. Set claims.columns.created, or claims.time_unit.",
+            f"all claims are created within {span:.4g} s, so {table.label('created')} may be no "
+            'time, or not in seconds. Set claims.time_unit to "s", "min" or "h", or name another '
+            "column as claims.columns.created.",
             ("claims.columns.created", "claims.time_unit"),
         )
 
@@ -93,7 +98,7 @@ def _days(read: Tables, table: "Table", claims: Columns) -> Iterator[Doubt]:
         yield Doubt(
             f"claims are placed by their clock time alone, though there is a column '{days[0]}'. "
             f'If they are of several days, set claims.columns.created to ["{days[0]}", '
-            f'"{table.header("created")}"].',
+            f'"{table.header("created")}"]; if not, list it in claims.ignore.',
             ("claims.columns.created",),
         )
 

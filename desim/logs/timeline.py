@@ -16,6 +16,7 @@ from .table import Table
 from .values import end_shifts
 from .zones import as_written_in, instant_of, offsets_in, utc_offsets, wall_seconds
 
+_USUAL_SHIFT = 8 * HOUR  # only to tell which night a shift without an end belongs to
 _UNDATED = np.array([7 * DAY])  # The day given to clock times; a shift may begin the day before.
 
 
@@ -23,7 +24,7 @@ class Timeline:
     """Fills in each table's time columns. Until `start_at_zero`, times are seconds from 1970."""
 
     def __init__(self, tables: list[Table], log: LogSettings, shift: float | None) -> None:
-        self._log = log
+        self._log, self._shift = log, shift
         self._stamps = {table: as_written_in(table, read_stamps(table, log)) for table in tables}
         firsts = {table: stamps[table.fields.times[0]] for table, stamps in self._stamps.items()}
         self._firsts = {t: first for t, first in firsts.items() if np.isfinite(first.values).any()}
@@ -122,7 +123,8 @@ class Timeline:
                     f"{table.name} gives shifts as clock times, but the claims span several days. "
                     "Choose one with log.day, or add dates to the shifts."
                 )
-            claims, ends = self._timed[0], self._stamps[table]["end"]
+            usual_ends = Stamps("clock", (values + (self._shift or _USUAL_SHIFT)) % DAY)
+            claims, ends = self._timed[0], self._stamps[table].get("end", usual_ends)
             if claims is not table and ends.kind == "clock" and not self._log.day_starts:
                 created = self._wall(Stamps("epoch", claims.columns["created"], 0.0)) - self._day
                 if self._firsts[claims].kind == "clock" or self._chosen is None:

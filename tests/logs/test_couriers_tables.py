@@ -78,6 +78,12 @@ def test_shifts_without_an_end_go_on_or_take_a_length(tmp_path):
     assert desim.load_scenario(run).day().couriers["end"].tolist() == [7.5 * 3600]
 
 
+def test_clock_times_without_an_end_share_the_night_with_the_claims():
+    claims = [claim(time, 0, 5) for time in ("22:00", "23:30", "02:00")]
+    couriers = [{"start": time, "x": 0, "y": 0} for time in ("21:00", "00:30")]
+    assert scenario(claims, couriers).day().couriers["start"].tolist() == [0, 3.5 * 3600]
+
+
 @pytest.mark.parametrize(
     ("row", "overrides", "message"),
     [

@@ -57,6 +57,11 @@ def test_a_log_of_offers_gives_its_orders_with_their_times(tmp_path, scale):
     assert trips(tables) == pytest.approx([1878] * 4, abs=2)
 
 
+def test_a_row_without_an_id_does_not_hide_the_repeats(tmp_path):
+    tables = propose(tmp_path, offers().to_csv(index=False).replace("\n73,", "\n,")).tables
+    assert (tables.claims["id"].tolist(), tables.skipped["row"]) == (["70", "71", "72"], [7])
+
+
 def test_offers_that_differ_in_time_need_a_choice(tmp_path):
     log = offers().assign(platform_order_time=lambda log: log.platform_order_time + log.trip_id)
     with pytest.raises(desim.InputError, match=r"claims\.one_per_id.*claims\.where"):
@@ -87,6 +92,7 @@ def test_projected_places_are_not_taken_for_metres(tmp_path):
     ("headers", "day", "keys"),
     [
         ("Booked - Day of Month", "{}", {}),
+        ("day", "{}.0", {}),
         ("dt", "202403{:02}", {}),
         ("year,month,day", "2024,3,{}", {}),
         ("month,day", "3,{}", {"log__year": 2024}),
@@ -100,8 +106,10 @@ def test_a_clock_time_gets_its_day(tmp_path, headers, day, keys):
     assert (claims["created"] / 60).tolist() == [605, 660]
 
 
-def test_a_day_that_cannot_be_used_stops_the_proposal(tmp_path):
+def test_weekdays_are_days_and_what_is_no_day_stops_the_proposal(tmp_path):
     log = f"Day,Booked,{PLACES}\nMon,10:00,0,0,500,0\nTue,11:00,0,0,500,0"
+    assert propose(tmp_path, log).tables.claims["created"].tolist() == [0, 25 * 3600]
+    log = log.replace("Mon", "Lunes").replace("Tue", "Martes")
     with pytest.raises(desim.InputError, match="clock time alone"):
         propose(tmp_path, log)
 
@@ -112,6 +120,27 @@ def test_a_node_number_is_no_time(tmp_path):
     assert propose(tmp_path, log).tables.claims["created"].tolist() == [100, 1900, 3700]
     with pytest.raises(desim.InputError, match=r"within 2 s.*claims\.columns\.created"):
         propose(tmp_path, log.drop(columns="rq_time"))
+
+
+def test_minutes_of_the_day_are_not_taken_for_seconds(tmp_path):
+    log = f"order_time,{PLACES}\n" + "".join(f"{m},0,0,500,0\n" for m in (600, 660, 1200))
+    with pytest.raises(desim.InputError, match=r"claims\.time_unit"):
+        propose(tmp_path, log)
+    assert propose(tmp_path, log, claims__time_unit="min").tables.claims["created"][0] == 36_000
+
+
+def test_a_customers_own_dates_and_an_elapsed_time_are_told_from_the_orders(tmp_path):
+    log = f"user_created_at,created_at,prep_time,{PLACES}\n"
+    log += "2021-03-05 10:00,2024-03-05 11:40,00:12:00,0,0,500,0"
+    tables = propose(tmp_path, log).tables
+    assert (tables.started, tables.claims["ready"]) == ("2024-03-05T11:40:00", [720])
+
+
+def test_a_long_shift_in_another_language_keeps_its_start_and_end(tmp_path):
+    (tmp_path / "log.csv").write_text(f"created,{PLACES}\n10:00,0,0,500,0")
+    (tmp_path / "shifts.csv").write_text("von,bis,x,y\n06:00,23:00,0,0")
+    couriers = desim.propose(tmp_path / "log.csv", tmp_path / "shifts.csv").tables.couriers
+    assert couriers["end"] - couriers["start"] == [17 * 3600]
 
 
 def test_the_customers_door_is_not_the_source(tmp_path):

@@ -139,7 +139,8 @@ def _map_columns(proposal: Proposal) -> None:
         spec = getattr(settings, fields.section)
         if spec.file:
             layout = TableFile(**{key: getattr(spec, key) for key in TableFile.model_fields})
-            guess = guess_table(Path(spec.file).expanduser(), fields, layout)
+            has_shift = settings.couriers.shift is not None
+            guess = guess_table(Path(spec.file).expanduser(), fields, layout, has_shift)
             proposal.keys[fields.section] |= guess.keys
             proposal.keys["log"] = guess.log | proposal.keys.get("log", {})
             proposal.notes += guess.notes

@@ -13,9 +13,12 @@ from .profiles import Profile, profile_columns
 class Choices:
     """It starts with what the user stated, and the headers that are our own names."""
 
-    def __init__(self, cells: Cells, fields: Fields, given: TableFile) -> None:
+    def __init__(self, cells: Cells, fields: Fields, given: TableFile, has_shift: bool) -> None:
         self.cells, self.fields, self.given = cells, fields, given
+        self.has_shift = has_shift  # the user states how long shifts last
         self.columns = profile_columns(cells)
+        if not self.columns[0].cells:
+            raise InputError(f"{cells.name} has no rows to go by. Export it again.")
         self.stated = mapped_columns(cells.headers, cells.name, fields, given)
         self.chosen = {ours: [self.columns[i] for i in at] for ours, at in self.stated.items()}
         self.ignored = list(given.ignore or [])

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ..cells import open_cells
-from ..fields import Fields, lookalike
+from ..fields import Fields, lookalike, plain
 from ..quantities import unit_in_header
 from ..settings import TableFile
 from .choices import Choices
@@ -24,9 +24,11 @@ class Guess(NamedTuple):
     unused: list[str]
 
 
-def guess_table(source: "Path | pd.DataFrame", fields: Fields, given: TableFile) -> Guess:
+def guess_table(
+    source: "Path | pd.DataFrame", fields: Fields, given: TableFile, has_shift: bool
+) -> Guess:
     with open_cells(source, given, fields.section) as cells:
-        choices = Choices(cells, fields, given)
+        choices = Choices(cells, fields, given, has_shift)
         guess_places(choices)
         guess_times(choices)
         (_guess_durations if fields.section == "claims" else _guess_vehicles)(choices)
@@ -39,7 +41,9 @@ def guess_table(source: "Path | pd.DataFrame", fields: Fields, given: TableFile)
         for ours in fields.names
         if ours in choices.chosen
     }
-    return Guess(keys, choices.log, choices.notes, [c.header for c in choices.free if c.header])
+    filtered = {"", *map(plain, [*(given.where or ()), *(given.unless or ())])}
+    unused = [column.header for column in choices.free if plain(column.header) not in filtered]
+    return Guess(keys, choices.log, choices.notes, unused)
 
 
 def _guess_vehicles(choices: Choices) -> None:

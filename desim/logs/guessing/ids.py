@@ -24,12 +24,13 @@ def guess_id(choices: Choices) -> None:
     unique, unfit = [], []
     for column in candidates:
         rows, ids, blanks = choices.cells.one(
-            f"select count(*), count(distinct {(text := choices.cells.text(column.position))}), "
-            f"count(*) filter ({text} = '') from cells where form = 0"
+            f"select count(id), count(distinct id), count(*) - count(id) from (select "
+            f"nullif({choices.cells.text(column.position)}, '') as id from cells where form = 0)"
         )
+        few_blanks = blanks <= 1 + rows / 100  # Their rows will be listed as bad.
         if ids == rows and not blanks:
             unique.append(column)
-        elif not blanks and _one_row_each(choices, column, rows - ids, others):
+        elif ids < rows and few_blanks and _one_row_each(choices, column, rows - ids, others):
             choices.chosen["id"] = [column]
             return
         else:
@@ -50,8 +51,8 @@ def _one_row_each(choices: Choices, column: Profile, repeats: int, others: list[
 
     def repeats_with(columns: list[Profile]) -> int:
         texts = ", ".join(choices.cells.text(c.position) for c in [column, *columns])
-        query = f"select count(*) - count(distinct hash({texts})) from cells where form = 0"
-        return choices.cells.one(query)[0]
+        rows = f"cells where form = 0 and {choices.cells.text(column.position)} <> ''"
+        return choices.cells.one(f"select count(*) - count(distinct hash({texts})) from {rows}")[0]
 
     if repeats_with(others) == repeats:
         choices.keys["one_per_id"] = "first"

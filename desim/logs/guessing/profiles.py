@@ -7,9 +7,9 @@ from typing import Literal
 
 import numpy as np
 
-from ...units import DAY
 from ..cells import Cells
 from ..dates import LEAP_YEAR, ORDERS, parse_date, parse_hour
+from ..days import WEEKDAYS
 from ..fields import says, words_of
 from ..table import is_blank
 
@@ -49,21 +49,26 @@ class Profile:
 
     @property
     def is_count(self) -> bool:
-        return self.kind == "number" and all(map(str.isdecimal, filter(None, self.cells)))
+        return self.kind == "number" and not np.any((self.values % 1 > 0) | (self.values < 0))
+
+    @property
+    def names_weekdays(self) -> bool:
+        return any(self.cells) and {cell[:3].lower() for cell in self.cells} <= {*WEEKDAYS, ""}
 
     @cached_property
     def values(self) -> np.ndarray:
-        return np.array([_number(cell) for cell in self.cells])
+        numbers = np.array([_number(cell) for cell in self.cells])
+        return np.where(np.isinf(numbers), np.nan, numbers)
 
     @cached_property
     def seconds(self) -> np.ndarray:
-        """Of a time. Written ones count from their midnight."""
+        """Of a time: from 1970, or for a clock time from midnight."""
         if not self.is_numeric:
-            return np.array([_time_of_day(cell[:80]) for cell in self.cells])
+            return np.array([_written_seconds(cell[:80]) for cell in self.cells])
         if self.kind != "stamp":
             return self.values
         per_second = 1000.0 ** round(np.log10(self.typical / 1e9) / 3)
-        return np.where(self.values > 0, self.values / per_second % DAY, np.nan)
+        return np.where(self.values > 0, self.values / per_second, np.nan)
 
 
 def profile_columns(cells: Cells) -> list[Profile]:
@@ -82,11 +87,13 @@ def typical_gap(gaps: np.ndarray) -> float:
     return float(np.median(known)) if len(known) else np.nan
 
 
-def _time_of_day(cell: str) -> float:
+def _written_seconds(cell: str) -> float:
     if not (match := _MINUTES.search(cell)):
         return np.nan
     hour = parse_hour(_MINUTES.sub(":", cell, count=1))
-    return hour.seconds + int(match[1]) * 60 + int(match[2] or 0)
+    days = (parse_date(hour.date, order, True, LEAP_YEAR) for order in ORDERS)
+    day = next(filter(np.isfinite, days), np.nan) if hour.date else 0.0
+    return day + hour.seconds - np.nan_to_num(hour.offset) + int(match[1]) * 60 + int(match[2] or 0)
 
 
 def _kind(sample: list[str]) -> tuple[Kind, float]:

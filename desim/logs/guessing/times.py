@@ -1,8 +1,7 @@
 """Which columns hold the times."""
 
-import numpy as np
 
-from ...units import DAY
+from ...units import DAY, HOUR
 from ..days import is_weekday
 from ..fields import END_WORDS, plain
 from ..quantities import unit_in_header
@@ -21,6 +20,8 @@ _WORDS = {
 _NOT_CREATION = (
     "ready promis expected estimat due deadline drop delivered end finish arriv cancel updat"
 )
+_OTHERS = "user customer account restaurant store courier driver rider"
+_SHORTLY = 3 * HOUR
 # A bare number is a time if its header says so; `start` may as well be a place's number.
 _TIME_WORDS = ("time at ts timestamp s sec seconds min minutes creat ready", "start end")
 
@@ -37,6 +38,7 @@ def guess_times(choices: Choices) -> None:
     if column.kind == "number" and (unit := unit_in_header(column.header)):
         choices.keys["time_unit"] = unit
     if first == "created":
+        _guess_elapsed_preparation(choices, column)
         _offer_the_rest(choices, column)
 
 
@@ -50,12 +52,17 @@ def _bare(columns: list[Profile]) -> list[Profile]:
 
 
 def _lag(column: Profile, after: Profile) -> float:
-    """By how many seconds a time typically follows another. Only their times of day count."""
-    return typical_gap((column.seconds - after.seconds + DAY / 2) % DAY - DAY / 2)
+    """By how many seconds a time typically follows another."""
+    lags = column.seconds - after.seconds
+    if "clock" in (column.kind, after.kind):
+        lags = (lags + DAY / 2) % DAY - DAY / 2
+    return typical_gap(lags)
 
 
 def _earliest(columns: list[Profile]) -> list[Profile]:
-    return sorted(columns, key=lambda column: np.nan_to_num(_lag(column, columns[0])))
+    """The first, or one that comes shortly before it: far earlier times are of something else."""
+    lags = {column: _lag(column, columns[0]) for column in columns}
+    return sorted(columns, key=lambda c: lags[c] if -_SHORTLY < lags[c] < 0 else 0)
 
 
 def _guess_first(choices: Choices, ours: str) -> None:
@@ -64,9 +71,11 @@ def _guess_first(choices: Choices, ours: str) -> None:
     for words in _WORDS[ours]:
         # An order is placed before anything else happens to it.
         named = _earliest([column for column in candidates if column.says(words)])
+        if ours == "created" and len(named) > 1:
+            named = [c for c in named if c.says("order") or not c.says(_OTHERS)] or named
         if choices.take(ours, named):
             if len(named) > 1:
-                choices.note(f"`{ours}` is the earliest of {', '.join(c.name for c in named)}.")
+                choices.note(f"`{ours}` is {named[0].name}; it could also be {named[1].name}.")
             return
     moving = [column for column in candidates if column.says("pick start depart")]
     if not choices.take(ours, _earliest(moving or candidates)):
@@ -83,7 +92,7 @@ def _guess_later(choices: Choices, ours: str, first: Profile) -> None:
         choices.take(ours, [column for column in candidates if column.says(words)])
     following = [c for c in candidates if c.kind == first.kind and not _lag(c, first) <= 0]
     if ours == "end":
-        following = [c for c in candidates if c.kind == first.kind]
+        following = [c for c in candidates if c.kind == first.kind and not choices.has_shift]
     elif ours == "ready":
         cooking = [c for c in following if c.kind == "stamp" and _holds(c, "prep cook")]
         following = [column for column in cooking if not _holds(column, "start begin")]
@@ -92,6 +101,19 @@ def _guess_later(choices: Choices, ours: str, first: Profile) -> None:
         following = [c for c in foreseen if not _holds(c, "prep cook pick store restaurant")]
     if choices.take(ours, following):
         choices.note(f"`{ours}` is a guess: {following[0].name}.")
+
+
+def _guess_elapsed_preparation(choices: Choices, created: Profile) -> None:
+    """Such as 00:12:00, which is no time of day if orders come at noon."""
+    if typical_gap(created.seconds % DAY) > 2 * _SHORTLY:
+        elapsed = [
+            column
+            for column in choices.free
+            if column.kind == "clock" and _holds(column, "prep cook")
+            if typical_gap(column.seconds) < HOUR and max(column.cells).count(":") == 2
+        ]
+        if choices.take("ready", elapsed):
+            choices.keys["after_created"] = ["ready"]
 
 
 def _holds(column: Profile, parts: str) -> bool:
@@ -130,7 +152,8 @@ def _day_columns(choices: Choices, clock: Profile) -> list[Profile]:
             "weekday 3. Months that begin on the same weekday are taken as one."
         )
         return day + weekday
-    return day or [column for column in weekday if column.is_count]
+    named = [column for column in choices.free if column.names_weekdays]
+    return day or best([column for column in weekday if column.is_count] + named)
 
 
 def _several_weekdays(day: Profile, weekday: Profile) -> bool:
@@ -142,7 +165,7 @@ def _offer_the_rest(choices: Choices, created: Profile) -> None:
     """Name the unused times, whatever their language, with what tells them apart."""
     lacking = [name for name in ("ready", "promised") if name not in choices.chosen]
     lags = {column.name: _lag(column, created) / 60 for column in _written(choices.free)}
-    told = [f"{name} ({lag:+.0f})" for name, lag in lags.items() if np.isfinite(lag)]
+    told = [f"{name} ({lag:+.0f})" for name, lag in lags.items() if abs(lag) < DAY / 60]
     if told and (lacking or any(lag < 0 for lag in lags.values())):
         names = " or ".join(f"`{name}`" for name in (*lacking, "created"))
         choices.note(
