@@ -4,7 +4,7 @@ A wrong column or unit usually reads without fault. It shows only in the result:
 day's orders within five seconds, a queue that never stops growing. All such judgements are here.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -189,13 +189,13 @@ def hourly_waits(claims: Columns, share: float) -> tuple[np.ndarray, np.ndarray]
     return hours[busy] * HOUR, ordered[chosen][busy]
 
 
-def judge_queue(claims: Columns, clock: float, interval: float | None) -> list[str]:
+def judge_queue(claims: Columns, name: Callable[[float], str], interval: float | None) -> list[str]:
     """A real operation keeps up with its orders. A replay that does not has too little supply."""
     begins, waits = hourly_waits(claims, 0.5)
     # A wave of parcels that are all released at once has to queue.
     if waits.max(initial=0) < _LONG_WAIT + (interval or 0) or np.ptp(claims["created"]) == 0:
         return []
-    worst = format_clock((clock + begins[waits.argmax()]) // 60 * 60)
+    worst = name(begins[waits.argmax()])
     return [
         f"A long queue builds up: in the hour from {worst}, half of the claims wait "
         f"{waits.max() / 60:.0f} min or more for a courier. If the real operation kept up, check "

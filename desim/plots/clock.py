@@ -12,6 +12,7 @@ from matplotlib.ticker import FuncFormatter, Locator
 
 from ..errors import InputError
 from ..results.result import Result, RunInfo
+from ..scenario.clocks import as_passed, on_the_clocks
 from ..units import DAY, HOUR, format_clock, parse_clock, parse_quantity
 from . import style
 from .arrays import arrays_of
@@ -40,8 +41,9 @@ class Window(NamedTuple):
 def window_of(result: Result, start: Moment = None, end: Moment = None) -> Window:
     """The part of the run that lies in this period."""
     info, last = result.info, max(result.info.end, 1.0)
-    low = 0.0 if start is None else _opening(start, info)
-    high = last if end is None else _closing(end, info, low)
+    low = 0.0 if start is None else _passed(start, _opening(start, info), info)
+    opening = on_the_clocks(low, info.clock_changes)
+    high = last if end is None else _passed(end, _closing(end, info, opening), info)
     period = (
         f"the period from {'the start' if start is None else start} "
         f"until {'the end' if end is None else end}"
@@ -53,6 +55,17 @@ def window_of(result: Result, start: Moment = None, end: Moment = None) -> Windo
     else:
         return Window(max(low, 0.0), min(high, last))
     raise InputError(f"{fault}. Choose times from {describe(info, Window(0, last))}.")
+
+
+def _passed(moment: float | str, seconds: float, info: RunInfo) -> float:
+    """Days and times of day go by the clocks, which may change during the run."""
+    by_the_clocks = isinstance(moment, str) and (":" in moment or _DAY_AND_TIME.match(moment))
+    return as_passed(seconds, info.clock_changes) if by_the_clocks else seconds
+
+
+def _shown(info: RunInfo, time: float) -> float:
+    """Seconds on the clocks since the midnight before the run."""
+    return info.clock + on_the_clocks(round(time), info.clock_changes)
 
 
 def _opening(moment: float | str, info: RunInfo) -> float:
@@ -150,7 +163,7 @@ def names_days(info: RunInfo) -> bool:
 
 
 def day_name(info: RunInfo, time: float) -> str:
-    day = math.floor((round(time) + info.clock) / DAY)
+    day = math.floor(_shown(info, time) / DAY)
     if info.started is None:
         return f"day {day + 1}"
     return str(_first_date(info) + timedelta(days=day))
@@ -158,7 +171,7 @@ def day_name(info: RunInfo, time: float) -> str:
 
 def moment_name(info: RunInfo, time: float, seconds: bool = False) -> str:
     """The time of day, and the day if the run has dates or more than one."""
-    shown = f"{format_clock(time + info.clock)}:00"[: 8 if seconds or info.end < 600 else 5]
+    shown = f"{format_clock(_shown(info, time))}:00"[: 8 if seconds or info.end < 600 else 5]
     return f"{day_name(info, time)} {shown}" if names_days(info) else shown
 
 
@@ -169,13 +182,16 @@ def describe(info: RunInfo, window: Window) -> str:
 
 @dataclass(eq=False)
 class _RoundTimes(Locator):
-    clock: float
+    info: RunInfo
 
     def __call__(self) -> list[float]:
         assert self.axis is not None
         window = Window(*sorted(self.axis.get_view_interval()))
         room = max(2, int(self.axis.get_tick_space() / 1.9))
-        ticks = edges_of(window, self.clock, room)
+        changes = self.info.clock_changes
+        shown = Window(*(on_the_clocks(time, changes) for time in window))
+        edges = edges_of(shown if shown.start < shown.end else window, self.info.clock, room)
+        ticks = np.unique([as_passed(edge, changes) for edge in edges])
         return ticks[window.holds(ticks)].tolist()
 
 
@@ -184,12 +200,12 @@ def clock_axis(ax: Axes, result: Result, window: Window) -> None:
     info = result.info
 
     def label(time: float, position: int | None) -> str:
-        shown = format_clock(time + info.clock)
+        shown = format_clock(_shown(info, time))
         dated = shown == "00:00" or position == 0
         return f"{shown}\n{day_name(info, time)}" if dated and names_days(info) else shown
 
     ax.set_xlim(window)
-    ax.xaxis.set_major_locator(_RoundTimes(info.clock))
+    ax.xaxis.set_major_locator(_RoundTimes(info))
     ax.xaxis.set_major_formatter(FuncFormatter(label))
     if window.start < result.settings.warm_up:
         ax.axvspan(window.start, result.settings.warm_up, color="white", alpha=0.55, lw=0, zorder=3)

@@ -43,6 +43,7 @@ def replay_data(results: Sequence[Result], coverage: Coverage, rows: Sequence[Ro
         # Rounded like the times of events, or the last of those could fall after the end.
         **_lists(coverage.window._asdict(), 1),
         "clock": info.clock,
+        "clockChanges": info.clock_changes,
         "firstDay": day_name(info, 0) if names_days(info) else None,
         "crossing": crossing_seconds(results[0], bounds),
         "bounds": bounds._asdict(),

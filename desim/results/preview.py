@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from ..scenario.clocks import on_the_clocks
 from ..scenario.day import Day
 from ..scenario.scenario import Scenario
 from ..travel.plane import Plane
@@ -20,7 +21,7 @@ def preview(scenario: Scenario, seed: int) -> str:
     if not isinstance(day.ground, Plane):
         ground = f"streets with {len(scenario.ground.x):,} junctions"
     rows = [
-        *_claims(day),
+        *_claims(scenario, day),
         *_couriers(day),
         ("Travel", ground),
         ("Dispatch", ticks),
@@ -48,22 +49,17 @@ def notes_on(scenario: Scenario, day: Day) -> list[str]:
     notes = list(scenario.tables.notes)
     if day.after_horizon:
         notes.append(f"{day.after_horizon:,} claims are created after the horizon, and left out.")
-    changes = scenario.wall_clock.changes()
-    if len(changes) and changes[0] < day.claims["created"].max(initial=0):
-        notes.append(
-            f"The clocks change at {_when(day, changes[0])}. Hourly speeds and rates follow them, "
-            "but the times of day shown stay on the clock that the run began with."
-        )
     return notes
 
 
-def _claims(day: Day) -> Iterator[tuple[str, str]]:
+def _claims(scenario: Scenario, day: Day) -> Iterator[tuple[str, str]]:
     claims = day.claims
     created = claims["created"]
     if not len(created):
         yield "Claims", "none"
         return
-    yield "Claims", f"{len(created):,}, from {_when(day, created[0])} to {_when(day, created[-1])}"
+    first, last = (time_of_day(scenario, created[end]) for end in (0, -1))
+    yield "Claims", f"{len(created):,}, from {first} to {last}"
     busiest = (np.searchsorted(created, created + 3600) - np.arange(len(created))).max()
     yield "Busiest hour", f"{busiest:,} claims"
     trips = claims["trip"]
@@ -114,6 +110,7 @@ def _doubts(day: Day) -> Iterator[str]:
         )
 
 
-def _when(day: Day, seconds: float) -> str:
-    days = int((day.clock + seconds) // DAY)
-    return format_clock((day.clock + seconds) // 60 * 60) + (f" on day {days + 1}" if days else "")
+def time_of_day(scenario: Scenario, seconds: float) -> str:
+    shown = scenario.clock + on_the_clocks(seconds, scenario.wall_clock.changes())
+    days = int(shown // DAY)
+    return format_clock(shown // 60 * 60) + (f" on day {days + 1}" if days else "")

@@ -29,7 +29,7 @@ from .columns import (
     TABLES,
 )
 from .metrics import Period, count_reasons, courier_totals, measure, measure_timing, period_of
-from .preview import notes_on
+from .preview import notes_on, time_of_day
 from .result import Result, RunInfo
 
 if TYPE_CHECKING:
@@ -53,7 +53,7 @@ def result_of(simulation: Simulation) -> Result:
     day, scenario, recorded = simulation.day, simulation.scenario, _record(simulation)
     notes = notes_on(scenario, day)
     if scenario.tables.claims is not None:
-        notes += judge_queue(recorded.claims, day.clock, day.interval)
+        notes += judge_queue(recorded.claims, partial(time_of_day, scenario), day.interval)
     info = RunInfo(
         scenario.name,
         simulation.name,
@@ -67,6 +67,7 @@ def result_of(simulation: Simulation) -> Result:
         count_reasons(recorded.claims, recorded.period),
         simulation.world.plan.ground.least_stretch,
         scenario.tables.time_zone,
+        scenario.wall_clock.changes(),
     )
     metrics = measure(recorded.claims, recorded.couriers, day.type_names, recorded.period)
     timing = measure_timing(recorded.ticks)

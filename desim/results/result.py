@@ -33,6 +33,7 @@ class RunInfo:
     unserved: dict[str, int] = field(default_factory=dict)  # claims not delivered, by reason
     least_stretch: float = 1.0  # no way is shorter than this times the straight line
     time_zone: str | None = None  # the city's, if known
+    clock_changes: list[tuple[float, float]] = field(default_factory=list)  # time, seconds ahead
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -11,6 +11,9 @@ from ..units import DAY, HOUR
 from .generators import arrival_times
 from .schema import Arrivals
 
+# When the clocks change, and by how many seconds they are then ahead of those at time 0.
+Changes = list[tuple[float, float]]
+
 _AFTERMATH = 7 * DAY  # after the last claim's creation, in which work may still go on
 
 
@@ -30,9 +33,27 @@ class WallClock(NamedTuple):
         times = times - (self.hours[passed] - passed) * HOUR
         return times[(self.hours[passed] <= shown) & (times < until)]
 
-    def changes(self) -> np.ndarray:
-        """The times at which the clocks change."""
-        return (np.flatnonzero(np.diff(self.hours) != 1) + 1) * HOUR - self.start
+    def changes(self) -> Changes:
+        passed = np.flatnonzero(np.diff(self.hours) != 1) + 1
+        times, ahead = passed * HOUR - self.start, (self.hours[passed] - passed) * HOUR
+        return list(zip(times.tolist(), ahead.tolist(), strict=True))
+
+
+def on_the_clocks(time: float, changes: Changes) -> float:
+    """Seconds since the start as the clocks count them, from the seconds that have passed."""
+    return time + next((ahead for at, ahead in reversed(changes) if time >= at), 0.0)
+
+
+def as_passed(shown: float, changes: Changes) -> float:
+    """The reverse. A time that the clocks repeat is its first; one that they skip, the change."""
+    before = 0.0
+    for at, ahead in changes:
+        if shown - before < at:
+            break
+        if shown - ahead < at:
+            return at
+        before = ahead
+    return shown - before
 
 
 def wall_clock(start: float, started: str | None, zone: str | None, span: float) -> WallClock:

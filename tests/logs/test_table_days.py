@@ -13,6 +13,7 @@ from small import claim
 
 import desim
 from desim import InputError
+from desim.plots.clock import moment_name, window_of
 
 HOUR = 3600
 
@@ -140,6 +141,9 @@ def test_the_slow_hour_follows_the_clocks(tmp_path, zone, day):
         rides = result.claims["delivered"] - result.claims["picked_up"]
         assert rides.tolist() == pytest.approx([100 / speeds[moment.hour] for moment in moments])
         assert desim.audit(result) == []
+    for created, moment in zip(result.claims["created"], moments, strict=True):
+        assert (name := moment_name(result.info, created)) == f"{moment:%Y-%m-%d %H:%M}"
+        assert window_of(result, name).start == created - HOUR * moment.fold
 
 
 @pytest.mark.parametrize(("day", "hour"), [("2024-03-31", 17), ("2024-10-27", 19)])

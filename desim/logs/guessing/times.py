@@ -1,6 +1,5 @@
 """Which columns hold the times."""
 
-
 from ...units import DAY, HOUR
 from ..days import is_weekday
 from ..fields import END_WORDS, plain

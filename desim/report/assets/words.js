@@ -38,8 +38,9 @@ function breakdown(title, parts) {
 }
 
 // The day, if the run names its days, and the time of day.
-function dayAndTime({ clock, firstDay }, time) {
-  const seconds = Math.round(time + clock), dated = /^\d{4}-/.test(firstDay);
+function dayAndTime({ clock, clockChanges, firstDay }, time) {
+  const ahead = clockChanges.findLast(([at]) => Math.round(time) >= at)?.[1] ?? 0;
+  const seconds = Math.round(time + clock + ahead), dated = /^\d{4}-/.test(firstDay);
   const stamp = new Date((dated ? Date.parse(firstDay) : 0) + 1000 * seconds).toISOString();
   const day = dated ? stamp.slice(0, 10) : firstDay && `day ${Math.floor(seconds / 86400) + 1}`;
   return [day, stamp.slice(11, 19)];
