@@ -10,7 +10,7 @@ import numpy as np
 
 from ..compiled import inline, inner, kernel
 from ..model import Congestion, Place, Record, record
-from ..travel.ground import turning_point
+from ..travel.ground import turning_point, whole_road
 from ..travel.traffic import arrival
 
 # One courier's booking of one road. Passages are numbered from 1, so that 0 can end a list.
@@ -125,11 +125,12 @@ def _book(world: Any, courier: Record, origin: Place, target: Place, time: float
     while motion.free > 0 and node != target.node:
         beyond = min(1.0, share + _NUDGE / motion.free)
         junction, next_share, next_covered = turning_point(ground, courier, origin, target, beyond)
-        low, high = node, junction.node
+        low, high, part = whole_road(ground, node, junction.node)
         if crowd.rules.shared and low > high:
             low, high = high, low
         road = low * 2_147_483_647 + high
-        room = max(1, math.floor((next_covered - covered) * whole / crowd.rules.spacing + 1e-6))
+        length = (next_covered - covered) * whole / part
+        room = max(1, math.floor(length / crowd.rules.spacing + 1e-6))
         free = (next_share - share) * motion.free * motion.noise
         while True:
             others = _present_on(crowd, road, time)

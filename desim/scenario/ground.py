@@ -12,6 +12,7 @@ from ..logs.contents import Tables
 from ..model import Columns
 from ..travel.ground import Ground
 from ..travel.plane import Plane
+from ..travel.roads.vehicles import Vehicle, likely_mode
 from ..travel.traffic import SLOWDOWN, Traffic
 from .clocks import WallClock
 from .schema import CourierType, Settings, Travel
@@ -20,8 +21,17 @@ _PLACES = {"claims": ("source_", "destination_"), "couriers": ("",)}
 _EXAMPLES = 3
 
 
+def vehicles_of(types: dict[str, CourierType]) -> list[Vehicle]:
+    vehicles = []
+    for name, kind in types.items():
+        speed, road_speeds = kind.speed or 0.0, kind.road_speeds or {}
+        mode = kind.vehicle or likely_mode(name, speed, road_speeds)
+        vehicles.append(Vehicle(speed, road_speeds, bool(kind.ignores_one_way), mode))
+    return vehicles
+
+
 def build_ground(
-    travel: Travel, network: Path | Any, projection: Projection | None, types: list[CourierType]
+    travel: Travel, network: Path | Any, projection: Projection | None, vehicles: list[Vehicle]
 ) -> Ground:
     """`network` is a file, a NetworkX graph or None."""
     if travel.aisles is not None:
@@ -32,14 +42,14 @@ def build_ground(
         network = aisle_graph(travel.aisles)
     if network is None:
         return Plane(float(travel.detour), travel.metric == "manhattan", float(travel.round_up))
-    from ..travel.roads.network import Vehicle, load_network
+    from ..travel.roads.network import load_network
 
-    vehicles = [
-        Vehicle(kind.speed or 0.0, kind.road_speeds or {}, bool(kind.ignores_one_way))
-        for kind in types
-    ]
     return load_network(
-        network, projection=projection, types=vehicles, snap_limit=travel.snap_limit
+        network,
+        projection=projection,
+        types=vehicles,
+        snap_limit=travel.snap_limit,
+        nodes_only=travel.aisles is not None,
     )
 
 
@@ -68,12 +78,15 @@ def _fit_table(tables: Tables, name: str, network: Any, settings: Settings) -> T
     for place in _PLACES[name]:
         x, y = network.frame.understand(columns[f"{place}x"], columns[f"{place}y"])
         columns[f"{place}x"], columns[f"{place}y"] = x, y
-        gaps = np.maximum(gaps, network.nearest(x, y)[0])
+        gaps = np.maximum(gaps, network.gaps(x, y))
     far = gaps > network.snap_limit
     if not far.any():
         return replace(tables, **{name: columns})  # type: ignore[arg-type]
 
-    reason = f"a place is over {network.snap_limit:g} m (travel.snap_limit) from the network"
+    reason = (
+        f"a place is over {network.snap_limit:g} m (travel.snap_limit) from any street "
+        "where all couriers can stop"
+    )
     count = f"{far.sum():,} of {len(far):,} rows"
     table = getattr(settings, name).file or name
     if far.all() or not settings.log.skip_bad_rows:

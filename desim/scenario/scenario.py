@@ -21,7 +21,7 @@ from .columns import notes_on_columns
 from .day import Day
 from .demand import allowed_types, complete_claims, generate_claims
 from .equipment import build_charging, build_congestion
-from .ground import build_ground, build_traffic, fit_to_ground
+from .ground import build_ground, build_traffic, fit_to_ground, vehicles_of
 from .parsing import apply_overrides, validate
 from .schema import ORIGINS, Area, RuleSettings, Settings
 from .supply import (
@@ -65,7 +65,7 @@ class Scenario:
             self.ground: Any = _like.ground
         else:
             source = network if network is not None else self.path_of(self.settings.travel.network)
-            vehicles = as_driven(self.types, self.as_read.couriers)
+            vehicles = vehicles_of(as_driven(self.types, self.as_read.couriers))
             self.ground = build_ground(
                 self.settings.travel, source, self.as_read.projection, vehicles
             )
@@ -196,7 +196,7 @@ class Scenario:
         return [*placing, shift, sorted(self.given), *layout]
 
     def _ground_keys(self) -> list[Any]:
-        vehicles = [(t.speed, t.road_speeds, t.ignores_one_way) for t in self.types.values()]
+        vehicles = vehicles_of(self.types)
         return [self.settings.travel.model_dump(exclude={"hourly_speed", "slowdowns"}), vehicles]
 
 

@@ -133,6 +133,9 @@ class Pay(Section):
     hourly_guarantee: Amount = key(0.0, "The least that an hour of shift earns.")
 
 
+Mode = Literal["car", "van", "truck", "taxi", "motorcycle", "moped", "bicycle", "foot"]
+
+
 class Vehicle(Section):
     speed: Speed | None = key(None, "Top speed. Required.")
     max_claims: OpenClaims | None = key(None, "Open claims, assigned or aboard. Default: 1.")
@@ -140,6 +143,9 @@ class Vehicle(Section):
     max_weight: Amount | None = key(None, "The heaviest single claim. Default: unlimited.")
     range: Length | None = key(None, "The longest trip from source to destination.")
     battery: Extent | None = key(None, "How far a full battery goes. Default: no battery.")
+    vehicle: Mode | None = key(
+        None, "Whose access rules hold on streets. Default: by the type's name and speeds."
+    )
     road_speeds: dict[str, SpeedOrZero] | None = key(
         None, "On streets, speed by `highway` tag; 0 closes such roads."
     )
@@ -254,10 +260,10 @@ class ChargingSettings(Section):
 
 
 class Travel(Section):
-    network: str | None = key(None, "A GraphML or OSM XML file. Default: open ground.")
+    network: str | None = key(None, "A GraphML, OSM XML or OSM PBF file. Default: open ground.")
     aisles: Aisles | None = key(None, "Or a warehouse floor.")
     congestion: CongestionSettings | None = key(None, "Roads that slow or block with load.")
-    snap_limit: Length = key(500.0, "How far a place may be from the network.")
+    snap_limit: Length = key(500.0, "How far a place may be from a street.")
     metric: Literal["straight", "manhattan"] = key("straight", "Distance on open ground.")
     detour: Annotated[float, Field(ge=1, le=100)] = key(1.0, "A factor on that distance.")
     round_up: Duration = key(0.0, "On open ground, legs take whole multiples of this.")

@@ -66,12 +66,12 @@ def _speeds(table: Columns | None, name: str, kind: CourierType) -> np.ndarray:
     return np.nan_to_num(own if len(own) else np.array([np.nan]), nan=kind.speed or 0.0)
 
 
-def as_driven(types: dict[str, CourierType], table: Columns | None) -> list[CourierType]:
+def as_driven(types: dict[str, CourierType], table: Columns | None) -> dict[str, CourierType]:
     """Each type at the speed of its fastest courier, which is what streets are timed for."""
-    return [
-        kind.model_copy(update={"speed": float(_speeds(table, name, kind).max())})
+    return {
+        name: kind.model_copy(update={"speed": float(_speeds(table, name, kind).max())})
         for name, kind in types.items()
-    ]
+    }
 
 
 def check_street_speeds(types: dict[str, CourierType], table: Columns | None) -> None:

@@ -46,6 +46,14 @@ def turning_point(
     raise NotImplementedError("compiled code only")
 
 
+def whole_road(ground: Any, start: int, end: int) -> tuple[int, int, float]:
+    """For two successive nodes of a leg, the junctions before and after them. Streets only.
+
+    Also gives the share of the road between those junctions that lies between the two nodes.
+    """
+    raise NotImplementedError("compiled code only")
+
+
 def implements(operation: Callable[..., Any], tables: type) -> Callable[[Any], Any]:
     """Make the decorated function what compiled code runs for `operation` on such `tables`."""
 

@@ -4,6 +4,7 @@ import networkx as nx
 import numpy as np
 import pandas as pd
 import pytest
+from maps import cut_at
 from small import claim, courier, scripted, third_party
 
 import desim
@@ -47,8 +48,10 @@ def test_every_leg_takes_the_time_that_networkx_finds(dispatcher):
     result = desim.simulate(busy_town(), dispatcher)
     assert result.metrics["completion_rate"] == 1
     assert desim.audit(result) == []
-    truth = dict(nx.all_pairs_dijkstra_path_length(town(), weight="travel_time"))
     legs = result.legs
+    ends = {*zip(legs.from_x, legs.from_y, strict=True), *zip(legs.to_x, legs.to_y, strict=True)}
+    assert len(ends - set(town())) > 50
+    truth = dict(nx.all_pairs_dijkstra_path_length(cut_at(town(), ends), weight="travel_time"))
     expected = [truth[leg.from_x, leg.from_y][leg.to_x, leg.to_y] for leg in legs.itertuples()]
     assert (legs.arrived - legs.departed).tolist() == pytest.approx(expected, abs=1e-5)
     steps = result.paths.groupby("leg")[["x", "y"]].diff().abs().sum(axis=1)
@@ -93,9 +96,9 @@ def test_a_diverted_courier_goes_on_to_the_next_junction():
     assert result.claims.delivered.tolist() == [1500, 500]
 
 
-def test_places_that_snap_to_one_node_take_just_the_service_times():
-    only = claim(0, (290, 20), (310, -5), pickup_service=30, dropoff_service=45)
-    result = desim.simulate(on(avenue(), [only], [courier(300)]), "greedy")
+def test_places_that_snap_to_one_point_take_just_the_service_times():
+    only = claim(0, (290, 20), (290, -5), pickup_service=30, dropoff_service=45)
+    result = desim.simulate(on(avenue(), [only], [courier(290)]), "greedy")
     assert result.claims.delivered.tolist() == [75]
 
 

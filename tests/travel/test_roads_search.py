@@ -142,6 +142,14 @@ def test_no_leg_beats_the_straight_line_bound():
     assert np.all(seconds >= metres / 30 - 1e-7)
 
 
+def test_nor_does_a_leg_on_the_straight_part_of_a_winding_street():
+    bends = {"geometry": "LINESTRING (0 0, 0 500, 10 500, 10 0)", "length": 505}
+    network = load(nx.Graph([((0, 0), (10, 0), bends)]))
+    low, high = network.locate(np.zeros(2), np.array([100, 400]), "places")[2]
+    assert network.legs([low], [high])[1] == pytest.approx(150)
+    assert network.tables(0).least_stretch == pytest.approx(0.5)
+
+
 def test_a_courier_turns_at_the_next_junction():
     graph = nx.DiGraph()
     nx.add_cycle(graph, [(0, 0), (100, 0), (400, 0), (500, 0)], travel_time=60)
@@ -185,7 +193,8 @@ def _bounds(ground, couriers, origins, targets):
 @pytest.mark.parametrize("seed", range(3))
 def test_landmarks_never_overestimate_and_outlive_their_network(seed):
     network = load(random_town(seed))
-    pairs = all_pairs(network.served)
+    spots = network.locate(*np.random.default_rng(seed).uniform(200, 800, (2, 60)), "places")[2]
+    pairs = all_pairs(np.append(network.served, spots))
     seconds, tables = network.legs(*pairs)[0], network.tables(1)
     kept = weakref.ref(network._search.landmarks)
     del network

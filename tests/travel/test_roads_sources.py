@@ -12,7 +12,7 @@ from desim.errors import InputError
 from desim.geography import Projection
 from desim.travel.roads import survey
 from desim.travel.roads.network import Vehicle, load_network
-from desim.travel.roads.speeds import KPH, MOTOR_ROADS, main_kind, plausible_speed
+from desim.travel.roads.speeds import KPH, MOTOR_ROADS, main_kind, speed_limit, usual_speed
 
 CAR = Vehicle(50.0)
 DELFT = Projection(lat=52.0, lon=4.36)
@@ -60,7 +60,7 @@ def in_utm():
     ],
 )
 def test_any_maxspeed_gives_a_plausible_speed(maxspeed, kph):
-    network = load(street(maxspeed=maxspeed, highway=["tertiary", "service"]))
+    network = load(street(maxspeed=maxspeed, highway=["tertiary", "unclassified"]))
     assert leg(network, (0, 0), (1000, 0))[0] == pytest.approx(3600 / kph, rel=1e-4)
 
 
@@ -206,7 +206,7 @@ def test_unusable_graphs_are_refused(graph, message):
         ("a.osm", OSM[:200], "cannot be read"),
         ("a.osm.gz", OSM, "cannot be read"),
         ("a.osm", OSM.replace('lat="0" ', ""), "node 1 has a missing"),
-        ("a.osm.pbf", "", "osmium"),
+        ("a.osm.pbf", None, "no such file"),
         ("a.xml", "<html/>", "holds <html>"),
         ("a.graphml", '<graphml><graph><edge source="a" target="b"/></graph></graphml>', "'a'"),
     ],
@@ -253,15 +253,18 @@ def test_real_networks_have_the_times_that_networkx_finds(name, tmp_path):
     path = third_party(f"networks/{name}")
     graph = read_with_other_libraries(path, tmp_path)
     for *_, edge in graph.edges(data=True):
-        highway = edge["highway"].strip("['").split("'")[0]
-        speed = min(13.0, plausible_speed(edge.get("maxspeed", ""), highway))
-        edge["seconds"] = float(edge["length"]) / speed
+        kinds, limit = re.findall(r"\w+", edge["highway"]), speed_limit(edge.get("maxspeed", ""))
+        speeds = [min(13.0, limit if limit > 0 else usual_speed(kind)) for kind in kinds]
+        edge["seconds"] = np.mean(float(edge["length"]) / np.array(speeds))
+    shut = [edge for *edge, access in graph.edges(keys=True, data="access") if access == "no"]
+    graph.remove_edges_from(shut)
     network = load(path, Vehicle(13.0))
     names = np.array(sorted(max(nx.strongly_connected_components(graph), key=len)))
     lon, lat = (np.array([float(graph.nodes[name][axis]) for name in names]) for axis in "xy")
-    gaps, nodes = network.nearest(*network.projection.to_metres(lon, lat))
-    names, nodes = names[gaps == 0], nodes[gaps == 0]
-    assert len(set(nodes)) == len(network.x)
+    x, y = network.projection.to_metres(lon, lat)
+    is_served = np.isin(x + 1j * y, (network.x + 1j * network.y)[network.served])
+    names, nodes = names[is_served], network.locate(x[is_served], y[is_served], "junctions")[2]
+    assert len(set(nodes)) == len(network.served) > 0.9 * len(network.x)
     for origin in np.random.default_rng(0).choice(len(names), 8):
         truth = nx.single_source_dijkstra_path_length(graph, names[origin], weight="seconds")
         seconds, _ = network.legs(nodes[origin], nodes)

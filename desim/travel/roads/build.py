@@ -1,96 +1,73 @@
-"""From a survey to what is searched: the connected streets, priced for each vehicle."""
-
-from collections.abc import Sequence
+"""From streets to what is searched: those that connect, and each vehicle's arcs."""
 
 import numpy as np
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from ...errors import InputError, suggestion
+from ...errors import InputError
 from .hierarchy import ARC, Hierarchy, customise
 from .lines import starts
-from .search import FAN, GRAIN
-from .speeds import MOTOR_ROADS, OTHER_WAYS, Vehicle, main_kind
-
-# Beyond this, sums of a few roads would no longer be exact.
-_LONGEST_ROAD = 2.0**20
+from .search import FAN
+from .streets import Streets, best_of_each
 
 
-def road_seconds(roads: np.ndarray, kinds: Sequence[str], vehicle: Vehicle) -> np.ndarray:
-    """The vehicle's time on each road, then on each road backwards; infinite where it may not."""
-    known = {*MOTOR_ROADS, *OTHER_WAYS, *kinds} - {""}
-    for highway in vehicle.road_speeds:
-        if highway not in known and main_kind(highway) not in known:
-            raise InputError(
-                f"road_speeds names '{highway}', which is no kind of road in it. "
-                + suggestion(highway, known)
-            )
-    chosen = np.array([vehicle.speed_on(kind) for kind in kinds])[roads["kind"]]
-    is_chosen = ~np.isnan(chosen)
-    speed = np.where(is_chosen, chosen, roads["speed"])
-    timed = ~is_chosen & ~np.isnan(roads["seconds"])
-    with np.errstate(divide="ignore", invalid="ignore"):
-        seconds = np.where(timed, roads["seconds"], roads["metres"] / speed)
-    # Even a road of no length takes a grain of time, so that no best way runs in circles.
-    seconds = np.maximum(to_grain(np.maximum(seconds, roads["metres"] / vehicle.speed)), GRAIN)
-    seconds[np.isnan(seconds) | (roads["by_request"] & ~is_chosen)] = np.inf
-    if max(seconds[np.isfinite(seconds)].max(initial=0), roads["metres"].max()) > _LONGEST_ROAD:
-        raise InputError(
-            "an edge is over 1,000 km long or takes over 12 days. Check that length is in metres, "
-            "travel_time in seconds, and the couriers' speeds. To close a road, remove its edge."
-        )
-    backwards = np.where(roads["two_way"] | vehicle.ignores_one_way, seconds, np.inf)
-    return np.concatenate([seconds, backwards])
-
-
-def to_grain(values: np.ndarray) -> np.ndarray:
-    return np.round(values / GRAIN) * GRAIN
-
-
-def connected_nodes(
-    nodes: int, tail: np.ndarray, head: np.ndarray, is_open: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """The largest set of nodes between which every vehicle can go, and all that any may pass.
-
-    `is_open` has a row for each vehicle.
-    """
+def connected_nodes(nodes: int, streets: Streets) -> tuple[np.ndarray, np.ndarray]:
+    """The largest set of nodes between which every vehicle can go, and all that any may pass."""
+    tail, head = streets.both_ways()
     parts = []
     together = np.zeros(nodes, np.int64)
-    for usable in is_open:
+    for usable in np.isfinite(streets.seconds).reshape(-1, len(tail)):
         links = coo_array((np.ones(usable.sum()), (tail[usable], head[usable])), (nodes, nodes))
         parts.append(connected_components(links, connection="strong")[1])
         together = np.unique(together * nodes + parts[-1], return_inverse=True)[1]
-    served = together == np.bincount(together).argmax()
-    if served.sum() < 2:
+    shared = together == np.bincount(together).argmax()
+    if shared.sum() < 2:
         raise InputError(
             "it has no two nodes between which every type of courier can go and come back. "
-            "Give two-way streets an edge each way, and check road_speeds."
+            "Give two-way streets an edge each way, and check `vehicle` and `road_speeds`."
         )
-    return served, np.any([part == part[served.argmax()] for part in parts], axis=0)
+    return shared, np.any([part == part[shared.argmax()] for part in parts], axis=0)
 
 
-def vehicle_arcs(
-    tail: np.ndarray, head: np.ndarray, seconds: np.ndarray, metres: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """The tails and arcs of the best open road between each two nodes, in order."""
-    usable = np.flatnonzero(np.isfinite(seconds) & (tail != head))
-    pair = (tail * (head.max() + 1) + head)[usable]
-    order = np.lexsort((metres[usable], seconds[usable], pair))
-    best = usable[order[np.diff(pair[order], prepend=-1) > 0]]
-    arcs = np.zeros(len(best), ARC)
-    arcs["seconds"], arcs["metres"] = seconds[best], metres[best]
-    arcs["node"], arcs["road"] = head[best], best
-    return tail[best], arcs
+def stopping_places(streets: Streets, shared: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Which streets, and which of the `shared` junctions, every vehicle can stop at."""
+    is_open = np.isfinite(streets.seconds).any(axis=1)
+    # A network of nothing but motorways has to be served from them.
+    for usable in (is_open & streets.allow_stops, is_open):
+        served = shared & np.all([ends_of(streets, own, len(shared)) for own in usable], axis=0)
+        if served.sum() >= 2:
+            break
+    return usable.all(axis=0) & served[streets.tail] & served[streets.head], served
 
 
-def fans_and_arcs(
-    hierarchy: Hierarchy, vehicles: Sequence[tuple[np.ndarray, np.ndarray]]
-) -> tuple[np.ndarray, np.ndarray]:
+def ends_of(streets: Streets, chosen: np.ndarray, nodes: int) -> np.ndarray:
+    """Which nodes are an end of one of the chosen streets."""
+    ends = np.zeros(nodes, bool)
+    ends[streets.tail[chosen]] = ends[streets.head[chosen]] = True
+    return ends
+
+
+def least_per_metre(costs: np.ndarray, streets: Streets, junctions: np.ndarray) -> float:
+    """The least that any way costs for a metre as the crow flies."""
+    direct = np.abs(junctions[streets.tail] - junctions[streets.head])
+    # Part of a winding street can be quite straight.
+    span = np.where(streets.allow_stops, streets.shapes.totals(streets.shapes.steps()), direct)
+    apart = span > 0
+    return float((costs.min(axis=(0, 1))[apart] / span[apart]).min()) if apart.any() else 0.0
+
+
+def fans_and_arcs(hierarchy: Hierarchy, streets: Streets) -> tuple[np.ndarray, np.ndarray]:
     """All vehicles' arcs in one array, and where each node's are."""
-    nodes = len(hierarchy.parent)
-    parts = [part for tail, arcs in vehicles for part in customise(hierarchy, tail, arcs)]
+    nodes, (tail, head) = len(hierarchy.parent), streets.both_ways()
+    parts = []
+    for seconds, metres in zip(streets.seconds, streets.metres, strict=True):
+        seconds, metres = np.where(tail != head, seconds.ravel(), np.inf), metres.ravel()
+        best = best_of_each(tail * nodes + head, seconds, metres)
+        roads = np.zeros(len(best), ARC)
+        roads["seconds"], roads["metres"] = seconds[best], metres[best]
+        roads["node"], roads["road"] = head[best], best
+        parts += customise(hierarchy, tail[best], roads)
     first = starts(np.concatenate([counts for _, counts in parts]))
-    fans = np.zeros((len(vehicles), 3, nodes + 1), FAN)
-    fans["first"][..., :nodes] = first[:-1].reshape(-1, 3, nodes)
-    fans["end"][..., :nodes] = first[1:].reshape(-1, 3, nodes)
+    fans = np.zeros((len(streets.seconds), 3, nodes), FAN)
+    fans["first"], fans["end"] = first[:-1].reshape(fans.shape), first[1:].reshape(fans.shape)
     return fans, np.concatenate([arcs for arcs, _ in parts], dtype=ARC)

@@ -10,15 +10,17 @@ import numpy as np
 
 from ...errors import InputError
 from ...geography import Projection
-from .build import connected_nodes, fans_and_arcs, road_seconds, to_grain, vehicle_arcs
+from .build import connected_nodes, ends_of, fans_and_arcs, least_per_metre, stopping_places
 from .frame import choose_frame
-from .hierarchy import contract, rank_nodes
+from .hierarchy import ARC, contract, rank_nodes
+from .layout import Layout
 from .lines import Lines, starts
 from .readers import read_file, read_graph
-from .search import GRAIN, NODE, Search, measure, new_search, trace
-from .speeds import Vehicle
+from .search import NODE, Search, new_search
+from .streets import join_roads
 from .survey import Survey
-from .tables import Roads, make_tables
+from .tables import Roads, make_tables, measure, trace
+from .vehicles import Vehicle
 
 __all__ = ["Network", "Paths", "Vehicle", "load_network"]
 
@@ -33,19 +35,27 @@ class Paths(NamedTuple):
 
 
 def load_network(
-    source: Any, *, projection: Projection | None, types: Sequence[Vehicle], snap_limit: float
+    source: Any,
+    *,
+    projection: Projection | None,
+    types: Sequence[Vehicle],
+    snap_limit: float,
+    nodes_only: bool = False,
 ) -> "Network":
-    """The network in a GraphML or OpenStreetMap file, or in a NetworkX graph."""
+    """The network in a GraphML or OpenStreetMap file, or in a NetworkX graph.
+
+    With `nodes_only`, couriers stop nowhere between its nodes.
+    """
     is_file = isinstance(source, str | PathLike)
     try:
         survey = read_file(Path(source)) if is_file else read_graph(source)
-        return Network(survey, projection, types, snap_limit)
+        return Network(survey, projection, types, snap_limit, nodes_only)
     except InputError as error:
         raise InputError(f"The network {source if is_file else 'graph'}: {error}") from None
 
 
 class Network:
-    """Junctions at `x` and `y` in the run's metres, and the quickest ways between them."""
+    """Junctions at `x` and `y` in the run's metres, and the quickest ways between any nodes."""
 
     def __init__(
         self,
@@ -53,6 +63,7 @@ class Network:
         projection: Projection | None,
         types: Sequence[Vehicle],
         snap_limit: float,
+        nodes_only: bool,
     ) -> None:
         roads, (x, y) = survey.roads(), survey.places()
         self.frame = choose_frame(survey.stated_crs(), x, y, roads, projection)
@@ -63,48 +74,43 @@ class Network:
         x, y = self.frame.to_metres(x, y)
         if not np.isfinite(x.sum() + y.sum() + shapes.x.sum() + shapes.y.sum()):
             raise InputError("some of it lies far across the globe. Check the nodes' x and y.")
-        stated, drawn = roads["metres"], shapes.totals(shapes.steps())
-        roads["metres"] = to_grain(np.where(np.isnan(stated), drawn, stated))
+        streets = join_roads(roads, shapes, list(survey.signs), types)
+        del roads, shapes
 
-        # From here on each road counts twice: forwards, and in the second half backwards.
-        tail = np.concatenate([roads["tail"], roads["head"]])
-        head = np.concatenate([roads["head"], roads["tail"]])
-        seconds = np.array([road_seconds(roads, list(survey.kinds), each) for each in types])
-        served, kept = connected_nodes(len(x), tail, head, np.isfinite(seconds))
-        seconds[:, ~(kept[tail] & kept[head])] = np.inf
-        used = np.isfinite(seconds).any(axis=0)
-        metres = np.tile(roads["metres"], 2)
-        direct = np.hypot(x[tail] - x[head], y[tail] - y[head])[used]
-        self._least_stretch = _least_ratio(metres[used], direct)
-        # A hair less, so that rounding never hides a node that is just within a row's reach.
-        self._pace = _least_ratio(seconds.min(axis=0)[used], direct) * (1 - 1e-9)
+        shared, kept = connected_nodes(len(x), streets)
+        allow_stops, served = stopping_places(streets, shared)
+        is_open = np.isfinite(streets.seconds).any(axis=(0, 1))
+        self.nodes_left_out = int((ends_of(streets, is_open, len(x)) & ~kept).sum())
+        used = np.flatnonzero(is_open & kept[streets.tail] & kept[streets.head])
+        streets = streets._replace(allow_stops=allow_stops & (not nodes_only)).take(used)
 
         number = np.cumsum(kept) - 1
-        ranked = rank_nodes(x[kept], y[kept], number[tail[used]], number[head[used]])
+        ranked = rank_nodes(x[kept], y[kept], number[streets.tail], number[streets.head])
         order = np.flatnonzero(kept)[ranked]
         number[order] = np.arange(len(order))
-        tail, head = number[tail], number[head]
-        hierarchy = contract(len(order), tail[used], head[used])
-        vehicles = [vehicle_arcs(tail, head, times, metres) for times in seconds]
-        self._fans, self._arcs = fans_and_arcs(hierarchy, vehicles)
+        streets = streets._replace(tail=number[streets.tail], head=number[streets.head])
+        hierarchy = contract(len(order), streets.tail, streets.head)
+        self._fans, self._arcs = fans_and_arcs(hierarchy, streets)
 
         self.x, self.y, self._parent = x[order], y[order], hierarchy.parent
-        # The nodes that places snap to, from west to east.
-        self.served = number[served][np.lexsort((y[served], x[served]))]
-        self._junctions = (self.x + 1j * self.y)[self.served]
-        self._corners = np.array([(end(x[served]), end(y[served])) for end in (np.min, np.max)])
-        self.nodes_left_out = int((~kept).sum())
-        self._shapes = shapes
-        self._drawn = _one_of_each_street(tail, head, shapes, used)
+        junctions = self.x + 1j * self.y
+        self._least_stretch = least_per_metre(streets.metres, streets, junctions)
+        # A hair less, so that rounding never hides a node that is just within a row's reach.
+        self._pace = least_per_metre(streets.seconds, streets, junctions) * (1 - 1e-9)
+        self._layout = Layout(junctions, streets, number[served])
+        self.served = self._layout.served
+        kerbs = streets.shapes.take(np.flatnonzero(streets.allow_stops))
+        x, y = np.append(x[served], kerbs.x), np.append(y[served], kerbs.y)
+        self._corners = np.array([(x.min(), y.min()), (x.max(), y.max())])
 
     def __getstate__(self) -> dict[str, Any]:
-        return {key: value for key, value in vars(self).items() if key not in ("_search", "_tree")}
+        return {key: value for key, value in vars(self).items() if key != "_search"}
 
     def tables(self, couriers: int) -> Roads:
         return make_tables(self._least_stretch, self._search, couriers)
 
     def locate(self, x: np.ndarray, y: np.ndarray, what: str) -> tuple[np.ndarray, ...]:
-        """The nearest junctions, for places up to `snap_limit` outside the network's extent.
+        """The nearest stopping places, for places up to `snap_limit` outside the network's extent.
 
         Generators and dispatchers may well pick a spot in a park or a river. The rows of a table
         are held to the limit itself when the scenario is loaded.
@@ -119,18 +125,14 @@ class Network:
                 f"{self.snap_limit:,.0f} m (travel.snap_limit) outside the network, the first at "
                 f"x = {first[0]:.0f}, y = {first[1]:.0f}. Keep them on it: {self.extent()}."
             )
-        nodes = self.nearest(x, y)[1]
-        return self.x[nodes], self.y[nodes], nodes
+        nodes = self._layout.nearest(x + 1j * np.asarray(y))
+        points = self._layout.points_of(nodes)
+        return points.real.copy(), points.imag.copy(), nodes
 
-    def nearest(self, x: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The metres from each place to the nearest junction that is served, and that junction."""
-        # Generated places are junctions already, and importing the tree outlasts many a run.
-        places = x + 1j * np.asarray(y)
-        found = np.searchsorted(self._junctions, places).clip(max=len(self.served) - 1)
-        gaps, off = np.zeros(len(places)), self._junctions[found] != places
-        if off.any():
-            gaps[off], found[off] = self._tree.query(np.column_stack([x, y])[off])
-        return gaps, self.served[found]
+    def gaps(self, x: np.ndarray, y: np.ndarray) -> np.ndarray:
+        """The metres from each place to where it would be served."""
+        points = x + 1j * np.asarray(y)
+        return np.abs(self._layout.points_of(self._layout.nearest(points)) - points)
 
     def extent(self, in_degrees: bool = False) -> str:
         x, y = self._corners.T
@@ -160,70 +162,34 @@ class Network:
 
         Also gives the seconds to each point from the one before it.
         """
-        start, arcs = self._trace(legs)
-        backwards, road = np.divmod(arcs["road"], len(self._shapes.start) - 1)
-        roads = self._shapes.take(road, backwards > 0)
-        points, steps = np.diff(roads.start), roads.steps() + GRAIN
-        steps[roads.start[:-1]] = 0.0
-        seconds = steps * np.repeat(arcs["seconds"] / roads.totals(steps), points)
-        # Each road's first point repeats the last of the road before.
-        onward, start = steps > 0, starts(points - 1)[start]
-        x, y, seconds = (
-            np.insert(values[onward], start[:-1], first)
-            for values, first in [
-                (roads.x, self.x[legs[:, 1]]),
-                (roads.y, self.y[legs[:, 1]]),
-                (seconds, 0.0),
-            ]
-        )
-        return Lines(start + np.arange(len(start)), x, y), seconds
+        return self._layout.draw(legs[:, 1], *self._trace(legs))
 
     def streets(self) -> Lines:
         """Every street once, with its bends."""
-        return self._shapes.take(self._drawn)
+        return self._layout.shapes
 
     @cached_property
     def _search(self) -> Search:
         """Runs share the caches, as nothing depends on what they hold."""
-        nodes = np.zeros(len(self.x) + 1, NODE)
-        nodes["x"][:-1], nodes["y"][:-1], nodes["parent"][:-1] = self.x, self.y, self._parent
-        return new_search(self._pace, nodes, self._fans, self._arcs, self.served)
-
-    @cached_property
-    def _tree(self) -> Any:
-        from scipy.spatial import KDTree
-
-        return KDTree(np.column_stack([self.x, self.y])[self.served])
+        nodes = np.zeros(len(self.x), NODE)
+        nodes["x"], nodes["y"], nodes["parent"] = self.x, self.y, self._parent
+        spots = self._layout.spots
+        return new_search(self._pace, spots, nodes, self._fans, self._arcs, self.served)
 
     def _as_legs(self, origins: Any, targets: Any, types: Any) -> np.ndarray:
         legs = np.column_stack(np.broadcast_arrays(types, origins, targets)).astype(np.int64)
         known_type = (legs[:, 0] >= 0) & (legs[:, 0] < len(self._fans))
-        if not (known_type.all() and np.isin(legs[:, 1:], self.served).all()):
+        if not (known_type.all() and self._layout.can_stop_at(legs[:, 1:]).all()):
             raise InputError("Legs need the network's courier types, and nodes from `locate`.")
         return legs
 
     def _trace(self, legs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The arcs driven, and where each leg's begin."""
         counts = np.zeros(len(legs), np.int64)
-        driven = np.empty(len(self.x) + _ARCS_AT_A_TIME, np.int64)
+        driven = np.empty(len(self.x) + _ARCS_AT_A_TIME, ARC)
         batches, done = [self._arcs[:0]], 0
         while done < len(legs):
             traced = trace(self._search, legs[done:], counts[done:], driven)
-            batches.append(self._arcs[driven[: counts[done:].sum()]])
+            batches.append(driven[: counts[done:].sum()].copy())
             done += traced
         return starts(counts), np.concatenate(batches)
-
-
-def _least_ratio(costs: np.ndarray, direct: np.ndarray) -> float:
-    apart = direct > 0
-    return float((costs[apart] / direct[apart]).min()) if apart.any() else 0.0
-
-
-def _one_of_each_street(
-    tail: np.ndarray, head: np.ndarray, shapes: Lines, used: np.ndarray
-) -> np.ndarray:
-    """The roads in use, without the second edge by which a directed graph states a two-way one."""
-    roads = np.flatnonzero(used.reshape(2, -1).any(axis=0))
-    ends = np.minimum(tail, head)[roads] * (head.max() + 1) + np.maximum(tail, head)[roads]
-    course = shapes.totals(np.round(shapes.x * 1e4) + 3 * np.round(shapes.y * 1e4))[roads]
-    return roads[np.unique(ends + 1j * course, return_index=True)[1]]

@@ -1,9 +1,8 @@
-"""How fast each kind of road is, by OpenStreetMap's tags and for each type of courier."""
+"""How fast each kind of road is, by OpenStreetMap's tags."""
 
 import math
 import re
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from functools import lru_cache
 
 from ...units import parse_quantity
 
@@ -39,31 +38,31 @@ _NAMED_LIMITS = {"urban": 50, "rural": 90, "walk": 7, "bicycle_road": 30, **MOTO
 _PLAUSIBLE_KPH = (3, 160)
 
 
-@dataclass(frozen=True)
-class Vehicle:
-    """How one type of courier uses the streets. Speeds are in metres a second."""
-
-    speed: float  # never exceeded
-    road_speeds: Mapping[str, float] = field(default_factory=dict)  # by `highway`; 0 closes it
-    ignores_one_way: bool = False
-
-    def speed_on(self, highway: str) -> float:
-        """The speed set for this kind of road, or NaN."""
-        return self.road_speeds.get(highway, self.road_speeds.get(main_kind(highway), math.nan))
+@lru_cache(maxsize=4096)
+def kinds_of(highway: str) -> tuple[str, ...]:
+    """OSMnx lists the kinds of the roads that it has merged, in no order. "" is no kind."""
+    words = (re.search(r"\w+", part) for part in re.split("[,;]", highway))
+    return tuple(sorted({word[0] for word in words if word} - {"nan", "None"})) or ("",)
 
 
 def main_kind(highway: str) -> str:
     return highway.removesuffix("_link")
 
 
-def plausible_speed(maxspeed: str, highway: str) -> float:
-    """The mean of the limits in a `maxspeed` tag, or else the usual speed on such a road."""
+def is_known(highway: str) -> bool:
+    return main_kind(highway) in _USUAL
+
+
+def usual_speed(highway: str) -> float:
+    return _USUAL.get(main_kind(highway), MOTOR_ROADS["road"] if highway else math.inf) * KPH
+
+
+@lru_cache(maxsize=4096)
+def speed_limit(maxspeed: str) -> float:
+    """The mean of the plausible limits in a `maxspeed` tag, or NaN."""
     limits = [_limit(part) for part in re.split(r"[|;,]", maxspeed.lower())]
     usable = [limit for limit in limits if _PLAUSIBLE_KPH[0] <= limit / KPH <= _PLAUSIBLE_KPH[1]]
-    if usable:
-        return sum(usable) / len(usable)
-    unknown = MOTOR_ROADS["road"] if highway else math.inf
-    return _USUAL.get(main_kind(highway), unknown) * KPH
+    return math.fsum(usable) / len(usable) if usable else math.nan
 
 
 def _limit(text: str) -> float:

@@ -1,7 +1,6 @@
 """A network as its source states it: junctions and roads, with their attributes checked."""
 
 import math
-import re
 from array import array
 from collections.abc import Hashable, Iterable, Mapping
 from functools import lru_cache
@@ -11,7 +10,8 @@ import numpy as np
 
 from ...errors import InputError
 from .lines import Lines, starts
-from .speeds import KPH, plausible_speed
+from .speeds import KPH, kinds_of, speed_limit
+from .vehicles import GRAPH_TAGS, Signs, Tags
 
 MAX_NODES = 1_000_000
 MAX_ROADS = 5_000_000
@@ -20,12 +20,10 @@ _ROAD = np.dtype(
     [
         ("tail", "i8"),
         ("head", "i8"),
-        ("two_way", "?"),
-        ("by_request", "?"),  # open only to vehicles that set a speed for its kind
-        ("kind", "i8"),
+        ("signs", "i8"),
         ("metres", "f8"),  # NaN if not stated
         ("seconds", "f8"),  # likewise
-        ("speed", "f8"),
+        ("speed", "f8"),  # likewise
         ("points", "i8"),  # in its stated shape
     ]
 )
@@ -36,7 +34,7 @@ class Survey:
 
     def __init__(self) -> None:
         self.crs: Any = None
-        self.kinds: dict[str, int] = {}
+        self.signs: dict[Signs, int] = {}
         self._numbers: dict[Hashable, int] = {}
         self._places: dict[int, tuple[float, float]] = {}
         self._roads: list[tuple[Any, ...]] = []
@@ -60,18 +58,22 @@ class Survey:
             )
         self._places[self._number(name)] = x, y
 
+    def add_edge(
+        self, tail: Hashable, head: Hashable, attributes: Mapping[str, Any], *, directed: bool
+    ) -> None:
+        """A graph's edge, whose tags are among its attributes."""
+        tags: Tags = ()
+        if not GRAPH_TAGS.isdisjoint(attributes):
+            keys = sorted(GRAPH_TAGS.intersection(attributes))
+            tags = tuple((key, str(attributes[key]).lower()) for key in keys)
+        signs = _edge_signs(str(attributes.get("highway", "")), directed, tags)
+        self.add_road(tail, head, attributes, signs)
+
     def add_road(
-        self,
-        tail: Hashable,
-        head: Hashable,
-        attributes: Mapping[str, Any],
-        *,
-        two_way: bool,
-        by_request: bool = False,
+        self, tail: Hashable, head: Hashable, attributes: Mapping[str, Any], signs: Signs
     ) -> None:
         get = attributes.get
         try:
-            highway, speed = _kind_and_speed(str(get("highway", "")), str(get("maxspeed", "")))
             metres = _amount(attributes, "length" if "length" in attributes else "distance")
             seconds, kph = _amount(attributes, "travel_time"), _amount(attributes, "speed_kph")
             if "weight" in attributes and math.isnan(metres) and math.isnan(seconds):
@@ -83,11 +85,9 @@ class Survey:
         except InputError as error:
             raise InputError(f"the edge from {tail!r} to {head!r} {error}") from None
         ends = self._number(tail), self._number(head)
-        kind = self.kinds.setdefault(highway, len(self.kinds))
-        speed = speed if math.isnan(kph) else kph * KPH
-        self._roads.append(
-            (*ends, two_way, by_request, kind, metres, seconds, speed, len(shape) // 2)
-        )
+        signed = self.signs.setdefault(signs, len(self.signs))
+        speed = speed_limit(str(get("maxspeed", ""))) if math.isnan(kph) else kph * KPH
+        self._roads.append((*ends, signed, metres, seconds, speed, len(shape) // 2))
         self._shapes.extend(shape)
         if len(self._roads) > MAX_ROADS:
             raise too_large(MAX_ROADS, "edges")
@@ -139,11 +139,8 @@ def too_large(limit: int, things: str) -> InputError:
 
 
 @lru_cache(maxsize=4096)
-def _kind_and_speed(highway: str, maxspeed: str) -> tuple[str, float]:
-    """OSMnx writes a list where it has merged roads of several kinds: the first one counts."""
-    word = re.search(r"\w+", highway)
-    kind = word[0] if word else ""
-    return kind, plausible_speed(maxspeed, kind)
+def _edge_signs(highway: str, directed: bool, tags: Tags) -> Signs:
+    return Signs(kinds_of(highway), int(directed), tags)
 
 
 def _amount(attributes: Mapping[str, Any], key: str) -> float:

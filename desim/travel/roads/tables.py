@@ -1,5 +1,6 @@
-"""Streets as the engine and dispatchers see them: legs and turning points."""
+"""Streets as the engine and dispatchers see them: legs, the ways taken and turning points."""
 
+import math
 from typing import Any, NamedTuple
 
 import numba
@@ -8,21 +9,24 @@ from numba.extending import intrinsic
 
 from ...compiled import inline, inner, kernel
 from ...model import TOLERANCE, Place, Record
-from ..ground import free_leg, implements, least_leg, turning_point
+from ..ground import free_leg, implements, least_leg, turning_point, whole_road
 from .hierarchy import ARC
 from .search import (
     CELL,
     FAN,
+    HEADING,
     NODE,
     Search,
     as_int,
+    known_leg,
     least_seconds,
     leg_key,
-    next_arc,
+    next_hop,
     open_leg,
     quickest,
     store,
 )
+from .spots import STREET, Spots, street_and_mark
 
 # A courier's trail holds the next nodes of their leg, and the cost left at each. Before those
 # come the whole leg, and the node before the first.
@@ -58,8 +62,18 @@ def _contents_type() -> Any:
     def array(dtype: Any, dimensions: int) -> Any:
         return numba.types.Array(numba.from_dtype(np.dtype(dtype)), dimensions, "C")
 
-    kinds = [(NODE, 1), (FAN, 3), (ARC, 1), (float, 3), (CELL, 2), (CELL, 1)]
-    fields = [numba.float64, numba.float64, *(array(*kind) for kind in kinds)]
+    spots = numba.types.NamedTuple([numba.int64, numba.int64, array(STREET, 2)], Spots)
+    kinds = [
+        (NODE, 1),
+        (FAN, 3),
+        (ARC, 1),
+        (float, 3),
+        ("i8", 1),
+        (HEADING, 3),
+        (CELL, 2),
+        (CELL, 1),
+    ]
+    fields = [numba.float64, numba.float64, spots, *(array(*kind) for kind in kinds)]
     return numba.types.Tuple([numba.types.NamedTuple(fields, Search), array(CELL, 2)])
 
 
@@ -90,6 +104,31 @@ def _pack(address: int, contents: tuple[Search, np.ndarray]) -> None:
     _store_at(address, contents)
 
 
+@kernel
+def measure(search: Search, legs: np.ndarray, costs: np.ndarray) -> None:
+    """Fill in the seconds and metres of legs given as rows of type, origin and target."""
+    for leg in range(len(legs)):
+        costs[leg, 0], costs[leg, 1] = quickest(search, legs[leg, 0], legs[leg, 1], legs[leg, 2])
+
+
+@kernel
+def trace(search: Search, legs: np.ndarray, counts: np.ndarray, driven: np.ndarray) -> int:
+    """List the hops of as many legs as surely fit in `driven`, as arcs; return how many legs."""
+    filled = 0
+    for leg in range(len(legs)):
+        if filled + len(search.nodes) >= len(driven):
+            return leg
+        vehicle, node, target = legs[leg, 0], legs[leg, 1], legs[leg, 2]
+        open_leg(search, vehicle, node, target)
+        while node != target:
+            arc, hop = driven[filled], next_hop(search, vehicle, node, target)
+            arc.node, arc.road, arc.seconds, arc.metres = hop
+            node = hop.node
+            filled += 1
+            counts[leg] += 1
+    return len(legs)
+
+
 @implements(free_leg, Roads)
 def _free_leg(ground: Roads, courier: Record, origin: Place, target: Place) -> tuple[float, float]:
     return _leg(ground.packed, as_int(courier.type), as_int(origin.node), as_int(target.node))
@@ -104,7 +143,35 @@ def _least_leg(ground: Roads, courier: Record, origin: Place, target: Place) -> 
 def _turning_point(
     ground: Roads, courier: Record, origin: Place, target: Place, share: float
 ) -> tuple[Place, float, float]:
-    return _next_junction(ground.packed, courier, as_int(origin.node), as_int(target.node), share)
+    start, end = as_int(origin.node), as_int(target.node)
+    turn, time_share, metre_share = _next_junction(ground.packed, courier, start, end, share)
+    if math.isnan(turn.x):  # a spot, which only an end of the leg can be
+        known = origin if turn.node == start else target
+        turn = Place(known.x, known.y, turn.node)
+    return turn, time_share, metre_share
+
+
+@implements(whole_road, Roads)
+def _whole_road(ground: Roads, start: int, end: int) -> tuple[int, int, float]:
+    return _road_around(ground.packed, as_int(start), as_int(end))
+
+
+@inner
+def _road_around(packed: np.ndarray, start: int, end: int) -> tuple[int, int, float]:
+    spots = _unpack(packed)[0].spots
+    if max(start, end) < spots.first:
+        return start, end, 1.0
+    street = spots.streets[0, street_and_mark(spots, max(start, end))[0]]
+    driven = _share_along(spots, street, end) - _share_along(spots, street, start)
+    tail, head = as_int(street.tail), as_int(street.head)
+    return (tail, head, driven) if driven > 0 else (head, tail, -driven)
+
+
+@inline
+def _share_along(spots: Spots, street: Record, node: int) -> float:
+    if node < spots.first:
+        return 0.0 if node == street.tail else 1.0
+    return street_and_mark(spots, node)[1] * street.step
 
 
 @inner
@@ -125,7 +192,7 @@ def _next_junction(
     if origin == target:
         return _place(search, target), 1.0, 1.0
     trail, vehicle = trails[courier.number], as_int(courier.type)
-    key, whole = leg_key(search, vehicle, origin, target), trail[_WHOLE]
+    key, whole = leg_key(origin, target), trail[_WHOLE]
     if whole.owner != key:
         store(whole, open_leg(search, vehicle, origin, target), key)
         trail[_BEFORE].seconds = -np.inf
@@ -139,15 +206,17 @@ def _next_junction(
         at = _FIRST_NODE
     junction = trail[at]
     # The rest of the leg is asked for next, and no row is likely to hold it.
-    key = leg_key(search, vehicle, junction.owner, target)
-    store(search.legs[key % len(search.legs)], junction, key)
-    time_share = max(share, 1 - junction.seconds / whole.seconds)
+    rest, key = (junction.seconds, junction.metres), leg_key(junction.owner, target)
+    store(known_leg(search, vehicle, junction.owner, target), rest, key)
+    time_share = max(share, 1 - junction.seconds / whole.seconds) if whole.seconds else share
     metre_share = 1 - junction.metres / whole.metres if whole.metres else time_share
     return _place(search, junction.owner), time_share, metre_share
 
 
 @inline
 def _place(search: Search, node: int) -> Place:
+    if node >= search.spots.first:
+        return Place(np.nan, np.nan, node)
     return Place(search.nodes[node].x, search.nodes[node].y, node)
 
 
@@ -160,11 +229,11 @@ def _lay_trail(
     at = _FIRST_NODE
     while at < len(trail):
         rest = open_leg(search, vehicle, node, target)
-        if rest.seconds > left:
+        if rest[0] > left:
             store(trail[_BEFORE], rest, node)
         else:
             store(trail[at], rest, node)
             at += 1
         if node == target:
             break
-        node = as_int(search.arcs[next_arc(search, vehicle, node, target)].node)
+        node = next_hop(search, vehicle, node, target).node

@@ -7,8 +7,9 @@ import networkx as nx
 
 from .readers import read_graph
 from .survey import shape_of
+from .vehicles import GRAPH_TAGS
 
-_USED = ("highway", "length", "distance", "travel_time", "speed_kph", "maxspeed")
+_USED = {"highway", "length", "distance", "travel_time", "speed_kph", "maxspeed", *GRAPH_TAGS}
 
 
 def write_graph(graph: Any, path: Path) -> None:
@@ -20,7 +21,7 @@ def write_graph(graph: Any, path: Path) -> None:
     for number, (x, y) in enumerate(survey.places().T.tolist()):
         plain.add_node(number, x=x, y=y)
     for tail, head, given in graph.edges(data=True):
-        kept = {key: _text(given[key]) for key in _USED if given.get(key) is not None}
+        kept = {key: _text(given[key]) for key in given if key in _USED and given[key] is not None}
         if shape := shape_of(given.get("geometry")):
             points = (f"{x} {y}" for x, y in zip(shape[::2], shape[1::2], strict=True))
             kept["geometry"] = f"LINESTRING ({', '.join(points)})"
