@@ -36,18 +36,18 @@ def explain_waiting(world: World, until: float) -> None:
         due = tally.now >= max(world.plan.claims[number].ready, fate.explain_at)
         may_differ = due and (room or fate.reason < COURIERS_FULL)
         if may_differ or fate.cancel_at < until or until == math.inf:
-            _explain(world, number, tally.now)
+            _explain(world, number, tally.now, room)
         if fate.mark == -tally.tick:  # The dispatcher did offer it.
             fate.reason, fate.explain_at = REFUSED, 0.0
 
 
 @inline
-def _explain(world: World, number: int, now: float) -> None:
+def _explain(world: World, number: int, now: float, room: bool) -> None:
     """The nearest that the claim came to a courier counts: shifts and deadlines end anyway."""
     claim, fate = world.plan.claims[number], world.fates[number]
     deadline = min(claim.pickup_by, claim.deliver_by)
     overdue = now > deadline
-    fate.obstacle = INFEASIBLE if overdue else _obstacle(world, number, now)
+    fate.obstacle = INFEASIBLE if overdue else _obstacle(world, number, now, room)
     if fate.obstacle == COURIERS_FULL > fate.reason and _out_of_reach(world, number, now):
         fate.reason = INFEASIBLE
     too_late = fate.obstacle == INFEASIBLE and fate.reason == COURIERS_FULL and deadline < math.inf
@@ -69,7 +69,7 @@ def _anyone_has_room(world: World) -> bool:
 
 
 @inline
-def _obstacle(world: World, number: int, now: float) -> int:
+def _obstacle(world: World, number: int, now: float, room: bool) -> int:
     """The furthest that any courier gets towards taking the claim."""
     claim, reason = world.plan.claims[number], NO_COURIER + 0
     take_in_hand(world.plan, number)
@@ -83,6 +83,8 @@ def _obstacle(world: World, number: int, now: float) -> int:
             reason = max(reason, REFUSED)
         elif _is_full(world, courier):
             reason = COURIERS_FULL
+            if not room:
+                break
         else:
             _refresh(world, courier, now)
             best = cheapest_insertion(world.plan, courier, TRAVEL_ONLY, math.inf, courier.locked)

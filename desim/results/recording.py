@@ -125,6 +125,9 @@ def _record(simulation: Simulation) -> Recorded:
     facts = (*CLAIM_FACTS, *OPTIONAL_CLAIM_FACTS)
     claims |= {name: day.claims[name] for name in facts if name in day.claims}
 
+    if "row" in day.claims:
+        claims["row"] = simulation.scenario.tables.rows["claims"][day.claims["row"]]
+
     parts = simulation.leg_log
     columns = TABLES["legs"] + ("charge",) * bool(day.charging) + ("delay",) * bool(day.congestion)
     legs = {name: np.concatenate([part[name] for part in parts]) for name in columns}
