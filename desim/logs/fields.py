@@ -49,6 +49,7 @@ COURIERS = Fields(
     texts=("id", "type"),
     vehicle=("speed", "max_claims", "capacity", "max_weight", "range"),
 )
+ROW = "original_row"  # of a table made from another, as a saved run's is; never guessed
 END_WORDS = "end finish stop off offline logout until to out"
 _UNITS = "s|secs?|seconds|mins?|minutes|kg|kmh|kph|mph|ms|km|at|time"
 
@@ -88,7 +89,8 @@ def find_columns(
     axes = _axes(fields, found, free)
     required = [fields.times[0], *fields.coordinates(*axes)]
     our_headers = not found.keys() >= set(required)
-    for ours in [*required, *fields.optional]:
+    known = [*required, *fields.optional, ROW]
+    for ours in known:
         if ours not in found and (position := _position(free, ours, name)) is not None:
             found[ours] = [position]
             free[position] = ""
@@ -99,7 +101,7 @@ def find_columns(
         # Among our own headers, a near miss is a typing error. Among foreign ones, it is chance.
         if ours == "end" or (our_headers and ours not in fields.vehicle):
             raise InputError(f"{name}: {advice}")
-    return {ours: found[ours] for ours in [*required, *fields.optional] if ours in found}, unused
+    return {ours: found[ours] for ours in known if ours in found}, unused
 
 
 def lookalikes(fields: Fields, found: Found, unused: list[str]) -> Iterator[tuple[str, str]]:

@@ -7,7 +7,7 @@ import numpy as np
 
 from .cells import open_cells
 from .contents import TableInput, Tables
-from .fields import CLAIMS, COURIERS
+from .fields import CLAIMS, COURIERS, ROW
 from .places import Places
 from .quantities import settle_decimal_mark
 from .sense import judge_tables
@@ -44,9 +44,10 @@ def _convert(tables: list[Table], log: LogSettings, shift: float | None) -> Tabl
     skipped = [rows for rows in skipped if len(rows["row"])]
     zero = timeline.start_at_zero()
     projection = places.project()
-    columns = {}
+    columns, file_rows = {}, {}
     for table in tables:
         kept = table.kept
+        file_rows[table.section] = table.columns.pop(ROW, table.rows)[kept].astype(np.int64)
         columns[table.section] = {name: values[kept] for name, values in table.columns.items()}
     read = Tables(
         columns.get("claims"),
@@ -58,7 +59,7 @@ def _convert(tables: list[Table], log: LogSettings, shift: float | None) -> Tabl
             for name in next(iter(skipped), ())
         },
         notes=[note for table in tables for note in table.notes],
-        rows={table.section: table.rows[table.kept] for table in tables},
+        rows=file_rows,
         unused={table.section: table.unused for table in tables},
     )
     doubts = judge_tables(read, tables)

@@ -3,6 +3,7 @@
 import numpy as np
 
 from ..errors import InputError
+from .fields import ROW
 from .quantities import parse_numbers, read_durations, read_limit, read_numbers
 from .settings import MOST_OPEN_CLAIMS
 from .table import Table
@@ -20,6 +21,10 @@ def read_values(table: Table) -> None:
             table.columns[name] = read_numbers(table, name)
         elif name in table.fields.vehicle:
             table.columns[name] = _read_vehicle(table, name)
+        elif name == ROW:
+            values = table.columns[name] = read_numbers(table, name)
+            whole = (values >= 1) & (values < 2**53) & (values == np.floor(values))
+            table.refuse(~whole, f"{table.label(name)} is not a row's number", name)
         elif name == "id":
             (table.columns[name],) = table.cells.fetch(_normal_text(table, name))
         elif name in table.fields.texts:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import tomli_w
 
+from ..logs.fields import ROW
 from ..logs.settings import TableFile
 from ..units import format_clock
 from .scenario import Scenario
@@ -42,7 +43,8 @@ def freeze(scenario: Scenario, path: Path, inputs: str) -> None:
             import pandas as pd
 
             file = place_for(f"{name}.parquet")
-            pd.DataFrame(columns, copy=False).to_parquet(folder / file, index=False)
+            rows = {ROW: tables.rows[name]} if name == "claims" else {}
+            pd.DataFrame(columns | rows, copy=False).to_parquet(folder / file, index=False)
             own = {k: v for k, v in keys[name].items() if k not in TableFile.model_fields}
             own.pop("shift", None)  # It is in the table's `end` by now.
             units = {"time_unit": "s", "length_unit": "m"}

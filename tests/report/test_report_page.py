@@ -173,6 +173,24 @@ def test_the_replay_opens_on_the_work_with_more_to_come(show, name, horizon):
         assert 0 < pixel["x"] < box["width"] and 0 < pixel["y"] < box["height"]
 
 
+def test_a_logs_dates_and_rows_are_shown(show, tmp_path):
+    (tmp_path / "orders.csv").write_text(
+        "id,created,source_x,source_y,destination_x,destination_y\n"
+        "late,2025-03-14 23:55,0,0,600,0\nbad,,0,0,0,0\nearly,2025-03-14 23:00,0,0,60,0\n"
+    )
+    keys = {"claims": {"file": "orders.csv"}, "log": {"skip_bad_rows": True}}
+    keys["couriers"] = {"count": 1, "speed": "1m/s"}
+    result = desim.simulate(desim.Scenario(keys, folder=tmp_path), "greedy")
+    assert result.claims.set_index("id")["row"].to_dict() == {"early": 4, "late": 2}
+    assert "from 2025-03-14 23:00" in result.summary()
+    page = show(result.save(tmp_path / "run"))
+    assert "2025-03-14 23:00 to 2025-03-15 00:06" in page.inner_text("header")
+    page.locator("#find").press_sequentially("row 2\n")
+    assert page.inner_text("#clock") == "2025-03-14 23:55:00"
+    told = " ".join(page.inner_text("#panel").split())
+    assert re.search("Claim late.*Row 2 of.*2025-03-14 23:55:00.*2025-03-15 00:06:00 Deliv", told)
+
+
 def test_the_largest_grubhub_day_is_whole_and_under_5_mb(show, tmp_path):
     page = show(
         desim.simulate(desim.load_scenario(third_party("grubhub/7o100t100s1p100")), "greedy")

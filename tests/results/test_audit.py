@@ -132,7 +132,7 @@ def test_lost_and_repeated_rows_and_blank_columns_are_found(sound, table):
         assert rules_broken(sound, table, lambda frame, row=row: frame.drop(index=row))
         rows = sorted([*whole.index, row])
         assert rules_broken(sound, table, lambda frame, rows=rows: frame.loc[rows])
-    unused = {"from_node", "to_node", "cancelled", "pay"}
+    unused = {"from_node", "to_node", "cancelled", "pay", "row"}
     for name in set(whole.select_dtypes("number")) - unused:
         blank = {name: np.nan}
         assert rules_broken(sound, table, lambda frame, blank=blank: frame.assign(**blank)), name
