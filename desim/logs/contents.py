@@ -4,12 +4,17 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
+from ..errors import InputError
 from ..geography import Projection
 from ..model import Columns
 from .settings import TableFile
 
 if TYPE_CHECKING:
     import pandas as pd
+
+
+class NeedsOneDay(InputError):
+    """Shifts of one day beside claims of several."""
 
 
 class TableInput(NamedTuple):

@@ -7,7 +7,7 @@ import numpy as np
 
 from ..errors import InputError
 from ..units import DAY, HOUR
-from .contents import Zero
+from .contents import NeedsOneDay, Zero
 from .midnight import after, fit_shifts, unwrap
 from .quantities import read_durations
 from .settings import LogSettings, parse_moment
@@ -119,7 +119,7 @@ class Timeline:
             values = unwrap(table, values)
         if table.section == "couriers":
             if self._several_days:
-                raise InputError(
+                raise NeedsOneDay(
                     f"{table.name} gives shifts as clock times, but the claims span several days. "
                     "Choose one with log.day, or add dates to the shifts."
                 )

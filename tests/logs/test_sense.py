@@ -143,6 +143,14 @@ def test_a_long_shift_in_another_language_keeps_its_start_and_end(tmp_path):
     assert couriers["end"] - couriers["start"] == [17 * 3600]
 
 
+def test_a_roster_without_dates_goes_with_the_busiest_day(tmp_path):
+    rows = "".join(f"2024-03-0{day} 10:00,0,0,500,0\n" for day in (4, 6, 6))
+    (tmp_path / "log.csv").write_text(f"created,{PLACES}\n{rows}")
+    (tmp_path / "shifts.csv").write_text("start,end,x,y\n09:00,18:00,0,0")
+    day = desim.propose(tmp_path / "log.csv", tmp_path / "shifts.csv").scenario().day()
+    assert (day.claims["created"].tolist(), day.couriers["start"]) == ([36_000] * 2, [32_400])
+
+
 def test_the_customers_door_is_not_the_source(tmp_path):
     log = pd.DataFrame({"lng": [126.6301, 126.6402], "lat": [45.7221, 45.6903]})
     log = log.assign(accept_time="2024-07-14 08:10", accept_gps_lng=126.601, accept_gps_lat=45.701)

@@ -13,7 +13,7 @@ from zoneinfo import ZoneInfo
 import numpy as np
 
 from ...errors import InputError
-from ...logs.contents import Tables
+from ...logs.contents import NeedsOneDay, Tables
 from ...logs.dates import EPOCH
 from ...logs.fields import CLAIMS, COURIERS
 from ...logs.guessing.guess import guess_table
@@ -107,7 +107,13 @@ def propose(
     )
     _map_columns(proposal)
     log = proposal.keys.setdefault("log", {})
-    proposal.tables = _load(proposal.keys)
+    try:
+        proposal.tables = _load(proposal.keys)
+    except NeedsOneDay:
+        if every_day:
+            raise
+        proposal.tables = _load(proposal.keys | {"couriers": {}})
+        _choose_day(proposal)
     reasons = proposal.tables.skipped.get("reason", ())
     if "area" not in log and any("log.area" in reason for reason in set(reasons)):
         _choose_city(proposal)
