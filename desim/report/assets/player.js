@@ -3,7 +3,7 @@
 // At the speed it starts with, crossing the map and the whole replay take at least so long.
 const CROSSING_SECONDS = 8, REPLAY_SECONDS = 20, LOAD_STEPS = 120;
 // A chosen claim or courier is shown with at least this share of the map's side around it.
-const SURROUNDINGS = 0.2;
+const SURROUNDINGS = 0.35;
 
 async function unpack(text) {
   const bytes = Uint8Array.from(atob(text), (letter) => letter.charCodeAt(0));
