@@ -103,6 +103,7 @@ COURIER = record(
     start="f8",
     end="f8",
     speed="f8",
+    drag="f8",  # on streets, the share of time they take beyond the fastest of their type
     capacity="f8",
     max_weight="f8",
     range="f8",

@@ -55,6 +55,7 @@ def earliest_deliveries(scenario: Scenario, seed: int) -> Columns:
     for index, kind in enumerate(scenario.types.values()):
         most = partial(_most, day, index, kind)
         courier["type"], courier["speed"] = index, most("speed")
+        courier["drag"] = day.ground.drag(courier["type"], courier["speed"])
         _time_errands(day.ground.tables(1), day.traffic, day.rules, courier, errands)
         possible = seen & (claims["allowed_types"] >> index & 1 == 1) & (most("max_claims") > 0)
         for column, limit in (("weight", "capacity"), ("weight", "max_weight"), ("trip", "range")):

@@ -26,7 +26,6 @@ from .parsing import apply_overrides, validate
 from .schema import ORIGINS, Area, RuleSettings, Settings
 from .supply import (
     as_driven,
-    check_street_speeds,
     complete_couriers,
     courier_types,
     generate_couriers,
@@ -69,8 +68,6 @@ class Scenario:
             self.ground = build_ground(
                 self.settings.travel, source, self.as_read.projection, vehicles
             )
-        if not isinstance(self.ground, Plane):
-            check_street_speeds(self.types, self.as_read.couriers)
         tables = fit_to_ground(self.as_read, self.ground, self.settings)
         self.tables = replace(
             tables, notes=[*tables.notes, *notes_on_columns(tables, self.settings)]
@@ -122,6 +119,7 @@ class Scenario:
         couriers["x"], couriers["y"], couriers["node"] = self.ground.locate(
             couriers["x"], couriers["y"], "couriers' starting places"
         )
+        couriers["drag"] = self.ground.drag(couriers["type"], couriers["speed"])
         claims, expected = complete_claims(claims, settings, seed)
         count = int(np.searchsorted(claims["created"], settings.horizon or np.inf))
         after_horizon = len(claims["created"]) - count

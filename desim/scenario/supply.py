@@ -61,26 +61,14 @@ def own_values(table: Columns | None, type_name: str, key: str) -> np.ndarray:
     return table[key][names == type_name.casefold()]
 
 
-def _speeds(table: Columns | None, name: str, kind: CourierType) -> np.ndarray:
-    own = own_values(table, name, "speed")
-    return np.nan_to_num(own if len(own) else np.array([np.nan]), nan=kind.speed or 0.0)
-
-
 def as_driven(types: dict[str, CourierType], table: Columns | None) -> dict[str, CourierType]:
     """Each type at the speed of its fastest courier, which is what streets are timed for."""
-    return {
-        name: kind.model_copy(update={"speed": float(_speeds(table, name, kind).max())})
-        for name, kind in types.items()
-    }
-
-
-def check_street_speeds(types: dict[str, CourierType], table: Columns | None) -> None:
+    driven = dict(types)
     for name, kind in types.items():
-        if np.ptp(_speeds(table, name, kind)) > 0:
-            raise InputError(
-                f"couriers: on streets, those of one type have one speed, but type '{name}' has "
-                'several. Give each speed a `type`, or set couriers.ignore = ["speed"].'
-            )
+        if len(own := own_values(table, name, "speed")):
+            fastest = np.nan_to_num(own, nan=kind.speed or 0.0).max()
+            driven[name] = kind.model_copy(update={"speed": float(fastest)})
+    return driven
 
 
 def typical_vehicles(types: dict[str, CourierType], table: Columns | None) -> dict[str, Any]:

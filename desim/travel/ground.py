@@ -25,6 +25,9 @@ class Ground(Protocol):
     def locate(self, x: np.ndarray, y: np.ndarray, what: str) -> tuple[np.ndarray, ...]:
         """The x, y and node at which couriers serve these places. `what` names them in errors."""
 
+    def drag(self, types: np.ndarray, speeds: np.ndarray) -> np.ndarray:
+        """The field `drag` of couriers with these types and speeds."""
+
 
 def free_leg(ground: Any, courier: Record, origin: Place, target: Place) -> tuple[float, float]:
     """Seconds without traffic, and metres, on the courier's quickest way."""

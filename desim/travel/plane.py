@@ -20,6 +20,9 @@ class Plane(NamedTuple):
     def locate(self, x: np.ndarray, y: np.ndarray, what: str) -> tuple[np.ndarray, ...]:
         return x, y, np.full(len(x), -1)
 
+    def drag(self, types: np.ndarray, speeds: np.ndarray) -> np.ndarray:
+        return np.zeros(len(types))
+
 
 @implements(free_leg, Plane)
 def _free_leg(ground: Plane, courier: Record, origin: Place, target: Place) -> tuple[float, float]:

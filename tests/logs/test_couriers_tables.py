@@ -2,7 +2,9 @@
 
 import re
 
+import networkx as nx
 import numpy as np
+import pandas as pd
 import pytest
 from sample_logs import read
 from small import claim, courier, scenario
@@ -45,6 +47,22 @@ def test_validate_judges_each_courier_by_their_own_limits():
     claims = [claim(0, 0, 900, weight=9), claim(0, 0, 90, weight=9), claim(0, 0, 900)]
     day = scenario(claims, [courier(capacity=10, range=100), courier(capacity=2)])
     assert "No courier may take 1 of the claims" in preview(day, 0)
+
+
+def on_a_street(claims, couriers, **keys):
+    graph = nx.MultiDiGraph()
+    graph.add_nodes_from((at, {"x": 600.0 * at, "y": 0.0}) for at in range(4))
+    graph.add_edges_from([(a, b) for a in range(4) for b in (a - 1, a + 1) if 0 <= b < 4])
+    tables = {"claims": pd.DataFrame(claims), "couriers": pd.DataFrame(couriers)}
+    return desim.Scenario(keys, network=graph, **tables)
+
+
+def test_own_speeds_hold_on_streets():
+    claims = [claim(0, 0, 600), claim(0, 1800, 1200)]
+    day = on_a_street(claims, [courier(0, speed=2), courier(1800, speed=3)])
+    assert desim.simulate(day, "greedy").claims["delivered"].tolist() == pytest.approx([300, 200])
+    median = Fleets(day).constant(1, 1000)
+    assert earliest_deliveries(median, 0)["delivered"].tolist() == pytest.approx([300, 300])
 
 
 @pytest.mark.parametrize(

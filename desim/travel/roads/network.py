@@ -69,6 +69,7 @@ class Network:
         self.frame = choose_frame(survey.stated_crs(), x, y, roads, projection)
         self.projection = self.frame.projection
         self.snap_limit = snap_limit
+        self._top_speeds = np.array([vehicle.speed for vehicle in types])
         shapes = survey.shapes(roads, x, y)
         shapes = Lines(shapes.start, *self.frame.to_metres(shapes.x, shapes.y))
         x, y = self.frame.to_metres(x, y)
@@ -128,6 +129,10 @@ class Network:
         nodes = self._layout.nearest(x + 1j * np.asarray(y))
         points = self._layout.points_of(nodes)
         return points.real.copy(), points.imag.copy(), nodes
+
+    def drag(self, types: np.ndarray, speeds: np.ndarray) -> np.ndarray:
+        """Roads are timed once for each type. A slower courier is slower on all of them alike."""
+        return self._top_speeds[types] / speeds - 1
 
     def gaps(self, x: np.ndarray, y: np.ndarray) -> np.ndarray:
         """The metres from each place to where it would be served."""

@@ -131,7 +131,9 @@ def trace(search: Search, legs: np.ndarray, counts: np.ndarray, driven: np.ndarr
 
 @implements(free_leg, Roads)
 def _free_leg(ground: Roads, courier: Record, origin: Place, target: Place) -> tuple[float, float]:
-    return _leg(ground.packed, as_int(courier.type), as_int(origin.node), as_int(target.node))
+    vehicle = as_int(courier.type)
+    seconds, metres = _leg(ground.packed, vehicle, as_int(origin.node), as_int(target.node))
+    return seconds * (1 + courier.drag), metres
 
 
 @implements(least_leg, Roads)
