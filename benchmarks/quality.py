@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 
 import desim
-from desim.experiments.intervals import estimate
+from desim.statistics.intervals import estimate
 
 DISPATCHERS = ["hungarian", "insertion", "lookahead", "learned"]
 SEEDS = range(20)

@@ -15,7 +15,7 @@ import numpy as np
 import desim
 from desim.dispatchers.tabular.warehouse_learning import first_table
 from desim.dispatchers.tabular.warehouse_policy import WarehousePolicy
-from desim.experiments.intervals import estimate
+from desim.statistics.intervals import estimate
 from desim.training import RECORD, train
 
 UNDERSTAFFED = {"couriers.max_claims": 1, "claims.scale": 1.5}

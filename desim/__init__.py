@@ -8,13 +8,13 @@ from .version import VERSION as __version__
 
 if TYPE_CHECKING:
     from .engine.simulation import Simulation as Simulation
-    from .experiments.comparing import compare as compare
-    from .experiments.comparison import Comparison as Comparison
+    from .experiments.compare.result import Comparison as Comparison
+    from .experiments.compare.result import load_comparison as load_comparison
+    from .experiments.compare.run import compare as compare
     from .experiments.fit.fitting import fit_log as fit_log
     from .experiments.propose.proposal import propose as propose
-    from .experiments.sizing import size as size
-    from .experiments.storage import load_comparison as load_comparison
-    from .experiments.sweeping import sweep as sweep
+    from .experiments.size.run import size as size
+    from .experiments.sweep.run import sweep as sweep
     from .gamble import Assignment as Assignment
     from .gamble import Dispatcher as Dispatcher
     from .gamble import Gamble as Gamble
@@ -32,7 +32,7 @@ if TYPE_CHECKING:
 # Imported on first use, so that `import desim` and `desim --help` stay quick.
 _HOMES = {
     "Assignment": "gamble",
-    "Comparison": "experiments.comparison",
+    "Comparison": "experiments.compare.result",
     "Costs": "routing.timing",
     "Dispatcher": "gamble",
     "Gamble": "gamble",
@@ -43,14 +43,14 @@ _HOMES = {
     "audit": "results.audit",
     "export": "results.exports",
     "load_run": "results.storage",
-    "compare": "experiments.comparing",
-    "load_comparison": "experiments.storage",
+    "compare": "experiments.compare.run",
+    "load_comparison": "experiments.compare.result",
     "load_scenario": "scenario.loading",
     "propose": "experiments.propose.proposal",
     "result_of": "results.recording",
     "simulate": "running",
-    "size": "experiments.sizing",
-    "sweep": "experiments.sweeping",
+    "size": "experiments.size.run",
+    "sweep": "experiments.sweep.run",
     "write_report": "report",
 }
 

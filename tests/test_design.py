@@ -6,6 +6,7 @@ import subprocess
 import sys
 import zipfile
 
+import networkx as nx
 import pytest
 from small import ROOT
 
@@ -20,7 +21,11 @@ LAYERS = [
     {"engine"},
     {"results"},
     {"registry", "running"},
-    {"plots", "experiments", "mdp", "learning", "training", "report"},
+    {"statistics"},
+    {"plots"},
+    {"experiments"},
+    {"mdp", "learning", "training"},
+    {"report"},
     {"cli", "__init__", "__main__"},
     {"dispatchers"},
 ]
@@ -32,11 +37,15 @@ def layer_of(module):
     return next(depth for depth, names in enumerate(LAYERS) if module[1] in names)
 
 
+def module_of(path):
+    parts = list(path.relative_to(ROOT).with_suffix("").parts)
+    return parts if parts[0] == "desim" else ["desim", *parts]
+
+
 def imports():
     """Each source file, its module and a module that it imports, as lists of names."""
     for path in SOURCES:
-        parts = list(path.relative_to(ROOT).with_suffix("").parts)
-        own = parts if parts[0] == "desim" else ["desim", *parts]
+        own = module_of(path)
         for node in ast.walk(ast.parse(path.read_bytes())):
             if isinstance(node, ast.Import):
                 found = [alias.name.split(".") for alias in node.names]
@@ -57,6 +66,37 @@ def test_imports_point_one_way():
         if imported[0] == "desim" and layer_of(imported) > layer_of(own)
     ]
     assert upward == []
+
+
+def cycles_in(edges):
+    """Among modules, and among the folders and modules of any one package."""
+    graph = nx.DiGraph(edges)
+    for importer, imported in edges:
+        parted = [at for at, (a, b) in enumerate(zip(importer, imported, strict=False)) if a != b]
+        if parted:
+            graph.add_edge(*((*module[: parted[0] + 1], "*") for module in (importer, imported)))
+    knots = (knot for knot in nx.strongly_connected_components(graph) if len(knot) > 1)
+    return [sorted(map(".".join, knot)) for knot in knots]
+
+
+def test_no_imports_form_a_cycle_even_late_or_for_types():
+    def named(parts):
+        return tuple(part for part in parts if part != "__init__")
+
+    modules = {named(module_of(path)) for path in SOURCES}
+    edges = set()
+    for _, own, imported in imports():
+        beginnings = (tuple(imported[:length]) for length in range(len(imported), 0, -1))
+        if module := next((each for each in beginnings if each in modules), None):
+            edges.add((named(own), module))
+    assert cycles_in(edges) == []
+
+
+def test_cycles_of_modules_and_of_folders_are_seen():
+    a, b, other = ("p", "a"), ("p", "b"), ("q", "c")
+    assert cycles_in({(a, b), (b, other)}) == []
+    assert ["p.a", "p.b"] in cycles_in({(a, b), (b, a)})
+    assert cycles_in({(a, other), (other, b)}) == [["p.*", "q.*"]]
 
 
 def test_simpy_and_torch_stay_at_home():

@@ -4,15 +4,22 @@ from typing import Annotated
 
 import typer
 
-from . import experiments as shared
-from .options import JsonOption, OverwriteOption, ScenarioArgument, SetOption, open_scenario
+from .experiments import (
+    DispatchersOption,
+    Experiment,
+    FirstSeedOption,
+    MetricOption,
+    SeedsOption,
+    with_shared_options,
+)
 
 
+@with_shared_options
 def compare(
-    scenario: ScenarioArgument,
-    dispatchers: shared.DispatchersOption,
-    seeds: shared.SeedsOption = 20,
-    first_seed: shared.FirstSeedOption = 0,
+    shared: Experiment,
+    dispatchers: DispatchersOption,
+    seeds: SeedsOption = 20,
+    first_seed: FirstSeedOption = 0,
     precision: Annotated[
         list[str] | None,
         typer.Option(
@@ -21,33 +28,19 @@ def compare(
         ),
     ] = None,
     max_seeds: Annotated[int, typer.Option(min=1, help="The most that --precision runs.")] = 1000,
-    metrics: shared.MetricOption = None,
-    confidence: shared.ConfidenceOption = 0.95,
-    overrides: SetOption = None,
-    workers: shared.WorkersOption = None,
-    scheduler: shared.SchedulerOption = None,
-    cache: shared.CacheOption = None,
-    no_cache: shared.NoCacheOption = False,
-    resume: shared.ResumeOption = False,
-    out: shared.OutOption = None,
-    overwrite: OverwriteOption = False,
-    as_json: JsonOption = False,
+    metrics: MetricOption = None,
 ) -> None:
     """Run dispatchers on the same days, and say which is better."""
-    from ..experiments import comparing, storage
+    from ..experiments.compare import result, run
 
-    shared.check_out(out, overwrite, storage.MARKER)
     stated = [text.rpartition("=") for text in precision or []]
-    with shared.many_runs(workers, scheduler, cache, no_cache, as_json) as how:
-        found = comparing.compare(
-            open_scenario(scenario, overrides),
-            dispatchers,
-            range(first_seed, first_seed + seeds),
+    with shared.running(result.MARKER) as how:
+        found = run.compare(
+            dispatchers=dispatchers,
+            seeds=range(first_seed, first_seed + seeds),
             metrics=metrics or (),
-            confidence=confidence,
             precision={name.strip() or "CR": width for name, _, width in stated} or None,
             max_seeds=max_seeds,
-            resume=resume,
             **how,
         )
-    shared.conclude(found, out, overwrite, as_json, well=not found.failed)
+    shared.conclude(found, well=not found.failed)

@@ -1,13 +1,16 @@
-"""What compare, sweep and size share."""
+"""What the commands that make many runs share."""
 
-from collections.abc import Iterator
+import inspect
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 from time import monotonic
 from typing import Annotated, Any
 
 import typer
 
+from .options import JsonOption, OverwriteOption, ScenarioArgument, SetOption, open_scenario
 from .terminal import progress_bar, stdout_reserved
 
 _SECONDS_PER_FRAME = 0.2
@@ -21,63 +24,95 @@ FirstSeedOption = Annotated[int, typer.Option(min=0, help="The first of them.")]
 MetricOption = Annotated[
     list[str] | None, typer.Option("--metric", help="Show this beside CR and CTD. May be repeated.")
 ]
-ConfidenceOption = Annotated[float, typer.Option(help="The level of the intervals.")]
-WorkersOption = Annotated[
-    int | None, typer.Option("--workers", "-j", help="Processes to use. Default: one per core.")
-]
-SchedulerOption = Annotated[
-    str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask cluster instead.")
-]
-CacheOption = Annotated[
-    Path | None,
-    typer.Option(metavar="DIR", help="Keep finished runs here. Default: your cache folder."),
-]
-NoCacheOption = Annotated[bool, typer.Option("--no-cache", help="Neither reuse nor keep runs.")]
-ResumeOption = Annotated[
-    bool, typer.Option("--resume", help="Also reuse the finished runs of your own dispatchers.")
-]
-OutOption = Annotated[
-    Path | None, typer.Option(metavar="DIR", help="Save the tables and plots here.")
-]
 
 
-@contextmanager
-def many_runs(
-    workers: int | None, scheduler: str | None, cache: Path | None, no_cache: bool, as_json: bool
-) -> Iterator[dict[str, Any]]:
-    """The keyword arguments that say how an experiment's runs are carried out."""
-    with stdout_reserved(as_json), progress_bar("Running", animated=False) as show:
-        drawn = 0.0
+@dataclass(frozen=True, kw_only=True)
+class ManyRuns:
+    """The options of every command that makes many runs."""
 
-        def progress(done: int, asked: int) -> None:
-            nonlocal drawn
-            if show and monotonic() - drawn > _SECONDS_PER_FRAME:
-                drawn = monotonic()
-                show(done / asked)
+    overrides: SetOption = None
+    workers: Annotated[
+        int | None, typer.Option("--workers", "-j", help="Processes to use. Default: one per core.")
+    ] = None
+    scheduler: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask cluster instead.")
+    ] = None
+    cache: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="Keep finished runs here. Default: your cache folder."),
+    ] = None
+    no_cache: Annotated[bool, typer.Option("--no-cache", help="Neither reuse nor keep runs.")] = (
+        False
+    )
+    resume: Annotated[
+        bool, typer.Option("--resume", help="Also reuse the finished runs of your own code.")
+    ] = False
+    out: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Save the tables and plots here.")
+    ] = None
+    overwrite: OverwriteOption = False
+    as_json: JsonOption = False
 
-        yield {
-            "workers": workers,
-            "scheduler": scheduler,
-            "cache": False if no_cache else cache or True,
-            "progress": progress,
-        }
+    @contextmanager
+    def running(self, marker: str) -> Iterator[dict[str, Any]]:
+        """Gives the experiment's keyword arguments. `marker` is the file that marks its folder."""
+        from ..saving import check_target
+
+        if self.out:
+            check_target(self.out.expanduser(), self.overwrite, marker)
+        with stdout_reserved(self.as_json), progress_bar("Running", animated=False) as show:
+            drawn = 0.0
+
+            def progress(done: int, asked: int) -> None:
+                nonlocal drawn
+                if show and monotonic() - drawn > _SECONDS_PER_FRAME:
+                    drawn = monotonic()
+                    show(done / asked)
+
+            yield self._keywords() | {"progress": progress}
+
+    def conclude(self, found: Any, well: bool = True) -> None:
+        """Print first, so that a full disk loses no finding. Exits with 1 unless all went well."""
+        from ..results.summary import printable
+
+        print(found.to_json() if self.as_json else found.summary(), flush=True)
+        if self.out:
+            with stdout_reserved(self.as_json):
+                found.save(self.out, self.overwrite)
+                print(f"\nSaved in {printable(self.out)}")
+        if not well:
+            raise typer.Exit(1)
+
+    def _keywords(self) -> dict[str, Any]:
+        cache = False if self.no_cache else self.cache or True
+        given = {name: getattr(self, name) for name in ("workers", "scheduler", "resume")}
+        return given | {"cache": cache}
 
 
-def check_out(out: Path | None, overwrite: bool, marker: str) -> None:
-    from ..saving import check_target
+@dataclass(frozen=True, kw_only=True)
+class Experiment(ManyRuns):
+    """The options of every command that asks a question of a scenario."""
 
-    if out:
-        check_target(out.expanduser(), overwrite, marker)
+    scenario: ScenarioArgument
+    confidence: Annotated[float, typer.Option(help="The level of the intervals.")] = 0.95
+
+    def _keywords(self) -> dict[str, Any]:
+        scenario = open_scenario(self.scenario, self.overrides)
+        return super()._keywords() | {"scenario": scenario, "confidence": self.confidence}
 
 
-def conclude(found: Any, out: Path | None, overwrite: bool, as_json: bool, well: bool) -> None:
-    """Print first, so that a full disk loses no finding. Exits with 1 unless all went `well`."""
-    from ..results.summary import printable
+def with_shared_options(command: Callable[..., None]) -> Callable[..., None]:
+    """The fields of the class that the first parameter has become options of the command."""
+    first, *own = inspect.signature(command).parameters.values()
+    shared = inspect.signature(first.annotation).parameters
 
-    print(found.to_json() if as_json else found.summary(), flush=True)
-    if out:
-        with stdout_reserved(as_json):
-            found.save(out, overwrite)
-            print(f"\nSaved in {printable(out)}")
-    if not well:
-        raise typer.Exit(1)
+    def parsed(**given: Any) -> None:
+        command(first.annotation(**{name: given.pop(name) for name in shared}), **given)
+
+    required = [each for each in shared.values() if each.default is each.empty]
+    every = [*required, *own, *(each for each in shared.values() if each not in required)]
+    every = [each.replace(kind=each.KEYWORD_ONLY) for each in every]
+    parsed.__signature__ = inspect.Signature(every)  # type: ignore[attr-defined]
+    parsed.__annotations__ = {each.name: each.annotation for each in every}
+    parsed.__doc__ = command.__doc__
+    return parsed

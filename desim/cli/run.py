@@ -33,7 +33,7 @@ def run(
 
     Given a run folder, repeat that run: its dispatcher and seed become the defaults.
     """
-    from ..results.storage import MARKER, read_manifest
+    from ..results.folder import MARKER, read_manifest
     from ..results.summary import printable
     from ..saving import check_target
     from ..scenario.loading import bundled_scenarios

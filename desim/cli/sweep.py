@@ -4,12 +4,19 @@ from typing import Annotated
 
 import typer
 
-from . import experiments as shared
-from .options import JsonOption, OverwriteOption, ScenarioArgument, SetOption, open_scenario
+from .experiments import (
+    DispatchersOption,
+    Experiment,
+    FirstSeedOption,
+    MetricOption,
+    SeedsOption,
+    with_shared_options,
+)
 
 
+@with_shared_options
 def sweep(
-    scenario: ScenarioArgument,
+    shared: Experiment,
     vary: Annotated[
         list[str],
         typer.Option(
@@ -17,34 +24,20 @@ def sweep(
             help="A scenario key or dispatcher.OPTION, with A,B,C or FROM..TO:STEP. Repeat it.",
         ),
     ],
-    dispatchers: shared.DispatchersOption = ["lookahead"],  # noqa: B006
-    seeds: shared.SeedsOption = 10,
-    first_seed: shared.FirstSeedOption = 0,
-    metrics: shared.MetricOption = None,
-    confidence: shared.ConfidenceOption = 0.95,
-    overrides: SetOption = None,
-    workers: shared.WorkersOption = None,
-    scheduler: shared.SchedulerOption = None,
-    cache: shared.CacheOption = None,
-    no_cache: shared.NoCacheOption = False,
-    resume: shared.ResumeOption = False,
-    out: shared.OutOption = None,
-    overwrite: OverwriteOption = False,
-    as_json: JsonOption = False,
+    dispatchers: DispatchersOption = ["lookahead"],  # noqa: B006
+    seeds: SeedsOption = 10,
+    first_seed: FirstSeedOption = 0,
+    metrics: MetricOption = None,
 ) -> None:
     """Run every combination of some keys' values."""
-    from ..experiments import grids, storage, sweeping
+    from ..experiments.sweep import grids, result, run
 
-    shared.check_out(out, overwrite, storage.SWEEP_MARKER)
-    with shared.many_runs(workers, scheduler, cache, no_cache, as_json) as how:
-        found = sweeping.sweep(
-            open_scenario(scenario, overrides),
-            grids.parse_axes(vary),
-            dispatchers,
-            range(first_seed, first_seed + seeds),
+    with shared.running(result.MARKER) as how:
+        found = run.sweep(
+            grid=grids.parse_axes(vary),
+            dispatchers=dispatchers,
+            seeds=range(first_seed, first_seed + seeds),
             metrics=metrics or (),
-            confidence=confidence,
-            resume=resume,
             **how,
         )
-    shared.conclude(found, out, overwrite, as_json, well=not found.failed)
+    shared.conclude(found, well=not found.failed)

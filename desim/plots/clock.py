@@ -11,7 +11,8 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import FuncFormatter, Locator
 
 from ..errors import InputError
-from ..results.result import Result, RunInfo
+from ..results.contents import RunInfo
+from ..results.result import Result
 from ..scenario.clocks import as_passed, on_the_clocks
 from ..units import DAY, HOUR, format_clock, parse_clock, parse_quantity
 from . import style

@@ -7,8 +7,8 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
-from ..experiments.intervals import Estimate
-from ..experiments.measures import CR, CTD, label_of, unit_of
+from ..statistics.intervals import Estimate
+from ..statistics.measures import CR, CTD, label_of, unit_of
 from .style import limit_to_shares
 
 _TITLES = {CR: "Completion rate", CTD: "Click-to-delivery"}

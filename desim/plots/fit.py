@@ -1,14 +1,28 @@
 """Real against generated demand."""
 
+from typing import Any, Protocol
+
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import PowerNorm
 from matplotlib.figure import Figure
 
-from ..experiments.fit.fitting import Fit
 from .style import BLUE, FAINT, ORANGE, legend, new_figure, say_empty, styled
 
 _MAP_CELLS = 45
+
+
+class Fit(Protocol):
+    """What `desim.fit_log` gives. Its samples have claims, hourly, trips, preparation, places."""
+
+    @property
+    def held_out(self) -> Any: ...
+    @property
+    def real(self) -> Any: ...
+    @property
+    def fitted(self) -> Any: ...
+    @property
+    def generated(self) -> Any: ...
 
 
 def _real_label(fit: Fit) -> str:

@@ -5,11 +5,13 @@ from typing import Any
 
 from matplotlib.axes import Axes
 
-from ..experiments.comparison import Comparison
-from ..experiments.intervals import Estimate
-from ..experiments.measures import CR, CTD, HEADLINE
-from ..experiments.wording import gaps_in, judged, list_failures
-from ..plots.comparisons import axis_label, plot_differences, plot_trade_off, scale_of
+from ..experiments.compare.plot import plot_differences, plot_trade_off
+from ..experiments.compare.result import Comparison
+from ..experiments.compare.wording import gaps_in, judged
+from ..experiments.wording import list_failures
+from ..plots.estimates import axis_label, scale_of
+from ..statistics.intervals import Estimate
+from ..statistics.measures import CR, CTD, HEADLINE
 
 _ALSO_SHOWN = ("late_share", "distance_per_delivery_m", "cost_per_delivery")
 

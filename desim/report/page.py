@@ -10,15 +10,16 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from matplotlib.axes import Axes
 
 from ..errors import InputError
-from ..experiments import storage as comparisons
-from ..experiments.comparison import Comparison
+from ..experiments.compare import result as comparisons
+from ..experiments.compare.result import Comparison
 from ..plots import plot_map, style
 from ..plots.arrays import arrays_of
 from ..plots.clock import Moment, Window, describe, unit_for
 from ..plots.files import PLOTS, TALL_PLOTS
 from ..plots.phases import PHASES, journeys
-from ..results import storage as runs
+from ..results import folder as runs
 from ..results.result import Result
+from ..results.storage import load_run
 from ..results.summary import duration, figure_of, summary_tables
 from ..saving import write_files
 from ..version import VERSION
@@ -96,7 +97,7 @@ def _open(source: Result | Comparison | str | Path) -> Result | Comparison:
     if (folder / comparisons.MARKER).is_file():
         return comparisons.load_comparison(folder)
     if (folder / runs.MARKER).is_file():
-        return runs.load_run(folder)
+        return load_run(folder)
     fault = "is neither a run nor a comparison" if folder.exists() else "does not exist"
     raise InputError(f"{folder} {fault}. `desim run --out` and `desim compare --out` write them.")
 

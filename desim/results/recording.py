@@ -28,9 +28,10 @@ from .columns import (
     STREET_TABLES,
     TABLES,
 )
+from .contents import RunInfo
 from .metrics import Period, count_reasons, courier_totals, measure, measure_timing, period_of
 from .preview import notes_on, time_of_day
-from .result import Result, RunInfo
+from .result import Result
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -1,52 +1,18 @@
 """The result of a run."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-from ..geography import Projection
-from .metrics import Metrics
+from .contents import Contents
 from .summary import summarise
 
 if TYPE_CHECKING:
     import pandas as pd
 
-    from ..scenario.scenario import Scenario
-    from ..scenario.schema import Settings
 
-
-@dataclass(frozen=True)
-class RunInfo:
-    """What was run, and what it takes to read the tables."""
-
-    scenario: str
-    dispatcher: str
-    seed: int
-    end: float  # the horizon or, without one, the last time a claim changed
-    clock: float  # seconds after midnight at time 0
-    started: str | None  # the date and time of time 0, if the log has dates
-    projection: Projection | None
-    exact: bool  # every stop ended when the dispatcher expected it to
-    notes: list[str] = field(default_factory=list)
-    unserved: dict[str, int] = field(default_factory=dict)  # claims not delivered, by reason
-    least_stretch: float = 1.0  # no way is shorter than this times the straight line
-    time_zone: str | None = None  # the city's, if known
-    clock_changes: list[tuple[float, float]] = field(default_factory=list)  # time, seconds ahead
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class Result:
+class Result(Contents):
     """Metrics and tables. Times are seconds from the start, and distances metres."""
-
-    info: RunInfo
-    settings: "Settings"
-    metrics: Metrics
-    timing: Metrics
-    read_table: Callable[[str], Any]  # a fresh DataFrame, or None if the run has no such table
-    scenario: "Scenario | None" = None  # of a run made in this process
-    folder: Path | None = None  # of a run that was loaded
 
     @cached_property
     def claims(self) -> "pd.DataFrame":
@@ -94,7 +60,7 @@ class Result:
 
     def save(self, path: str | Path, overwrite: bool = False) -> Path:
         """Write a run folder, all of it or nothing. `desim.load_run` reads it back."""
-        from .storage import save_run
+        from .folder import save_run
 
         return save_run(self, path, overwrite)
 

@@ -2,12 +2,9 @@
 
 import re
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING
 
+from .contents import Contents
 from .metrics import Metrics
-
-if TYPE_CHECKING:
-    from .result import Result
 
 _SPLIT = re.compile(r"\w+\[(priority|type)=(.*)\]", re.DOTALL)
 _UNDEFINED = "-"
@@ -85,7 +82,7 @@ _SPLITS = {
 }
 
 
-def summarise(result: "Result") -> str:
+def summarise(result: Contents) -> str:
     info = result.info
     title = f"{info.scenario} with {info.dispatcher}, seed {info.seed}: {duration(info.end)}"
     if info.started:
@@ -97,7 +94,7 @@ def summarise(result: "Result") -> str:
     return "\n\n".join(filter(None, parts))
 
 
-def summary_tables(result: "Result") -> list[list[tuple[str, ...]]]:
+def summary_tables(result: Contents) -> list[list[tuple[str, ...]]]:
     """The main figures as labels and values, then tables whose first row is their heading."""
     metrics, unserved = result.metrics, result.info.unserved
     main: list[tuple[str, ...]] = [

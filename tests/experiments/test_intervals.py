@@ -7,10 +7,10 @@ import pytest
 from scipy import stats
 
 import desim
-from desim.experiments import comparing
-from desim.experiments.comparison import Comparison
-from desim.experiments.intervals import estimate, seeds_needed
-from desim.experiments.jobs import Outcome
+from desim.experiments.compare.result import Comparison
+from desim.experiments.runs.jobs import Outcome
+from desim.experiments.runs.runner import Runner
+from desim.statistics.intervals import estimate, seeds_needed
 
 
 def within_chance(hits, trials, level):
@@ -61,7 +61,7 @@ def test_compare_covers_a_known_difference(town, monkeypatch, precision):
         rates = [[0.5 + 0.03 * at + 0.1 * d[2] + 0.03 * d[at] for d in days] for at in range(3)]
         return [[Outcome({"completion_rate": rate}) for rate in row] for row in rates]
 
-    monkeypatch.setattr(comparing.Runner, "run", run)
+    monkeypatch.setattr(Runner, "run", run)
     trials, hits = 400, 0
     for trial in range(trials):
         seeds = range(1000 * trial, 1000 * trial + 8)

@@ -12,7 +12,7 @@ from typer.testing import CliRunner
 
 import desim
 from desim.cli import app
-from desim.experiments import cache, runner
+from desim.experiments.runs import cache, runner
 
 LATE = """
 import desim

@@ -12,9 +12,9 @@ from small import claim, courier, scenario
 
 import desim
 from desim.cli import main
-from desim.experiments.rostering import Roster, apportion, courier_hours, hour_edges, on_duty
-from desim.experiments.searching import smallest
-from desim.experiments.targets import parse_targets
+from desim.experiments.size.rostering import Roster, apportion, courier_hours, hour_edges, on_duty
+from desim.experiments.size.searching import smallest
+from desim.statistics.targets import parse_targets
 
 
 def size(day, target, seeds=3, **options):

@@ -4,7 +4,7 @@ import pytest
 from small import claim, courier, scenario
 
 import desim
-from desim.experiments.grids import parse_axes
+from desim.experiments.sweep.grids import parse_axes
 
 
 def test_each_row_is_the_run_that_it_names(town, tmp_path):

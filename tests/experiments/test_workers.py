@@ -14,9 +14,9 @@ import pytest
 
 import desim
 from desim.dispatchers.greedy import Greedy
-from desim.experiments.cluster import Cluster
-from desim.experiments.contenders import pack
-from desim.experiments.jobs import Setup, carry_out_packed
+from desim.experiments.runs.cluster import Cluster
+from desim.experiments.runs.contenders import pack
+from desim.experiments.runs.jobs import Setup, carry_out_packed
 
 TICKS_SEEN = []
 TIRING = """
@@ -119,7 +119,7 @@ def test_code_and_data_beside_a_dispatcher_reach_workers_and_hidden_files_do_not
 @pytest.mark.parametrize("told", ["NumPy 1.0 instead of", "another desim"])
 def test_a_worker_of_another_version_is_named_and_avoided(town, cluster, caplog, told):
     def age():
-        from desim.experiments import jobs, versions
+        from desim.experiments.runs import jobs, versions
 
         jobs.as_it_was = jobs.carry_out, versions.versions
         jobs.carry_out, theirs = None, versions.versions() | {"NumPy": "1.0"}
@@ -128,7 +128,7 @@ def test_a_worker_of_another_version_is_named_and_avoided(town, cluster, caplog,
             del versions.versions
 
     def renew():
-        from desim.experiments import jobs, versions
+        from desim.experiments.runs import jobs, versions
 
         jobs.carry_out, versions.versions = jobs.as_it_was
 

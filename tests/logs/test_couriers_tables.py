@@ -11,7 +11,7 @@ from small import claim, courier, scenario
 
 import desim
 from desim.experiments.ceiling import earliest_deliveries
-from desim.experiments.fleets import Fleets
+from desim.experiments.size.fleets import Fleets
 from desim.results.preview import preview
 
 

@@ -8,10 +8,10 @@ from small import claim, command, courier, scenario
 
 import desim
 from desim import plots
+from desim.experiments.compare.plot import plot_trade_off
+from desim.experiments.sweep.plot import plot_sweep
 from desim.plots import maps, style, timelines
-from desim.plots.comparisons import plot_trade_off
 from desim.plots.files import PLOTS
-from desim.plots.sweeps import plot_sweep
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning", "error::RuntimeWarning")
 AWKWARD = ["$x$", "<script>", r"$\frac{$", "_hidden", "a\x07b", "=1+1"]

@@ -7,7 +7,8 @@ import pandas as pd
 
 from ...model import CANCELLED, DELIVERED, IN_PROGRESS, REPOSITION, WAITING, WITHDRAWN
 from ..columns import CLAIM_FACTS
-from ..storage import INPUTS, read_parquet
+from ..folder import INPUTS
+from ..storage import read_parquet
 from .books import BLANK, UNKNOWN, Books, close
 
 # Places may be snapped to streets, and `ready` and services may be given noise.

@@ -7,7 +7,7 @@ from typing import Any
 
 import cloudpickle
 
-from ..errors import InputError
+from ...errors import InputError
 from .jobs import Setup, rehearse
 from .pools import Ended
 from .versions import versions

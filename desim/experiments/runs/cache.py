@@ -12,7 +12,7 @@ from uuid import uuid4
 import joblib
 from platformdirs import user_cache_path
 
-from ..errors import InputError
+from ...errors import InputError
 from .jobs import Outcome, Setup
 from .versions import versions
 

@@ -4,12 +4,15 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, Future
 from itertools import islice
-from typing import Any, NamedTuple, Self
+from pathlib import Path
+from typing import Any, NamedTuple, Self, TypedDict
 
 import joblib
 import numpy as np
 
-from ..errors import InputError
+from ...errors import InputError
+from ...scenario.loading import load_scenario
+from ...scenario.scenario import Scenario
 from .cache import Cache, CacheChoice
 from .cluster import Cluster
 from .jobs import Outcome, Setup, carry_out, carry_out_packed, failed
@@ -19,6 +22,16 @@ MOST_RUNS = 250_000
 MOST_WORKERS = 1024
 
 Progress = Callable[[int, int], None]
+
+
+class How(TypedDict, total=False):
+    """The options that every experiment takes, on how its runs are carried out."""
+
+    workers: int | None  # default: one per core
+    scheduler: Any  # a Dask address or client
+    cache: CacheChoice
+    resume: bool  # also reuse the runs of a user's code
+    progress: Progress | None  # called with the runs finished, and those asked for so far
 
 
 class Run(NamedTuple):
@@ -44,7 +57,7 @@ def seed_list(seeds: int | Sequence[int], runs_per_seed: int) -> list[int]:
 
 
 class Runner:
-    """`progress` is called with the runs finished and the runs asked for so far."""
+    """Its arguments are those of `How`."""
 
     def __init__(
         self,
@@ -68,6 +81,10 @@ class Runner:
 
     def __exit__(self, *_: object) -> None:
         self._close_pool()
+
+    def load(self, scenario: Scenario | str | Path) -> Scenario:
+        """Every experiment gets its scenario here."""
+        return load_scenario(scenario)
 
     def run(self, setups: Sequence[Setup], seeds: Sequence[int]) -> list[list[Outcome]]:
         """Each setup's outcome on each seed. A failure is an outcome too."""

@@ -8,8 +8,8 @@ import numpy as np
 from scipy.optimize import linprog
 from scipy.sparse import csc_array
 
-from ..model import Columns
-from ..units import HOUR
+from ...model import Columns
+from ...units import HOUR
 
 # Of two plans with the same hours, the one with fewer couriers wins.
 _HOURS_PER_COURIER = 1e-3

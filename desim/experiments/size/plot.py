@@ -1,21 +1,30 @@
 """Plots of a fleet's sizing."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
-from ..experiments.measures import CR
-from ..units import HOUR, format_clock
-from .estimates import axis_label, draw_curve, limit_axis, scale_of
-from .style import BLUE, FAINT, MUTED, ORANGE, RED, legend, new_figure, plain, say_empty, styled
+from ...plots.estimates import axis_label, draw_curve, limit_axis, scale_of
+from ...plots.style import (
+    BLUE,
+    FAINT,
+    MUTED,
+    ORANGE,
+    RED,
+    legend,
+    new_figure,
+    plain,
+    say_empty,
+    styled,
+)
+from ...statistics.measures import CR
+from ...units import HOUR, format_clock
+from .findings import Findings
 
-if TYPE_CHECKING:
-    from ..experiments.sizing_result import Sizing
 
-
-def plot_search(sizing: "Sizing", metric: str = CR, ax: Axes | None = None) -> Axes:
+def plot_search(sizing: Findings, metric: str = CR, ax: Axes | None = None) -> Axes:
     """A metric for each constant fleet that the search tried."""
     ax = styled(ax, axis_label(metric), "Couriers on duty all day")
     if not sizing.tried:
@@ -35,7 +44,7 @@ def plot_search(sizing: "Sizing", metric: str = CR, ax: Axes | None = None) -> A
     return ax
 
 
-def plot_plan(sizing: "Sizing", ax: Axes | None = None) -> Axes:
+def plot_plan(sizing: Findings, ax: Axes | None = None) -> Axes:
     """Couriers on duty in each hour, over the work there is to do."""
     ax = styled(ax, "Couriers on duty", "Time of day")
     hours = (sizing.edges + sizing.clock) / HOUR
@@ -54,7 +63,7 @@ def plot_plan(sizing: "Sizing", ax: Axes | None = None) -> Axes:
     return ax
 
 
-def sizing_figure(sizing: "Sizing") -> Figure:
+def sizing_figure(sizing: Findings) -> Figure:
     figure = new_figure((max(10.0, 3.3 * len(sizing.shown)), 7.0))
     caption = f"{sizing.scenario} with {sizing.dispatcher}: {', '.join(map(str, sizing.targets))}"
     figure.suptitle(plain(caption, 130), x=0.01, ha="left", fontsize=9, color=MUTED)

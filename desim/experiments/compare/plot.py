@@ -2,16 +2,13 @@
 
 import math
 from itertools import cycle
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from ..experiments.intervals import Estimate
-from ..experiments.measures import CR, CTD
-from ..experiments.wording import counted, level_of
-from .estimates import axis_label, limit_axis, scale_of
-from .style import (
+from ...plots.estimates import axis_label, limit_axis, scale_of
+from ...plots.style import (
     FAINT,
     GREEN,
     INK,
@@ -24,15 +21,16 @@ from .style import (
     say_empty,
     styled,
 )
-
-if TYPE_CHECKING:
-    from ..experiments.comparison import Comparison
+from ...statistics.intervals import Estimate
+from ...statistics.measures import CR, CTD
+from ..wording import counted, level_of
+from .findings import Findings
 
 _MOST_PAIRS = 15
 _MOST_DOTS = 200
 
 
-def plot_trade_off(comparison: "Comparison", ax: Axes | None = None) -> Axes:
+def plot_trade_off(comparison: Findings, ax: Axes | None = None) -> Axes:
     """CR against CTD: each seed, each dispatcher's mean with its intervals, and the ceiling."""
     ax = styled(ax, "Up and to the left is better", axis_label(CTD), axis_label(CR))
     entries: dict[str, Any] = {}
@@ -56,7 +54,7 @@ def plot_trade_off(comparison: "Comparison", ax: Axes | None = None) -> Axes:
     return ax
 
 
-def plot_differences(comparison: "Comparison", metric: str = CR, ax: Axes | None = None) -> Axes:
+def plot_differences(comparison: Findings, metric: str = CR, ax: Axes | None = None) -> Axes:
     """Paired differences with their intervals. A hollow grey one is not established."""
     ax = styled(ax, "Difference on the same days", axis_label(metric, difference=True))
     pairs = _pairs_shown(comparison)
@@ -76,7 +74,7 @@ def plot_differences(comparison: "Comparison", metric: str = CR, ax: Axes | None
     return ax
 
 
-def comparison_figure(comparison: "Comparison") -> Figure:
+def comparison_figure(comparison: Findings) -> Figure:
     pairs = len(_pairs_shown(comparison))
     below = 0.9 + 0.28 * pairs if pairs else 0
     figure = new_figure((9.0, 4.6 + below))
@@ -93,14 +91,14 @@ def comparison_figure(comparison: "Comparison") -> Figure:
     return figure
 
 
-def _caption(comparison: "Comparison") -> str:
+def _caption(comparison: Findings) -> str:
     seeds = len(comparison.seeds)
     return (
         f"{comparison.scenario}: {counted(seeds, 'seed')}{level_of(comparison.confidence, seeds)}"
     )
 
 
-def _pairs_shown(comparison: "Comparison") -> list[tuple[str, str]]:
+def _pairs_shown(comparison: Findings) -> list[tuple[str, str]]:
     """Of many pairs, those with the first dispatcher."""
     pairs = comparison.pairs
     return pairs if len(pairs) <= _MOST_PAIRS else pairs[: len(comparison.dispatchers) - 1]

@@ -1,24 +1,58 @@
-"""The stored form of a comparison, and reading it back."""
+"""A comparison as users get it, and its folder."""
 
 import json
 from dataclasses import fields, replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from pydantic import TypeAdapter
 
-from ..errors import InputError
-from ..results.storage import load_run
-from ..version import VERSION
-from .comparison import Comparison
-from .intervals import check_confidence
+from ...errors import InputError
+from ...results.spreadsheets import write_csv
+from ...results.storage import load_run
+from ...saving import new_folder
+from ...statistics.intervals import check_confidence
+from ...version import VERSION
+from .findings import Findings
+from .wording import describe
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 FORMAT_VERSION = 1
 MARKER, EXAMPLES = "comparison.json", "examples"
-SWEEP_MARKER, SIZING_MARKER = "sweep.json", "sizing.json"
 
 
-def stored_text(found: Comparison) -> str:
+class Comparison(Findings):
+    """Dispatchers on the same days. A difference is the later dispatcher less the earlier."""
+
+    def summary(self) -> str:
+        return describe(self)
+
+    def plot(self) -> "Figure":
+        """CR against CTD, and the paired differences."""
+        from .plot import comparison_figure
+
+        return comparison_figure(self)
+
+    def save(self, path: str | Path, overwrite: bool = False) -> Path:
+        """Write a comparison folder, all of it or nothing. `desim.load_comparison` reads it."""
+        from ...plots.style import save_figure
+
+        with new_folder(path, MARKER, overwrite) as folder:
+            for label in self.example_seeds:
+                self.example(label).save(_example_folder(folder, self, label))
+            for name in ("runs", "means", "differences"):
+                write_csv(getattr(self, name), folder / f"{name}.csv")
+            save_figure(self.plot(), folder / "comparison.png")
+            (folder / MARKER).write_text(_stored_text(self), "utf-8")
+        return Path(path).expanduser()
+
+    def __repr__(self) -> str:
+        return self.summary()
+
+
+def _stored_text(found: Comparison) -> str:
     """What was measured. The intervals are worked out from it again on loading."""
     stored = {each.name: getattr(found, each.name) for each in fields(found) if each.compare}
     return json.dumps({"format": FORMAT_VERSION, "desim": VERSION, **stored}, indent=1) + "\n"
@@ -47,7 +81,7 @@ def load_comparison(path: str | Path | Comparison) -> Comparison:
             f"{folder}: its format is newer than desim {VERSION} reads. Upgrade desim."
         )
     home = folder.absolute()
-    return replace(found, replay=lambda label, _: load_run(example_folder(home, found, label)))
+    return replace(found, replay=lambda label, _: load_run(_example_folder(home, found, label)))
 
 
 def _read(stored: dict[str, Any]) -> Comparison:
@@ -59,6 +93,6 @@ def _read(stored: dict[str, Any]) -> Comparison:
     return found
 
 
-def example_folder(folder: Path, found: Comparison, label: str) -> Path:
+def _example_folder(folder: Path, found: Comparison, label: str) -> Path:
     """Numbered, since a label may be any text."""
     return folder / EXAMPLES / str(found.dispatchers.index(label) + 1)

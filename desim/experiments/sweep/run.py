@@ -2,20 +2,19 @@
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, Unpack
 
-from ..errors import DesimError, DispatcherError, InputError
-from ..scenario.loading import load_scenario
-from ..scenario.scenario import Scenario
-from .cache import CacheChoice
-from .chance import NOTES, SEEDS_TO_SEE_CHANCE, Varies, repeats, what_varies
-from .contenders import Contender, labelled, pack
+from ...errors import DesimError, DispatcherError, InputError
+from ...scenario.scenario import Scenario
+from ...statistics.intervals import check_confidence
+from ...statistics.measures import names_in, shown_metrics
+from ..chance import NOTES, SEEDS_TO_SEE_CHANCE, Varies, repeats, what_varies
+from ..runs.contenders import Contender, labelled, pack
+from ..runs.jobs import Setup
+from ..runs.runner import How, Runner, seed_list
+from .findings import Cell
 from .grids import points_of
-from .intervals import check_confidence
-from .jobs import Setup
-from .measures import names_in, shown_metrics
-from .runner import Progress, Runner, seed_list
-from .sweep_result import Cell, Sweep
+from .result import Sweep
 
 _OPTION = "dispatcher."
 
@@ -28,11 +27,7 @@ def sweep(
     *,
     metrics: Sequence[str] = (),
     confidence: float = 0.95,
-    workers: int | None = None,
-    scheduler: Any = None,
-    cache: CacheChoice = True,
-    resume: bool = False,
-    progress: Progress | None = None,
+    **how: Unpack[How],
 ) -> Sweep:
     """Run each dispatcher at each point of the grid, on the same seeds.
 
@@ -46,8 +41,8 @@ def sweep(
         raise InputError(f"{section} is a whole section. Vary a key in it: {section}.KEY.")
     named = labelled(dispatchers)
     chosen = seed_list(seeds, len(points) * len(named))
-    runner = Runner(workers, scheduler, cache, progress, resume)
-    scenario = load_scenario(scenario)
+    runner = Runner(**how)
+    scenario = runner.load(scenario)
     cells, setups = _prepare(scenario, points, named)
 
     def extend(which: list[int], more: list[int]) -> None:

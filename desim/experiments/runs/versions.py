@@ -6,7 +6,7 @@ from importlib.metadata import version
 from importlib.resources import files
 from pathlib import Path
 
-from ..version import VERSION
+from ...version import VERSION
 
 _LIBRARIES = ("NumPy", "SciPy", "Numba", "SimPy")
 

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from ..scenario.scenario import Scenario
-from ..scenario.supply import DEFAULT_TYPE, typical_vehicles
+from ...scenario.scenario import Scenario
+from ...scenario.supply import DEFAULT_TYPE, typical_vehicles
 from .rostering import Shift, deal
 
 

@@ -8,16 +8,16 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..errors import DesimError
-from ..model import Columns
-from ..registry import describe_crash
-from ..results.metrics import Metrics
-from ..results.result import Result
-from ..running import simulate
-from ..scenario.scenario import Scenario
-from .ceiling import earliest_deliveries
+from ...errors import DesimError
+from ...model import Columns
+from ...registry import describe_crash
+from ...results.metrics import Metrics
+from ...results.result import Result
+from ...running import simulate
+from ...scenario.scenario import Scenario
+from ...statistics.measures import within_key
+from ..ceiling import earliest_deliveries
 from .contenders import Contender, pack
-from .measures import within_key
 
 _REHEARSED_CLAIMS = 100
 # Runs share a network's caches and the table of modules, and a Dask worker may have threads.

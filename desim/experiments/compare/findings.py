@@ -1,25 +1,23 @@
-"""The outcome of a comparison: every run's metrics, and what follows from them."""
+"""What a comparison found: every run's metrics, and what follows from them."""
 
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import combinations
-from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from ..errors import InputError, suggestion
-from ..results.metrics import Metrics
-from ..results.result import Result
-from .chance import Varies, repeats
-from .intervals import Estimate, estimate, joint_level
-from .measures import HEADLINE, column, frame, json_text, metric_named, names_in
+from ...errors import InputError, suggestion
+from ...results.metrics import Metrics
+from ...results.result import Result
+from ...statistics.intervals import Estimate, estimate, joint_level
+from ...statistics.measures import HEADLINE, column, frame, json_text, metric_named, names_in
+from ..chance import Varies, repeats
 
 if TYPE_CHECKING:
     import pandas as pd
-    from matplotlib.figure import Figure
 
 
 class Failure(NamedTuple):
@@ -29,7 +27,7 @@ class Failure(NamedTuple):
 
 
 @dataclass(frozen=True, repr=False)
-class Comparison:
+class Findings:
     """Dispatchers on the same days. A difference is the later dispatcher less the earlier."""
 
     scenario: str
@@ -138,11 +136,6 @@ class Comparison:
             raise InputError(f"there is no finished run of '{dispatcher}' to show.")
         return self.replay(dispatcher, self.example_seeds[dispatcher])
 
-    def summary(self) -> str:
-        from .wording import describe_comparison
-
-        return describe_comparison(self)
-
     def to_json(self) -> str:
         """The findings, for scripts. What is undefined is null."""
         ceiling = {name: found._asdict() for name, found in self.ceiling.items()}
@@ -150,21 +143,6 @@ class Comparison:
         head = {name: getattr(self, name) for name in ("scenario", "seeds", "confidence", "notes")}
         failures = [failure._asdict() for failure in self.failed]
         return json_text({**head, "ceiling": ceiling, **tables, "failed": failures})
-
-    def plot(self) -> "Figure":
-        """CR against CTD, and the paired differences."""
-        from ..plots.comparisons import comparison_figure
-
-        return comparison_figure(self)
-
-    def save(self, path: str | Path, overwrite: bool = False) -> Path:
-        """Write a comparison folder, all of it or nothing. `desim.load_comparison` reads it."""
-        from .folders import save_comparison
-
-        return save_comparison(self, path, overwrite)
-
-    def __repr__(self) -> str:
-        return self.summary()
 
     def _runs_of(self, dispatcher: str) -> list[Metrics]:
         if dispatcher not in self.values:

@@ -1,21 +1,19 @@
 """Plots of a sweep."""
 
 import re
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from ..errors import InputError, suggestion
-from ..experiments.measures import CR, metric_named
-from ..experiments.wording import level_of
-from .estimates import axis_label, draw_curve, limit_axis
-from .style import INK, PALETTE, new_figure, plain, styled
-
-if TYPE_CHECKING:
-    from ..experiments.sweep_result import Sweep
+from ...errors import InputError, suggestion
+from ...plots.estimates import axis_label, draw_curve, limit_axis
+from ...plots.style import INK, PALETTE, new_figure, plain, styled
+from ...statistics.measures import CR, metric_named
+from ..wording import level_of
+from .findings import Findings
 
 _MOST_LINES = 24
 _MOST_TICKS = 12
@@ -23,7 +21,7 @@ _QUANTITY = re.compile(r"(-?\d+(?:\.\d+)?(?:e[-+]?\d+)?)\s*([a-z/]*)")
 
 
 def plot_sweep(
-    sweep: "Sweep", metric: str = CR, key: str | None = None, ax: Axes | None = None
+    sweep: Findings, metric: str = CR, key: str | None = None, ax: Axes | None = None
 ) -> Axes:
     """A metric against one key, with a line for each dispatcher and value of the other keys."""
     metric, key = metric_named(metric, sweep.metrics), _checked(sweep, key)
@@ -44,7 +42,7 @@ def plot_sweep(
     return ax
 
 
-def sweep_figure(sweep: "Sweep", key: str | None = None) -> Figure:
+def sweep_figure(sweep: Findings, key: str | None = None) -> Figure:
     key = _checked(sweep, key)
     labels, rows = list(_lines(sweep, key)), -(-len(sweep.shown) // 2)
     columns = 2 if max(map(len, labels)) > 24 else 4
@@ -61,13 +59,13 @@ def sweep_figure(sweep: "Sweep", key: str | None = None) -> Figure:
     return figure
 
 
-def _checked(sweep: "Sweep", key: str | None) -> str:
+def _checked(sweep: Findings, key: str | None) -> str:
     if key is not None and key not in sweep.keys:
         raise InputError(f"'{key}' was not varied. {suggestion(key, sweep.keys)}")
     return key or sweep.keys[0]
 
 
-def _lines(sweep: "Sweep", key: str) -> dict[str, list[Any]]:
+def _lines(sweep: Findings, key: str) -> dict[str, list[Any]]:
     lines: dict[str, list[Any]] = {}
     for cell in sweep.cells:
         others = zip(sweep.keys, cell.labels, strict=False)

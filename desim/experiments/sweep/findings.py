@@ -1,23 +1,23 @@
-"""The outcome of a sweep."""
+"""What a sweep found."""
 
 from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from ..results.metrics import Metrics
-from ..results.summary import aligned, printable
-from .chance import Varies
-from .intervals import Estimate, estimate
-from .jobs import Outcome
-from .measures import column, frame, json_text, label_of, metric_named, names_in, show_estimate
-from .wording import counted, level_of, list_failures, list_notes, paragraphs, undefined_note
+from ...results.metrics import Metrics
+from ...statistics.intervals import Estimate, estimate
+from ...statistics.measures import (
+    column,
+    frame,
+    json_text,
+    metric_named,
+    names_in,
+)
+from ..chance import Varies
+from ..runs.jobs import Outcome
 
 if TYPE_CHECKING:
     import pandas as pd
-    from matplotlib.figure import Figure
-
-_MOST_ROWS_SHOWN = 200
 
 
 class Cell(NamedTuple):
@@ -43,7 +43,7 @@ class Cell(NamedTuple):
 
 
 @dataclass(frozen=True, repr=False)
-class Sweep:
+class Findings:
     scenario: str
     keys: list[str]
     cells: list[Cell]
@@ -84,44 +84,9 @@ class Sweep:
         rows = [(*c.labels, name, *self.mean(c, name)) for c in self.cells for name in self.metrics]
         return self._table(rows, "dispatcher", "metric", *Estimate._fields)
 
-    def summary(self) -> str:
-        seeds = max(len(cell.outcomes) for cell in self.cells)
-        title = f"{self.scenario}: {counted(len(self.cells), 'combination')} on "
-        title += counted(seeds, "seed") + level_of(self.confidence, seeds)
-        rows = [[*self.keys, "dispatcher", *map(label_of, self.shown)]]
-        for cell in self.cells[:_MOST_ROWS_SHOWN]:
-            rows.append([*cell.labels, *(show_estimate(self.mean(cell, m), m) for m in self.shown)])
-        runs = [values for cell in self.cells for values in cell.values]
-        notes = [note for name in self.shown for note in undefined_note(runs, name)]
-        if len(self.cells) > _MOST_ROWS_SHOWN:
-            notes.append(
-                f"Only the first {_MOST_ROWS_SHOWN} rows are shown. Saved tables have all."
-            )
-        return paragraphs(
-            printable(title),
-            aligned([list(map(printable, row)) for row in rows], left=len(self.keys) + 1),
-            list_failures(self.failed),
-            list_notes([*self.notes, *notes]),
-        )
-
     def to_json(self) -> str:
         head = {name: getattr(self, name) for name in ("scenario", "keys", "confidence", "notes")}
         return json_text({**head, "means": self.means.to_dict("records"), "failed": self.failed})
-
-    def plot(self, key: str | None = None) -> "Figure":
-        """CR, CTD and the other metrics shown, against `key`. Default: the first key."""
-        from ..plots.sweeps import sweep_figure
-
-        return sweep_figure(self, key)
-
-    def save(self, path: str | Path, overwrite: bool = False) -> Path:
-        """Write a folder of tables and plots, all of it or nothing."""
-        from .folders import save_sweep
-
-        return save_sweep(self, path, overwrite)
-
-    def __repr__(self) -> str:
-        return self.summary()
 
     def _table(self, rows: list[Any], *columns: str) -> "pd.DataFrame":
         """A key with values of several kinds, such as 4 and none, becomes text."""

@@ -7,8 +7,8 @@ from decimal import Decimal
 from itertools import product
 from typing import Any
 
-from ..errors import InputError
-from ..scenario.parsing import parse_value
+from ...errors import InputError
+from ...scenario.parsing import parse_value
 
 MOST_POINTS = 10_000
 

@@ -5,29 +5,28 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 
-from ..errors import DispatcherError, InputError
-from ..results.metrics import Metrics
-from ..scenario.checks import MOST_COURIERS
-from ..scenario.loading import load_scenario
-from ..scenario.scenario import Scenario
-from ..units import HOUR, parse_quantity
-from .cache import CacheChoice
-from .ceiling import earliest_deliveries
-from .chance import NOTES, what_varies
-from .contenders import pack
+from ...errors import DispatcherError, InputError
+from ...results.metrics import Metrics
+from ...scenario.checks import MOST_COURIERS
+from ...scenario.scenario import Scenario
+from ...statistics.intervals import check_confidence
+from ...statistics.measures import CR, column, label_of, show
+from ...statistics.targets import Target, parse_targets
+from ...units import HOUR, parse_quantity
+from ..ceiling import earliest_deliveries
+from ..chance import NOTES, what_varies
+from ..runs.contenders import pack
+from ..runs.jobs import Setup, delivery_metrics
+from ..runs.runner import How, Runner, seed_list
+from .findings import Staffing
 from .fleets import Fleets
-from .intervals import check_confidence
-from .jobs import Setup, delivery_metrics
-from .measures import CR, column, label_of, show
+from .result import Sizing
 from .rostering import Roster, Shift, apportion, hour_edges, offered_load
-from .runner import Progress, Runner, seed_list
 from .searching import cheapest_plan, smallest
-from .sizing_result import Sizing, Staffing
-from .targets import Target, parse_targets
 
 _FRESH_PER_SEED = 3
 _ATTEMPTS = 7
@@ -48,11 +47,7 @@ def size(
     longest_shift: str = "8h",
     max_couriers: int | None = None,
     confidence: float = 0.95,
-    workers: int | None = None,
-    scheduler: Any = None,
-    cache: CacheChoice = True,
-    resume: bool = False,
-    progress: Progress | None = None,
+    **how: Unpack[How],
 ) -> Sizing:
     """The smallest constant fleet, and a shift plan by hour, whose average day meets `target`.
 
@@ -66,8 +61,8 @@ def size(
     days = seed_list(seeds, _USUAL_TRIALS)
     if max_couriers is not None and not 1 <= max_couriers <= MOST_COURIERS:
         raise InputError(f"max_couriers: {max_couriers} should be from 1 to {MOST_COURIERS:,}.")
-    runner, contender = Runner(workers, scheduler, cache, progress, resume), pack(dispatcher)
-    fleets = Fleets(load_scenario(scenario))
+    runner, contender = Runner(**how), pack(dispatcher)
+    fleets = Fleets(runner.load(scenario))
     base, risk = fleets.base, 1 - confidence
     within = tuple(sorted({each.within for each in targets if each.within is not None}))
     setup = Setup(base, contender, within)

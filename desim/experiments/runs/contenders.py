@@ -11,8 +11,8 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
-from ..errors import InputError
-from ..registry import BUILT_IN, Spec, load_dispatcher, name_of, parse_spec
+from ...errors import InputError
+from ...registry import BUILT_IN, Spec, load_dispatcher, name_of, parse_spec
 from .cloning import clone, snapshot
 from .user_code import files_under, fresh_imports, own_modules
 

@@ -4,19 +4,18 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Unpack
 
-from ..errors import DispatcherError, InputError
-from ..scenario.loading import load_scenario
-from ..scenario.scenario import Scenario
-from .cache import CacheChoice
-from .chance import NOTES, SEEDS_TO_SEE_CHANCE, repeats, what_varies
-from .comparison import Comparison, Failure
-from .contenders import labelled, pack
-from .intervals import check_confidence, seeds_needed
-from .jobs import Outcome, Setup, play
-from .measures import CR, label_of, metric_named, read_amount, show, shown_metrics
-from .runner import Progress, Runner, seed_list
+from ...errors import DispatcherError, InputError
+from ...scenario.scenario import Scenario
+from ...statistics.intervals import check_confidence, seeds_needed
+from ...statistics.measures import CR, label_of, metric_named, read_amount, show, shown_metrics
+from ..chance import NOTES, SEEDS_TO_SEE_CHANCE, repeats, what_varies
+from ..runs.contenders import labelled, pack
+from ..runs.jobs import Outcome, Setup, play
+from ..runs.runner import How, Runner, seed_list
+from .findings import Failure
+from .result import Comparison
 
 Precision = Mapping[str, float | str] | float | None
 
@@ -32,11 +31,7 @@ def compare(
     confidence: float = 0.95,
     precision: Precision = None,
     max_seeds: int = 1000,
-    workers: int | None = None,
-    scheduler: Any = None,
-    cache: CacheChoice = True,
-    resume: bool = False,
-    progress: Progress | None = None,
+    **how: Unpack[How],
 ) -> Comparison:
     """Run each dispatcher on the same days. `dispatchers` is a list, or a mapping from labels.
 
@@ -50,8 +45,8 @@ def compare(
         seed_list(max_seeds, len(named) + 1)
         if len(chosen) < _SMALLEST_PILOT:
             raise InputError(f"precision needs at least {_SMALLEST_PILOT} seeds to start from.")
-    runner = Runner(workers, scheduler, cache, progress, resume)
-    scenario = load_scenario(scenario)
+    runner = Runner(**how)
+    scenario = runner.load(scenario)
     contenders = {label: pack(dispatcher) for label, dispatcher in named.items()}
     setups = [Setup(scenario, contender) for contender in (*contenders.values(), None)]
     varies = what_varies(scenario)

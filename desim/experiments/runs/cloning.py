@@ -8,8 +8,8 @@ from typing import Any
 
 import cloudpickle
 
-from ..errors import DispatcherError
-from ..registry import name_of
+from ...errors import DispatcherError
+from ...registry import name_of
 from .user_code import is_installed
 
 

@@ -1,0 +1,1 @@
+"""Carrying out many runs: pools, clusters and resuming."""

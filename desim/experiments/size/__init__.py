@@ -1,0 +1,1 @@
+"""The fewest couriers that meet a target."""

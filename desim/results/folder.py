@@ -1,0 +1,97 @@
+"""A run folder: its manifest, and writing it."""
+
+import json
+import platform
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cache
+from importlib.metadata import version
+from pathlib import Path
+
+from pydantic import TypeAdapter, ValidationError
+
+from ..errors import InputError
+from ..saving import new_folder
+from ..version import VERSION
+from .columns import TABLES
+from .contents import Contents, RunInfo
+
+FORMAT_VERSION = 1
+MARKER, SCENARIO_FILE, INPUTS = "run.json", "scenario.toml", "inputs"
+_LIBRARIES = ("numpy", "scipy", "numba", "simpy", "pandas", "pyarrow")
+_ADVICE = "Copy the folder again, or repeat the run."
+
+
+@dataclass(frozen=True)
+class Manifest:
+    """What run.json holds."""
+
+    format: int
+    versions: dict[str, str]
+    info: RunInfo
+    metrics: dict[str, int | float | None]
+    timing: dict[str, int | float | None]
+
+
+def save_run(result: Contents, path: str | Path, overwrite: bool) -> Path:
+    ours = [INPUTS, *(f"{name}.parquet" for name in TABLES)]
+    with new_folder(path, MARKER, overwrite, ours) as folder:
+        for name in TABLES:
+            if (table := result.read_table(name)) is not None:
+                table.to_parquet(folder / f"{name}.parquet", index=False)
+            del table
+        if result.scenario:
+            from ..scenario.freezing import freeze
+
+            freeze(result.scenario, folder / SCENARIO_FILE, INPUTS)
+            versions = {"desim": VERSION, "python": platform.python_version()}
+            versions |= {name: version(name) for name in _LIBRARIES}
+        else:
+            assert result.folder
+            shutil.copyfile(result.folder / SCENARIO_FILE, folder / SCENARIO_FILE)
+            if (result.folder / INPUTS).is_dir():
+                shutil.copytree(result.folder / INPUTS, folder / INPUTS, symlinks=True)
+            versions = read_manifest(result.folder).versions
+        manifest = Manifest(FORMAT_VERSION, versions, result.info, result.metrics, result.timing)
+        (folder / MARKER).write_bytes(_json().dump_json(manifest, indent=2) + b"\n")
+    return Path(path).expanduser()
+
+
+def read_manifest(folder: Path) -> Manifest:
+    if not folder.exists():
+        raise InputError(f"{folder}: there is no such folder. `desim run --out` writes a run.")
+    if not (folder / MARKER).is_file():
+        raise InputError(
+            f"{folder} is not a run folder: it has no {MARKER}. `desim run --out` writes one."
+        )
+    with reading(folder, MARKER):
+        text = (folder / MARKER).read_text("utf-8-sig")
+        stated = json.loads(text)
+        found = stated.get("format") if isinstance(stated, dict) else None
+        if not (isinstance(found, int) and found > FORMAT_VERSION):
+            return _json().validate_json(text)
+    raise InputError(
+        f"{folder}: its format, {found}, is newer than desim {VERSION} reads. Upgrade desim."
+    )
+
+
+@cache
+def _json() -> TypeAdapter[Manifest]:
+    return TypeAdapter(Manifest)
+
+
+@contextmanager
+def reading(folder: Path, file: str) -> Iterator[Path]:
+    try:
+        yield folder / file
+    except FileNotFoundError:
+        raise InputError(f"{folder}: its {file} is missing. {_ADVICE}") from None
+    except ValidationError as error:
+        fault = error.errors()[0]
+        cause = f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}"
+        raise InputError(f"{folder}: its {file} is damaged ({cause}). {_ADVICE}") from None
+    except (OSError, ValueError, KeyError, NotImplementedError, RecursionError) as error:
+        cause = str(error).strip().partition("\n")[0].rstrip(".")
+        raise InputError(f"{folder}: its {file} is damaged ({cause}). {_ADVICE}") from None

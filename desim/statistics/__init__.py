@@ -1,0 +1,1 @@
+"""Intervals, and metrics as they are named, shown and bounded."""
