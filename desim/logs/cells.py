@@ -9,6 +9,7 @@ from datetime import timedelta, tzinfo
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any
+from zoneinfo import ZoneInfo
 
 import duckdb
 import numpy as np
@@ -135,7 +136,8 @@ class _FrameCells(Cells):
             elif cells.dtype.kind == "M" and cells.dt.tz is not None:
                 # Parquet marks every instant as UTC, which says nothing of where the city is.
                 if cells.dt.tz.utcoffset(None) != timedelta():
-                    self.zone = cells.dt.tz
+                    name = getattr(cells.dt.tz, "zone", None)  # pytz's own zones misplace hours
+                    self.zone = ZoneInfo(name) if name else cells.dt.tz
                 cells, text = cells.dt.tz_convert(None), f"{text} || 'Z'"
             elif cells.dtype.kind not in "iufM":
                 if pd.api.types.infer_dtype(cells) != "string":

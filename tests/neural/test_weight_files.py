@@ -1,4 +1,3 @@
-import json
 import pickle
 import subprocess
 import sys
@@ -59,7 +58,10 @@ def test_a_mismatch_is_refused(tmp_path, change, message):
         (lambda path: path.write_bytes(pickle.dumps({"a": 1})), "Pickled files are never read"),
         (lambda path: path.write_bytes(FORMAT_1.read_bytes()[:-9]), "damaged"),
         (lambda path: save_file({"a": np.ones(1)}, path), "not a safetensors file that"),
-        (lambda path: save_file({}, path, {"desim": json.dumps({"format": 2})}), "has format 2"),
+        (
+            lambda path: save_file({"a": np.ones(1)}, path, {"desim": '{"format": 2}'}),
+            "has format 2",
+        ),
     ],
 )
 def test_other_files_are_refused(tmp_path, write, message):
