@@ -6,6 +6,8 @@ import numpy as np
 
 Columns = dict[str, np.ndarray]
 Record = Any  # One row of a record array, as compiled code sees it.
+# Numba compiles a function anew for each constant or 32-bit argument. This makes it an int64.
+as_int: Any = np.int64
 
 # Kinds of stop. A repositioning is an errand: it is never part of a route. Nor is a charge: the
 # stay at a charger, which a repositioning leads to.
@@ -41,6 +43,8 @@ REASONS = (
 )
 
 REMEMBERED_REFUSALS = 4
+# A claim that is created at least this many seconds before it is ready is a pre-order.
+PREORDER_NOTICE = 3600.0
 # Planned times may pass a limit by this many seconds of rounding error.
 TOLERANCE = 1e-6
 
@@ -112,7 +116,7 @@ COURIER = record(
     charger="i8",  # the one they are at or bound for
 )
 
-CHARGER = record(x="f8", y="f8", node="i8", places="i8")
+CHARGER = record(x="f8", y="f8", node="i8", places="i8", full_in="f8")
 
 STOP = record(
     x="f8",
@@ -126,7 +130,6 @@ STOP = record(
     ready="f8",
     service="f8",
     load_change="f8",
-    urgency="f8",  # the weight of its customer's waiting; 0 for a pickup
     promised="f8",
     excused="f8",  # `done` as already expected: no new fault, even if past a limit
     longest_aboard="f8",
@@ -139,6 +142,14 @@ class Congestion(NamedTuple):
     slowdown: float  # the share of extra time on a full road
     block: bool  # a full road admits nobody
     shared: bool  # by both directions
+
+
+class Spreads(NamedTuple):
+    """How unreliable the operation is in general, as its dispatchers know from other days."""
+
+    travel: float  # the standard deviation of a leg's time, as a share of the expected
+    preparation: float  # likewise for the time from creation to `ready`
+    refusal: float  # the chance that a courier refuses a claim
 
 
 class Rules(NamedTuple):

@@ -6,9 +6,11 @@ import numpy as np
 
 from desim.compiled import kernel
 from desim.gamble import Assignment, Gamble
-from desim.routing.grid import courier_grid, points_near
+from desim.model import TOLERANCE
 from desim.routing.insertion import fits
+from desim.routing.nearest import NO_POINT, drop_last, index_couriers, next_nearest, search_from
 from desim.routing.plan import Plan, has_room, place_of, source_of
+from desim.routing.readiness import Leads, due_claims, usual_leads
 from desim.travel.ground import free_leg
 
 
@@ -19,32 +21,42 @@ class Greedy:
         claims, couriers = gamble.claims, gamble.couriers
         if not claims or not couriers:
             return Assignment()
-        pairs = _take_nearest(gamble.draft(couriers), claims.number, couriers.number)
-        return Assignment().assign_many(pairs)
+        pairs, next_due = _take_nearest(
+            gamble.draft(couriers),
+            claims.number,
+            couriers.number,
+            gamble.now,
+            usual_leads(gamble.interval),
+        )
+        return Assignment().assign_many(pairs).ask_again(next_due)
 
 
 @kernel
-def _take_nearest(plan: Plan, claims: np.ndarray, couriers: np.ndarray) -> np.ndarray:
-    grid, near = courier_grid(plan, couriers), np.empty(len(couriers), np.int64)
-    pairs = np.empty((len(couriers), 2), np.int64)
-    made = 0
+def _take_nearest(
+    plan: Plan, waiting: np.ndarray, couriers: np.ndarray, now: float, leads: Leads
+) -> tuple[np.ndarray, float]:
+    claims, next_due = due_claims(plan, waiting, couriers, now, leads)
+    index = index_couriers(plan, couriers)
+    pairs, made = np.empty((len(couriers), 2), np.int64), 0
     for claim in claims:
-        source = source_of(plan.claims[claim])
-        nearest, least, wanted, radius = -1, math.inf, 2, 0.0
-        while radius < math.inf and least >= radius * plan.ground.least_stretch:
-            count, radius = points_near(grid, source.x, source.y, wanted, near)
-            wanted = 4 * count
-            for slot in range(count):
-                courier = plan.couriers[couriers[near[slot]]]
-                if has_room(courier):
-                    metres = free_leg(plan.ground, courier, place_of(courier), source)[1]
-                    closer = metres < least or (metres == least and courier.number < nearest)
-                    if closer and fits(plan, courier, claim):
-                        nearest, least = courier.number, metres
+        source, nearest, least = source_of(plan.claims[claim]), -1, math.inf
+        search_from(index, source)
+        while True:
+            slot, distance = next_nearest(index)
+            if slot == NO_POINT or distance * plan.ground.least_stretch > least + TOLERANCE:
+                break
+            courier = plan.couriers[couriers[slot]]
+            if not has_room(courier):
+                drop_last(index)
+                continue
+            metres = free_leg(plan.ground, courier, place_of(courier), source)[1]
+            closer = metres < least or (metres == least and courier.number < nearest)
+            if closer and fits(plan, courier, claim):
+                nearest, least = courier.number, metres
         if nearest >= 0:
             pairs[made, 0], pairs[made, 1] = claim, nearest
             plan.couriers[nearest].accepts = False
             made += 1
             if made == len(couriers):
                 break
-    return pairs[:made]
+    return pairs[:made], next_due

@@ -5,13 +5,15 @@ import warnings
 
 import numpy as np
 
-from desim.compiled import allocating, kernel
+from desim.compiled import allocating, inline, kernel
 from desim.errors import InputError
 from desim.gamble import Assignment, Gamble
-from desim.routing.grid import courier_grid, points_near, source_grid
 from desim.routing.insertion import fits
 from desim.routing.matching import Candidates, match_candidates
+from desim.routing.nearest import NO_POINT, index_couriers, index_sources, next_nearest, search_from
 from desim.routing.plan import Plan, has_room, place_of, source_of
+from desim.routing.priority import priority_bonus
+from desim.routing.readiness import Leads, due_claims, usual_leads
 from desim.travel.ground import free_leg
 from desim.units import parse_quantity
 
@@ -23,82 +25,90 @@ _LEAST_WEIGHT = 1e-300
 class Hungarian:
     """The matching of claims and idle couriers with the greatest sum of exp(-distance / scale).
 
-    A claim of higher priority is always preferred.
+    A claim of higher priority is always preferred. With a `lead`, a claim takes part only once
+    the nearest idle courier would be there no more than that long before it is ready.
     """
 
-    def __init__(self, scale: str = "100km") -> None:
+    def __init__(self, scale: str = "100km", lead: str | None = None) -> None:
         self._scale = parse_quantity(scale, "length")
         if self._scale <= 0:
             raise InputError("scale must be above 0.")
+        self._lead = None if lead is None else float(parse_quantity(lead, "duration"))
+        if self._lead is not None and self._lead < 0:
+            raise InputError("lead must be 0s or more.")
 
     def __call__(self, gamble: Gamble) -> Assignment:
         claims = gamble.claims.number
         if not len(claims) or not len(couriers := gamble.couriers.number):
             return Assignment()
-        pairs, shortfall = _match(gamble.draft(gamble.couriers), claims, couriers, self._scale)
+        leads = usual_leads(gamble.interval) if self._lead is None else (self._lead, self._lead)
+        pairs, shortfall, next_due = _match_due(
+            gamble.draft(gamble.couriers), claims, couriers, self._scale, gamble.now, leads
+        )
         if shortfall > 0:
             warnings.warn(
                 f"hungarian at {gamble.now:g} s: too many pairs to prove the matching best; its "
                 f"total weight, over {len(pairs):,} pairs, is at most {shortfall:.3g} short",
                 stacklevel=2,
             )
-        return Assignment().assign_many(pairs)
+        return Assignment().assign_many(pairs).ask_again(next_due)
 
 
 @kernel
+def _match_due(
+    plan: Plan, waiting: np.ndarray, couriers: np.ndarray, scale: float, now: float, leads: Leads
+) -> tuple[np.ndarray, float, float]:
+    claims, next_due = due_claims(plan, waiting, couriers, now, leads)
+    pairs, shortfall = _match(plan, claims, couriers, scale)
+    return pairs, shortfall, next_due
+
+
+@allocating
 def _match(
     plan: Plan, claims: np.ndarray, couriers: np.ndarray, scale: float
 ) -> tuple[np.ndarray, float]:
     """Match the scarcer side to near candidates, looking further until no far one could help."""
     by_claim = len(claims) <= len(couriers)
-    grid = courier_grid(plan, couriers) if by_claim else source_grid(plan, claims)
+    index = index_couriers(plan, couriers) if by_claim else index_sources(plan, claims)
     rows, columns = min(len(claims), len(couriers)), max(len(claims), len(couriers))
-    bonus = _priority_bonus(plan, claims, rows)
-    near, wanted = np.empty(columns, np.int64), np.empty(rows, np.int64)
-    starts, beyond = np.zeros(rows + 1, np.int64), np.empty(rows)
+    bonus = priority_bonus(plan, claims, math.inf, float(rows))  # No weight is above 1.
+    starts, beyond, wanted = np.zeros(rows + 1, np.int64), np.empty(rows), np.empty(rows, np.int64)
     for row in range(rows):
         wanted[row] = _FIRST_CANDIDATES
-    room = 4 * _FIRST_CANDIDATES * rows + columns
+    asked = _FIRST_CANDIDATES * rows
 
     while True:
-        partners, weights = np.empty(room, np.int64), np.empty(room)
-        size = 0
+        partners, weights, size = np.empty(asked, np.int64), np.empty(asked), 0
         for row in range(rows):
             if by_claim:
-                centre = source_of(plan.claims[claims[row]])
+                search_from(index, source_of(plan.claims[claims[row]]))
             else:
-                centre = place_of(plan.couriers[couriers[row]])
-            count, radius = points_near(grid, centre.x, centre.y, wanted[row], near)
-            for slot in range(min(count, room - size)):
-                claim = row if by_claim else near[slot]
-                courier = plan.couriers[couriers[near[slot] if by_claim else row]]
+                search_from(index, place_of(plan.couriers[couriers[row]]))
+            for seen in range(wanted[row] + 1):
+                partner, distance = next_nearest(index)
+                if partner == NO_POINT or seen == wanted[row]:
+                    break
+                claim = row if by_claim else partner
+                courier = plan.couriers[couriers[partner if by_claim else row]]
                 if has_room(courier) and fits(plan, courier, claims[claim]):
                     source = source_of(plan.claims[claims[claim]])
                     metres = free_leg(plan.ground, courier, place_of(courier), source)[1]
-                    partners[size] = near[slot]
-                    weights[size] = max(math.exp(-metres / scale), _LEAST_WEIGHT) + bonus[claim]
+                    partners[size], weights[size] = partner, _weight(metres, scale) + bonus[claim]
                     size += 1
-            if count > room - starts[row]:
-                size = -1
-                break
             starts[row + 1], beyond[row] = size, 0.0
-            if radius < math.inf:
-                best = max(math.exp(-radius * plan.ground.least_stretch / scale), _LEAST_WEIGHT)
+            if partner != NO_POINT:
+                best = _weight(distance * plan.ground.least_stretch, scale)
                 beyond[row] = best + bonus[row if by_claim else 0]
-        if size < 0:
-            room *= 2
-            continue
 
         chosen, profit = match_candidates(Candidates(starts, partners, weights), columns)
         shortfall, asked = 0.0, 0
         for row in range(rows):
             if beyond[row] > max(profit[row], 0.0):
                 shortfall += beyond[row] - profit[row]
-                wanted[row] = 4 * max(wanted[row], starts[row + 1] - starts[row])
+                wanted[row] *= 4
             asked += min(wanted[row], columns)
         if shortfall == 0 or asked > _MOST_PAIRS:
             break
-        room = max(room, 2 * asked)
 
     pairs, made = np.empty((rows, 2), np.int64), 0
     for row in range(rows):
@@ -109,11 +119,6 @@ def _match(
     return pairs[:made], shortfall
 
 
-@allocating
-def _priority_bonus(plan: Plan, claims: np.ndarray, most_pairs: int) -> np.ndarray:
-    """Each step up in priority outweighs all that distances can add up to."""
-    bonus = np.zeros(len(claims))
-    for slot in range(len(claims) - 2, -1, -1):
-        higher = plan.claims[claims[slot]].priority > plan.claims[claims[slot + 1]].priority
-        bonus[slot] = bonus[slot + 1] + higher * most_pairs
-    return bonus
+@inline
+def _weight(metres: float, scale: float) -> float:
+    return max(math.exp(-metres / scale), _LEAST_WEIGHT)

@@ -9,6 +9,7 @@ from desim.gamble import Assignment, Gamble
 from desim.routing.editing import insert_claim
 from desim.routing.insertion import TIE, cheapest_insertion
 from desim.routing.plan import Plan, has_room, place_of, source_of, straight_line, take_in_hand
+from desim.routing.readiness import Leads, due_claims, usual_leads
 from desim.routing.timing import TRAVEL_ONLY, time_route
 
 
@@ -27,15 +28,20 @@ class Insertion:
         fleet = gamble.fleet
         plan = gamble.draft(fleet)
         if plan is not self._plan:  # A new run. With a tick for each claim, every call counts.
-            self._plan, self._insert = plan, pinned(_insert, plan, claims, fleet.number)
-        return Assignment().assign_many(self._insert(plan, claims, fleet.number))
+            self._plan, self._leads = plan, usual_leads(gamble.interval)
+            self._insert = pinned(_insert, plan, claims, fleet.number, 0.0, self._leads)
+        choices, next_due = self._insert(plan, claims, fleet.number, gamble.now, self._leads)
+        return Assignment().assign_many(choices).ask_again(next_due)
 
     def __getstate__(self) -> None:
         """A copy starts afresh."""
 
 
 @kernel
-def _insert(plan: Plan, claims: np.ndarray, couriers: np.ndarray) -> np.ndarray:
+def _insert(
+    plan: Plan, waiting: np.ndarray, couriers: np.ndarray, now: float, leads: Leads
+) -> tuple[np.ndarray, float]:
+    claims, next_due = due_claims(plan, waiting, couriers, now, leads)
     choices, made = np.empty((len(claims), 4), np.int64), 0
     for claim in claims:
         take_in_hand(plan, claim)
@@ -57,7 +63,7 @@ def _insert(plan: Plan, claims: np.ndarray, couriers: np.ndarray) -> np.ndarray:
             choices[made, 0], choices[made, 1] = claim, chosen
             choices[made, 2], choices[made, 3] = pickup_at, dropoff_at
             made += 1
-    return choices[:made]
+    return choices[:made], next_due
 
 
 @inline

@@ -6,6 +6,7 @@ from desim.compiled import kernel
 from desim.gamble import Assignment, Gamble
 from desim.routing.insertion import fits
 from desim.routing.plan import Plan, has_room
+from desim.routing.readiness import due_claims, usual_leads
 
 
 class Random:
@@ -16,7 +17,9 @@ class Random:
         if not claims or not couriers:
             return Assignment()
         shuffled = gamble.rng.permutation(couriers.number)
-        return Assignment().assign_many(_deal(gamble.draft(couriers), claims.number, shuffled))
+        plan, leads = gamble.draft(couriers), usual_leads(gamble.interval)
+        due, next_due = due_claims(plan, claims.number, couriers.number, gamble.now, leads)
+        return Assignment().assign_many(_deal(plan, due, shuffled)).ask_again(next_due)
 
 
 @kernel

@@ -4,7 +4,7 @@ import numpy as np
 
 from ..compiled import inline, inner, kernel
 from ..gamble.assignment import ASSIGN, BEST, MOVE, ROUTE, SEND
-from ..model import DROPOFF, IN_PROGRESS, PICKUP, WAITING, Place, Record
+from ..model import DROPOFF, IN_PROGRESS, PICKUP, WAITING, Place, Record, as_int
 from ..routing.battery import can_visit
 from ..routing.editing import insert_claim, link, position_of, remove_claim
 from ..routing.insertion import least_travel_insertion
@@ -171,7 +171,7 @@ def _place(world: World, edits: np.ndarray) -> Fault:
                     time_route(plan, courier, False)
                     pickup_at, dropoff_at = least_travel_insertion(plan, courier, claim)
                 if pickup_at < 0:  # If it fits nowhere, timing will name a limit that it breaks.
-                    pickup_at = dropoff_at = courier.stops + 0
+                    pickup_at = dropoff_at = as_int(courier.stops)
             if not 0 <= pickup_at <= dropoff_at <= courier.stops:
                 return faults.BAD_POSITION, claim, courier.number
             if pickup_at < courier.locked:
@@ -264,7 +264,7 @@ def _chance(world: World, claim: int, courier: int) -> float:
     # Once earlier refusals are forgotten the draw is new, or the same few could refuse for ever.
     forgotten = world.fates[claim].refusals // len(world.plan.claims[claim].refused_by)
     state = np.uint64(0)
-    for part in (world.seed, claim + 0, courier + 0, forgotten):
+    for part in (world.seed, as_int(claim), as_int(courier), forgotten):
         state = (state + np.uint64(part) + np.uint64(1)) * np.uint64(0x9E3779B97F4A7C15)
         state = (state ^ (state >> np.uint64(31))) * np.uint64(0xBF58476D1CE4E5B9)
         state ^= state >> np.uint64(29)

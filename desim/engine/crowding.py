@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..compiled import inline, inner, kernel
-from ..model import Congestion, Place, Record, record
+from ..model import Congestion, Place, Record, as_int, record
 from ..travel.ground import turning_point, whole_road
 from ..travel.traffic import arrival
 
@@ -61,7 +61,7 @@ def cancel_bookings(crowd: Any, number: int, since: float) -> None:
             if abs(crowd.passages[passage].leaves - since) < _NUDGE and not crowd.ways[number]:
                 crowd.ways[number], crowd.passages[passage].onward = passage, 0
             else:
-                _release(crowd, passage + 0)
+                _release(crowd, as_int(passage))
             passage = onward
 
 

@@ -3,7 +3,7 @@
 import math
 
 from ..compiled import inline, inner, kernel
-from ..model import DELIVERED, DROPOFF, NO_STOP, PICKUP, REPOSITION, Place, Record
+from ..model import DELIVERED, DROPOFF, NO_STOP, PICKUP, REPOSITION, Place, Record, as_int
 from ..routing.editing import drop_stop, position_of
 from ..routing.plan import place_of
 from ..routing.timing import Stand, Visit, exit_seconds, reach, serve
@@ -15,12 +15,12 @@ from .world import Handle, World
 
 @inline
 def origin_of(leg: Record) -> Place:
-    return Place(leg.from_x, leg.from_y, leg.from_node + 0)
+    return Place(leg.from_x, leg.from_y, as_int(leg.from_node))
 
 
 @inline
 def target_of(leg: Record) -> Place:
-    return Place(leg.to_x, leg.to_y, leg.to_node + 0)
+    return Place(leg.to_x, leg.to_y, as_int(leg.to_node))
 
 
 @inline
@@ -43,7 +43,7 @@ def look_ahead(world: World, courier: Record, now: float) -> float:
         return 0.0
     origin, target, free = origin_of(leg), target_of(leg), motion.free * motion.noise
     share = progress(world.traffic, origin, target, leg.departed, free, now) / free
-    share = share_done(world.crowd, courier.number + 0, now, share)
+    share = share_done(world.crowd, as_int(courier.number), now, share)
     if share > motion.turn_time:
         turn, motion.turn_time, motion.turn_distance = turning_point(
             world.plan.ground, courier, origin, target, share
@@ -59,16 +59,16 @@ def stand_at_target(world: World, number: int, now: float) -> Stand:
     if leg.kind == NO_STOP:
         return Stand(target_of(leg), max(now, leg.left), NO_STOP, 0.0, 0.0)
     spent, exit = world.motions[number].spent_before, exit_seconds(world.plan.rules, leg.kind)
-    return Stand(target_of(leg), max(now, leg.entered), leg.kind + 0, spent, exit)
+    return Stand(target_of(leg), max(now, leg.entered), as_int(leg.kind), spent, exit)
 
 
 @inner
 def begin_leg(world: World, courier: Record, stand: Stand, errand: bool, place: Place) -> None:
     """Set off for the route's first stop or, on an errand, for `place`. With neither, rest."""
     leg, motion = world.legs[courier.number], world.motions[courier.number]
-    kind, target, ready, service, motion.noise = REPOSITION + 0, place, -math.inf, 0.0, 1.0
+    kind, target, ready, service, motion.noise = as_int(REPOSITION), place, -math.inf, 0.0, 1.0
     leg.claim = -1
-    cancel_bookings(world.crowd, courier.number + 0, stand.time)
+    cancel_bookings(world.crowd, as_int(courier.number), stand.time)
     if courier.stops > 0:
         stop = world.plan.routes[courier.number, 0]
         fate = world.fates[stop.claim]
@@ -137,7 +137,9 @@ def cut_leg(world: World, courier: Record, now: float) -> Stand:
     look_ahead(world, courier, now)
     free = motion.turn_time * motion.free * motion.noise
     unhindered = arrival(world.traffic, origin_of(leg), target_of(leg), leg.departed, free)
-    turn = next_junction_time(world.crowd, courier.number + 0, now, motion.turn_time, unhindered)
+    turn = next_junction_time(
+        world.crowd, as_int(courier.number), now, motion.turn_time, unhindered
+    )
     entry = _log_leg(world, courier.number, False, motion.turn_distance)
     entry.delay = max(0.0, turn - unhindered)
     turn = now if turn < now + 1e-8 else turn

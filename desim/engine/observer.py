@@ -34,7 +34,7 @@ class WorldObserver:
     def __init__(self, day: Day, world: World, drafter: Drafter, handle: Handle) -> None:
         self.interval, self.horizon, self.clock = day.interval, day.horizon, day.clock
         self.rules, self.type_names, self.impatient = day.rules, day.type_names, day.impatient
-        self.scenario_name = day.scenario_name
+        self.scenario_name, self.spreads = day.scenario_name, day.spreads
         self.claims = world.plan.claims
         self.tick = -1  # the one that may be observed now
         self._day, self._world, self._drafter, self._handle = day, world, drafter, handle

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..compiled import inline, inner, kernel
-from ..model import DROPOFF, NO_STOP, PICKUP, REPOSITION, Place, Record
+from ..model import DROPOFF, NO_STOP, PICKUP, REPOSITION, Place, Record, as_int
 from ..routing.editing import position_of
 from ..routing.timing import Stand, exit_seconds, set_out, step, time_route
 from ..travel.traffic import arrival
@@ -67,7 +67,7 @@ def _lock(world: World, courier: Record, now: float, remaining: float) -> None:
     if now >= leg.started:
         head.ready = leg.started
         spent, exit = cursor.stand.service_spent, exit_seconds(plan.rules, leg.kind)
-        _put(courier, Stand(target_of(leg), leg.started, leg.kind + 0, spent, exit))
+        _put(courier, Stand(target_of(leg), leg.started, as_int(leg.kind), spent, exit))
     cursor = step(plan, courier, set_out(courier), head, remaining)
     _put(courier, cursor.stand)
     head.done = courier.free_at = leg.finished if world.exact else max(now, cursor.stand.time)

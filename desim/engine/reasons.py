@@ -14,6 +14,7 @@ from ..model import (
     REFUSED,
     WAITING,
     Record,
+    as_int,
 )
 from ..routing.insertion import cheapest_insertion
 from ..routing.plan import has_refused, place_of, suits, take_in_hand
@@ -71,7 +72,7 @@ def _anyone_has_room(world: World) -> bool:
 @inline
 def _obstacle(world: World, number: int, now: float, room: bool) -> int:
     """The furthest that any courier gets towards taking the claim."""
-    claim, reason = world.plan.claims[number], NO_COURIER + 0
+    claim, reason = world.plan.claims[number], as_int(NO_COURIER)
     take_in_hand(world.plan, number)
     for slot in range(world.tally[0].active):
         courier = world.plan.couriers[world.active[slot]]

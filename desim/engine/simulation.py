@@ -87,6 +87,7 @@ class Simulation:
         self.gamble, self._observer.tick = None, -1
         self._carry_out(assignment, gamble.now)
         if self._ring_if_wanted:
+            self._ticker.set_alarm(assignment.again_at)
             self._ring_if_wanted()
         idle = tally[counts.IDLE]
         busy, assigned = tally[counts.ACTIVE] - idle, tally[counts.ASSIGNED]
@@ -119,6 +120,8 @@ class Simulation:
                 "an Assignment. Return desim.Assignment(pairs) for pairs of a claim and a courier, "
                 "or desim.Assignment() to assign nothing."
             )
+        if not assignment.again_at > now:
+            raise self._illegal(now, "`ask_again` needs a time after the present one", None, None)
         try:
             edits, places = self._encoder.encode(assignment)
         except Unreadable as unreadable:

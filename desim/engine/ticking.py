@@ -9,7 +9,7 @@ import simpy
 from ..model import COURIERS_FULL, LEFT_WAITING, WAITING
 from ..scenario.day import Day
 from ..units import DAY
-from .clock import TICK, Clock, Ticks
+from .clock import PLUG, TICK, Clock, Ticks
 from .processes import Process
 from .world import CREATED, LISTED, STARTED, UNDER_WAY, WAITING_COUNT, WANTS_TICK, World, tally_of
 
@@ -27,8 +27,10 @@ class Ticker:
         self._tally = tally_of(world)
         self._horizon = math.inf if day.horizon is None else day.horizon
         self._created = day.claims["created"]
+        self._last_ready = float(day.expected["ready"].max(initial=0))
         self._shifts = int(day.working.sum())
         self._bell: simpy.Event | None = None
+        self._alarm = self._quiet_since = math.inf
 
     def periodic(self, ticks: Ticks) -> Process:
         index, now, quiet_since = 0, 0.0, math.inf
@@ -39,8 +41,8 @@ class Ticker:
             if self._horizon < math.inf or self._more_to_come():
                 quiet_since = math.inf
                 self._hand_over(now, following if following < self._horizon else math.inf)
-            elif self._tally[WAITING_COUNT] and self._hope(now - quiet_since):
-                quiet_since = min(quiet_since, now)
+            elif self._tally[WAITING_COUNT] and self._hope(now, quiet_since):
+                quiet_since = min(quiet_since, max(now, self._last_ready))
                 self._hand_over(now, math.inf)  # As if the last, so that each claim gets a reason.
             else:
                 return
@@ -61,16 +63,31 @@ class Ticker:
             self._clock.at(self._clock.now, TICK, self._bell)
             self._bell = None
 
+    def set_alarm(self, time: float) -> None:
+        """A tick at this time, unless another comes first."""
+        if time != self._alarm and time < self._horizon:
+            self._clock.at(time, PLUG).callbacks.append(self._sound_alarm)
+        self._alarm = time
+
+    def _sound_alarm(self, _: simpy.Event) -> None:
+        now, busy = float(self._clock.now), self._horizon < math.inf or self._more_to_come()
+        self._quiet_since = math.inf if busy else min(self._quiet_since, max(now, self._last_ready))
+        stalled = not self._tally[WAITING_COUNT] or now - self._quiet_since > _STALL
+        if now == self._alarm and (busy or not stalled):
+            self._tally[WANTS_TICK] = 1
+            self.ring_if_wanted()
+
     def _more_to_come(self) -> bool:
         tally = self._tally
         if tally[UNDER_WAY] or tally[CREATED] < len(self._created):
             return True
         return tally[WAITING_COUNT] > 0 and tally[STARTED] < self._shifts
 
-    def _hope(self, quiet_for: float) -> bool:
+    def _hope(self, now: float, quiet_since: float) -> bool:
         """Whether a waiting claim may yet be assigned, going by the reasons of the last tick."""
-        if quiet_for < 0:
+        if quiet_since == math.inf:
             return True
         fates = self._world.fates[self._world.waiting[: self._tally[LISTED]]]
         reasons = fates["obstacle"][fates["status"] == WAITING]
-        return quiet_for <= _STALL and bool(np.isin(reasons, (LEFT_WAITING, COURIERS_FULL)).any())
+        could_be_served = bool(np.isin(reasons, (LEFT_WAITING, COURIERS_FULL)).any())
+        return could_be_served and now - quiet_since <= _STALL

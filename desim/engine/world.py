@@ -147,7 +147,7 @@ def build_world(day: Day) -> World:
         plan,
         day.traffic,
         day.exact,
-        day.refusal,
+        day.spreads.refusal,
         day.seed % 2**63,
         np.zeros(1, TALLY),
         fates,

@@ -1,5 +1,6 @@
 """A dispatcher's answer: the changes it wants made to routes."""
 
+import math
 from collections.abc import Iterable
 from typing import Any, NamedTuple, Self
 
@@ -29,13 +30,14 @@ class Assignment:
     Each method returns the assignment, so that calls can be chained.
     """
 
-    __slots__ = ("charges", "edits")
+    __slots__ = ("again_at", "charges", "edits")
 
     def __init__(
         self, pairs: Iterable[tuple[ClaimRef, CourierRef]] | dict[Any, CourierRef] = ()
     ) -> None:
         self.edits: list[Any] = []  # each an `Edit`, or the rows of `assign_many`
         self.charges: tuple[Edit, ...] = ()
+        self.again_at = math.inf
         for claim, courier in pairs.items() if isinstance(pairs, dict) else pairs:
             self.assign(claim, courier)
 
@@ -95,6 +97,11 @@ class Assignment:
         `charger` is a position in `gamble.chargers`; by default, where they can begin soonest.
         """
         self.charges += (Edit(PLUG_IN, None, courier, charger, up_to),)
+        return self
+
+    def ask_again(self, time: float) -> Self:
+        """With ticks on arrival, have the next one come no later than this."""
+        self.again_at = float(time)
         return self
 
     def __bool__(self) -> bool:

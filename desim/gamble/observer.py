@@ -4,7 +4,7 @@ from typing import Literal, Protocol
 
 import numpy as np
 
-from ..model import Rules, record
+from ..model import Rules, Spreads, record
 from ..routing.plan import Plan
 
 Group = Literal["waiting", "history", "idle", "busy", "fleet", "upcoming", "charging"]
@@ -20,6 +20,7 @@ class Observer(Protocol):
     horizon: float | None
     clock: float
     rules: Rules
+    spreads: Spreads
     scenario_name: str
     impatient: bool
     type_names: np.ndarray

@@ -5,7 +5,7 @@ from typing import Any, Protocol
 import numpy as np
 
 from ..errors import DispatcherError
-from ..model import Rules
+from ..model import Rules, Spreads
 from ..routing.matching import match_scores
 from ..routing.pairs import PAIR, all_approaches, all_feasible, all_insertions
 from ..routing.plan import Plan
@@ -76,6 +76,11 @@ class Gamble:
     @property
     def rules(self) -> Rules:
         return self._observer.rules
+
+    @property
+    def uncertainty(self) -> Spreads:
+        """The scenario's spread of `travel` and `preparation`, and chance of `refusal`."""
+        return self._observer.spreads
 
     @property
     def impatient(self) -> bool:

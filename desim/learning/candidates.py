@@ -10,7 +10,7 @@ from ..model import Record
 from ..routing.editing import insert_claim
 from ..routing.insertion import cheapest_insertion
 from ..routing.pairs import PAIR, describe_pair
-from ..routing.plan import Plan, has_room, take_in_hand, urgency_of
+from ..routing.plan import Plan, has_room, take_in_hand
 from ..routing.timing import Costs, time_route
 
 NOBODY = -1
@@ -62,7 +62,7 @@ def near_candidates(
                     pairs[row, slot + 1] = pairs[row, slot]
             if slot < most:
                 numbers[row, slot] = number
-                describe_pair(plan, claims[row], insertion, pairs[row, slot])
+                describe_pair(insertion, pairs[row, slot])
         for slot in range(most):
             remoteness[row, slot] = math.inf
             if numbers[row, slot] != NOBODY:
@@ -82,7 +82,7 @@ def _nearer(cost: float, courier: Record, pair: Record, other: Record) -> bool:
 def _remoteness(claim: Record, courier: Record, pair: Record, now: float) -> float:
     trip = claim.trip / courier.speed
     soonest = max(now, claim.ready) + claim.pickup_service + trip + claim.dropoff_service
-    waiting = pair.delivered - soonest + pair.delay / urgency_of(claim)
+    waiting = pair.delivered - soonest + pair.delay
     return (pair.added_travel - trip + waiting) / 2
 
 

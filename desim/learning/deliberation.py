@@ -7,6 +7,7 @@ import numpy as np
 from ..compiled import kernel
 from ..gamble import Assignment, Gamble
 from ..routing.plan import Plan
+from ..routing.readiness import due_claims, usual_leads
 from . import features
 from .candidates import NOBODY, Candidates, make_insertions, near_candidates, rivals_of, with_room
 from .features import Features
@@ -40,6 +41,9 @@ class Deliberation:
         self._fleet = gamble.fleet.number if len(self.claims) else self.claims
         if len(self._fleet):
             self._plan = plan = gamble.draft(gamble.fleet)
+            leads = usual_leads(gamble.interval)
+            self.claims, next_due = due_claims(plan, self.claims, self._fleet, gamble.now, leads)
+            self.assignment.ask_again(next_due)
             self._scale = features.scale_of(plan, self._fleet, len(gamble.history), gamble.now)
 
     def with_room(self) -> np.ndarray:
@@ -68,7 +72,8 @@ class Deliberation:
         """The claims still waiting after so many typical jobs, if that share of the fleet idles."""
         if not len(self._fleet) or self._describe_gamble()[_IDLE_SHARE] < idle_share:
             return self.claims[:0]
-        late = self.claims[self._gamble.claims.waited > jobs * self._scale.job]
+        waited = self._scale.now - self._plan.claims["created"][self.claims]
+        late = self.claims[waited > jobs * self._scale.job]
         return late[~np.isin(late, self._assigned)] if len(late) else late
 
     def _describe_gamble(self) -> np.ndarray:

@@ -7,7 +7,7 @@ import math
 from typing import Any
 
 from ..compiled import inline, inner
-from ..model import TOLERANCE, Place, Record
+from ..model import TOLERANCE, Place, Record, as_int
 from ..travel.ground import free_leg
 from .plan import Plan, place_of, straight_line
 
@@ -44,7 +44,7 @@ def charger_within(plan: Plan, courier: Record, place: Place, metres: float) -> 
 
 @inner
 def _route_lasts(plan: Plan, courier: Record, pickup_at: int, dropoff_at: int) -> bool:
-    place, left, position = place_of(courier), courier.charge, courier.locked + 0
+    place, left, position = place_of(courier), courier.charge, as_int(courier.locked)
     while position < courier.stops or dropoff_at >= 0:
         if position == pickup_at:
             target, pickup_at = place_of(plan.spare[0]), -1

@@ -1,9 +1,34 @@
 """Changes to a route. Each keeps legs and counts right; the caller times the route afterwards."""
 
+from typing import NamedTuple
+
+import numpy as np
+
 from ..compiled import inline, inner
 from ..model import DROPOFF, PICKUP, Record
 from ..travel.ground import free_leg
 from .plan import Plan, place_of, write_stop
+
+
+class KeptRoute(NamedTuple):
+    route: np.ndarray
+    stops: int
+    claims: int
+
+
+@inline
+def keep_route(plan: Plan, courier: Record, room: np.ndarray) -> KeptRoute:
+    """Copy the route into `room`, so that changes to it can be undone."""
+    for position in range(courier.stops):
+        room[position] = plan.routes[courier.number, position]
+    return KeptRoute(room, courier.stops, courier.claims)
+
+
+@inline
+def restore_route(plan: Plan, courier: Record, kept: KeptRoute) -> None:
+    courier.stops, courier.claims = kept.stops, kept.claims
+    for position in range(kept.stops):
+        plan.routes[courier.number, position] = kept.route[position]
 
 
 @inline

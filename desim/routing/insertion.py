@@ -4,7 +4,7 @@ import math
 from typing import NamedTuple
 
 from ..compiled import inline, inner
-from ..model import Place, Record
+from ..model import Place, Record, as_int
 from ..travel.ground import free_leg
 from .battery import battery_lasts
 from .plan import Plan, may_take, place_of, take_in_hand
@@ -81,12 +81,11 @@ def _search(plan: Plan, courier: Record, costs: Costs, bound: float, pickup_at: 
     source, destination = place_of(pickup), place_of(dropoff)
     route, stops = plan.routes[courier.number], courier.stops
     created = plan.claims[pickup.claim].created
-    own_waiting = costs.waiting * dropoff.urgency
 
     before = time_route(plan, courier, False)[0]
-    base = cost_of(costs, courier, before) + own_waiting * created
+    base = cost_of(costs, courier, before) + costs.waiting * created
     best = _no_insertion(courier)
-    head, passed = set_out(courier), courier.locked + 0
+    head, passed = set_out(courier), as_int(courier.locked)
     while pickup_at <= stops:
         while passed < pickup_at:
             head = step(plan, courier, head, route[passed], route[passed].leg_seconds)
@@ -102,13 +101,13 @@ def _search(plan: Plan, courier: Record, costs: Costs, bound: float, pickup_at: 
                 stop = route[dropoff_at - 1]
                 leg = onward if dropoff_at - 1 == pickup_at else stop.leg_seconds
                 middle = step(plan, courier, middle, stop, leg)
-            least_waiting = own_waiting * (middle.stand.time - created)
+            least_waiting = costs.waiting * (middle.stand.time - created)
             if middle.broken != FEASIBLE or costs.travel * added + least_waiting >= bound - TIE:
                 break
             leg = free_leg(plan.ground, courier, middle.stand.place, destination)[0]
             tail = step(plan, courier, middle, dropoff, leg)
             delivered = tail.stand.time
-            if tail.broken != FEASIBLE or own_waiting * (delivered - created) >= bound - TIE:
+            if tail.broken != FEASIBLE or costs.waiting * (delivered - created) >= bound - TIE:
                 continue
             leg = _detour(plan, courier, destination, dropoff_at)[0]
             for position in range(dropoff_at, stops):

@@ -8,7 +8,7 @@ from ..compiled import inline, kernel
 from ..model import Record, record
 from ..travel.ground import free_leg
 from .insertion import Insertion, cheapest_insertion, fits
-from .plan import Plan, has_room, place_of, source_of, take_in_hand, urgency_of
+from .plan import Plan, has_room, place_of, source_of, take_in_hand
 from .timing import Costs
 
 PAIR = record(
@@ -28,7 +28,7 @@ PAIR = record(
 
 
 @inline
-def describe_pair(plan: Plan, claim: int, insertion: Insertion, pair: Record) -> None:
+def describe_pair(insertion: Insertion, pair: Record) -> None:
     before, after = insertion.before, insertion.after
     pair.feasible = insertion.pickup_at >= 0
     pair.pickup_at, pair.dropoff_at = insertion.pickup_at, insertion.dropoff_at
@@ -39,8 +39,7 @@ def describe_pair(plan: Plan, claim: int, insertion: Insertion, pair: Record) ->
         pair.picked_up, pair.delivered = insertion.picked_up, insertion.delivered
         pair.added_travel = after.travel - before.travel
         pair.added_time = pair.free_at - before.stand.time - before.stand.exit
-        own = urgency_of(plan.claims[claim]) * insertion.delivered
-        pair.delay = after.waiting - before.waiting - own
+        pair.delay = after.waiting - before.waiting - insertion.delivered
     else:
         pair.picked_up = pair.delivered = pair.free_at = math.inf
         pair.added_travel = pair.added_time = pair.delay = math.inf
@@ -56,7 +55,7 @@ def all_insertions(
             courier = plan.couriers[couriers[column]]
             bound = math.inf if has_room(courier) else -math.inf
             insertion = cheapest_insertion(plan, courier, costs, bound, courier.locked)
-            describe_pair(plan, claims[row], insertion, pairs[row, column])
+            describe_pair(insertion, pairs[row, column])
 
 
 @kernel

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..compiled import inline
-from ..model import DROPOFF, PICKUP, Place, Record, Rules
+from ..model import DROPOFF, PICKUP, Place, Record, Rules, as_int
 from ..travel.traffic import Traffic
 
 
@@ -43,24 +43,18 @@ def route_room(claims: int, max_claims: int) -> int:
 @inline
 def place_of(thing: Record) -> Place:
     """The place of a stop, or where a courier's route can next change."""
-    return Place(thing.x, thing.y, np.int64(thing.node))  # type: ignore[arg-type]
+    return Place(thing.x, thing.y, as_int(thing.node))
 
 
 @inline
 def source_of(claim: Record) -> Place:
-    return Place(claim.source_x, claim.source_y, np.int64(claim.source_node))  # type: ignore[arg-type]
+    return Place(claim.source_x, claim.source_y, as_int(claim.source_node))
 
 
 @inline
 def straight_line(origin: Place, target: Place) -> float:
     east, north = target.x - origin.x, target.y - origin.y
     return math.sqrt(east * east + north * north)
-
-
-@inline
-def urgency_of(claim: Record) -> float:
-    """Each level of priority counts a customer's waiting once more."""
-    return 1.0 + max(0.0, claim.priority)
 
 
 @inline
@@ -73,12 +67,11 @@ def write_stop(plan: Plan, stop: Record, number: int, kind: int) -> None:
     if kind == PICKUP:
         stop.x, stop.y, stop.node = claim.source_x, claim.source_y, claim.source_node
         stop.ready, stop.service, stop.load_change = claim.ready, claim.pickup_service, claim.weight
-        stop.latest, stop.promised, stop.urgency = claim.pickup_by, math.inf, 0.0
+        stop.latest, stop.promised = claim.pickup_by, math.inf
     else:
         stop.x, stop.y, stop.node = claim.destination_x, claim.destination_y, claim.destination_node
         stop.ready, stop.service, stop.load_change = -math.inf, claim.dropoff_service, -claim.weight
         stop.latest, stop.promised = claim.deliver_by, claim.promised
-        stop.urgency = urgency_of(claim)
 
 
 @inline

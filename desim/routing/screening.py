@@ -1,7 +1,7 @@
 """Ruling out insertions by lower bounds alone, before any route is timed."""
 
 from ..compiled import inline
-from ..model import TOLERANCE, Record
+from ..model import TOLERANCE, Record, as_int
 from ..travel.ground import least_leg
 from .plan import Plan, place_of
 from .timing import Costs
@@ -17,7 +17,7 @@ def first_promising(plan: Plan, courier: Record, costs: Costs, bound: float, fir
     trip = least_leg(ground, courier, source, destination)
     created = plan.claims[pickup.claim].created
 
-    position = first + 0
+    position = as_int(first)
     if position == courier.locked:
         approach, time = least_leg(ground, courier, place_of(courier), source), courier.free_at
     else:
@@ -26,7 +26,7 @@ def first_promising(plan: Plan, courier: Record, costs: Costs, bound: float, fir
     while True:
         picked_up = max(time + approach * hurry, pickup.ready)
         delivered = picked_up + trip * hurry
-        waiting = costs.waiting * dropoff.urgency * (delivered - created)
+        waiting = costs.waiting * (delivered - created)
         late = picked_up > pickup.latest + TOLERANCE or delivered > dropoff.latest + TOLERANCE
         if late or waiting >= bound:
             return courier.stops + 1  # Later positions are later still.
@@ -70,7 +70,7 @@ def _later_dropoff_promising(
             from_door = least_leg(ground, courier, place_of(dropoff), place_of(following))
             detour += from_door - following.leg_seconds
             time = max(time, stop.ready) + following.leg_seconds * hurry
-        waiting = costs.waiting * dropoff.urgency * (delivered - created)
+        waiting = costs.waiting * (delivered - created)
         cheap = costs.travel * (added + detour) + waiting < bound
         if cheap and _in_time(plan, courier, position + 1, delivered + from_door * hurry):
             return True

@@ -4,7 +4,7 @@ import math
 from typing import NamedTuple
 
 from ..compiled import inline, inner
-from ..model import DROPOFF, NO_STOP, PICKUP, TOLERANCE, Place, Record, Rules
+from ..model import DROPOFF, NO_STOP, PICKUP, TOLERANCE, Place, Record, Rules, as_int
 from ..travel.traffic import Traffic, arrival
 from .battery import battery_lasts
 from .plan import Plan, place_of
@@ -41,8 +41,8 @@ class Cursor(NamedTuple):
     load: float
     aboard: int
     travel: float  # seconds without traffic
-    waiting: float  # delivery times, weighted by urgency
-    lateness: float  # seconds past promises, weighted likewise
+    waiting: float  # the sum of delivery times
+    lateness: float  # seconds past promises
     broken: int  # the limit that the last stop broke, or FEASIBLE
 
 
@@ -103,7 +103,7 @@ def set_out(courier: Record) -> Cursor:
     stand = Stand(
         place_of(courier), courier.free_at, courier.joins, courier.service_spent, courier.exit
     )
-    return Cursor(stand, courier.load, courier.aboard + 0, 0.0, 0.0, 0.0, FEASIBLE)
+    return Cursor(stand, courier.load, as_int(courier.aboard), 0.0, 0.0, 0.0, FEASIBLE)
 
 
 @inline
@@ -134,8 +134,8 @@ def step(plan: Plan, courier: Record, cursor: Cursor, stop: Record, leg: float) 
         load,
         cursor.aboard + (1 if stop.kind == PICKUP else -1),
         cursor.travel + leg,
-        cursor.waiting + stop.urgency * done,
-        cursor.lateness + stop.urgency * max(0.0, done - stop.promised),
+        cursor.waiting + (done if stop.kind == DROPOFF else 0.0),
+        cursor.lateness + max(0.0, done - stop.promised),
         broken,
     )
 

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ..model import Columns, Congestion, Rules
+from ..model import Columns, Congestion, Rules, Spreads
 from ..travel.ground import Ground
 from ..travel.traffic import Traffic
 from .equipment import Charging
@@ -25,7 +25,7 @@ class Day:
     horizon: float | None
     interval: float | None  # None: on arrival
     clock: float
-    refusal: float
+    spreads: Spreads
     schedule_revealed: bool
     impatient: bool  # the scenario gives claims a patience
     after_horizon: int  # claims of the table that are created too late to be part of the run
@@ -55,7 +55,7 @@ class Day:
             and all(np.array_equal(self.claims[name], self.expected[name]) for name in known)
             and (self.claims["pickup_travel"] == 1).all()
             and (self.claims["withdraw_at"] == np.inf).all()
-            and self.refusal == 0
+            and self.spreads.refusal == 0
         )
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..errors import InputError, suggestion
-from ..model import Columns
+from ..model import PREORDER_NOTICE, Columns
 from .clocks import WallClock
 from .draws import noise, stream
 from .generators import draw_places, travel_from, travel_towards
@@ -11,8 +11,8 @@ from .schema import Area, Settings
 
 # Each column, the setting that draws it, and its value otherwise.
 AFTER_CREATION = (
-    ("cancel_at", "patience", np.inf),
     ("ready", "preparation", 0.0),
+    ("cancel_at", "patience", np.inf),
     ("pickup_by", "pickup_within", np.inf),
     ("deliver_by", "deliver_within", np.inf),
     ("promised", "promise", np.inf),
@@ -63,7 +63,10 @@ def complete_claims(given: Columns, settings: Settings, seed: int) -> tuple[Colu
         return np.where(np.isnan(given[column]), fallback, given[column])
 
     for column, setting, default in AFTER_CREATION:
-        claims[column] = filled(column, created + drawn(setting, default))
+        since = created
+        if column == "cancel_at":  # Whoever orders for later does not lose patience before then.
+            since = np.where(claims["ready"] - created >= PREORDER_NOTICE, claims["ready"], created)
+        claims[column] = filled(column, since + drawn(setting, default))
     for column, default in _AMOUNTS:
         claims[column] = filled(column, drawn(column, default))
 

@@ -31,7 +31,7 @@ def build_charging(
         return None
     chargers = np.zeros(len(spec.chargers), CHARGER)
     for charger, given in zip(chargers, spec.chargers, strict=True):
-        charger["places"] = given.places
+        charger["places"], charger["full_in"] = given.places, spec.full_in
         if given.lat is None or given.lon is None:
             charger["x"], charger["y"] = given.x, given.y
         elif projection is None:

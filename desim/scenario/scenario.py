@@ -12,7 +12,7 @@ from ..errors import InputError
 from ..geography import Projection
 from ..logs.contents import TableInput, Tables
 from ..logs.settings import TableFile
-from ..model import Columns, Rules
+from ..model import Columns, Rules, Spreads
 from ..travel.plane import Plane
 from ..travel.trips import trip_metres
 from .checks import LONGEST_RUN, check_open_ended, check_settings
@@ -140,7 +140,7 @@ class Scenario:
             horizon=settings.horizon,
             interval=None if isinstance(interval, str) else interval,
             clock=self.clock,
-            refusal=float(settings.uncertainty.refusal),
+            spreads=Spreads(*(float(getattr(settings.uncertainty, k)) for k in Spreads._fields)),
             schedule_revealed="schedule" in settings.reveal,
             impatient=settings.claims.patience is not None or "cancel_at" in (self._claims or {}),
             after_horizon=after_horizon,

@@ -114,7 +114,9 @@ class Claims(Arrivals):
     source: Places = key(Places.model_construct(), "Where generated claims are picked up.")
     destination: Places = key(Places.model_construct(), "Where they go.")
     trip: Lengths | None = key(None, "How far they go: towards `destination`, or any way.")
-    patience: Durations | None = key(None, "From creation to `cancel_at`. Default: for ever.")
+    patience: Durations | None = key(
+        None, "From creation, or a pre-order's `ready`, to `cancel_at`. Default: for ever."
+    )
     preparation: Durations | None = key(None, "From creation to `ready`.")
     pickup_within: Durations | None = key(None, "From creation to `pickup_by`.")
     deliver_within: Durations | None = key(None, "From creation to `deliver_by`.")

@@ -1,41 +1,40 @@
 """From the draft to an assignment: what must be settled now, and what can stay open."""
 
+import math
+
 import numpy as np
 
 from desim.compiled import inline, inner, kernel
-from desim.model import PICKUP, Record
-from desim.routing.editing import remove_claim
-from desim.routing.plan import Plan
+from desim.model import DROPOFF, PICKUP, Record
+from desim.routing.editing import keep_route, position_of, remove_claim, restore_route
+from desim.routing.plan import Plan, place_of
 from desim.routing.timing import FEASIBLE, time_route
+from desim.travel.traffic import arrival
 
-from .entries import NOBODY
-from .estimates import chance_lost
+from .entries import KEPT, LISTED, NOBODY, PLACED, PUT_OFF, QUEUED, SETTLED
+from .patience import chance_lost
 from .valuation import Valuation
+
+_RISK_TAKEN = 0.003  # of a run of refusals that uses up the time before a deadline
 
 
 @kernel
-def commit(
-    plan: Plan, valuation: Valuation, entries: np.ndarray, interval: float
-) -> tuple[np.ndarray, int]:
+def commit(plan: Plan, valuation: Valuation, entries: np.ndarray) -> tuple[np.ndarray, int]:
     """Rows of claim, courier and two positions; and how many come before the moved claims.
 
     Claims that can wait for a later tick are taken out of the draft again.
     """
     for row in range(len(entries)):
-        entry = entries[row]
-        entry.told = entry.owner != NOBODY
-        entry.open = entry.placed
+        if entries[row].state == PLACED and entries[row].owner != NOBODY:
+            entries[row].state = SETTLED
     for row in range(len(entries)):
-        if entries[row].open:
-            _settle(plan, valuation, entries, plan.couriers[entries[row].holder], interval)
+        if entries[row].state in (PLACED, QUEUED):
+            _settle(plan, valuation, entries, plan.couriers[entries[row].holder])
 
-    for row in range(len(entries)):
-        entries[row].placed &= entries[row].told
-        entries[row].told = False
     changes, count, fresh = np.empty((len(entries), 4), np.int64), 0, 0
     for row in range(len(entries)):
         entry = entries[row]
-        if entry.placed:
+        if entry.state == SETTLED:
             courier, before = plan.couriers[entry.holder], 0
             for position in range(courier.stops):
                 stop = plan.routes[courier.number, position]
@@ -43,82 +42,100 @@ def commit(
                 if other == row:
                     changes[count, 2 if stop.kind == PICKUP else 3] = before
                 else:
-                    before += other < 0 or not entries[other].placed or entries[other].told
+                    before += other < 0 or entries[other].state != SETTLED
             changes[count, 0], changes[count, 1] = entry.claim, entry.holder
             fresh += entry.owner == NOBODY
-            entry.told, count = True, count + 1
+            entry.state, count = LISTED, count + 1
     return changes[:count], fresh
 
 
 @inner
-def _settle(
-    plan: Plan, valuation: Valuation, entries: np.ndarray, courier: Record, interval: float
-) -> None:
-    """Mark as `told` the route's new claims that cannot wait, and remove the others."""
+def _settle(plan: Plan, valuation: Valuation, entries: np.ndarray, courier: Record) -> None:
+    """Settle the route's new claims that cannot wait, and remove the others."""
     route, notes = plan.routes[courier.number], valuation.estimates.notes
-    stops, claims = courier.stops, courier.claims
-    for position in range(stops):
-        plan.spare[2 + position] = route[position]
-
+    kept = keep_route(plan, courier, plan.spare[2:])
     last_settled = -1
-    for position in range(stops):
+    for position in range(courier.stops):
         row = notes[route[position].claim].entry
-        if row < 0 or entries[row].told:
+        if row < 0 or entries[row].state in (KEPT, SETTLED):
             last_settled = position
-    for position in range(courier.locked, stops):
-        stop = route[position]
-        row = notes[stop.claim].entry
-        if row >= 0 and stop.kind == PICKUP:
+    for position in range(courier.locked, courier.stops):
+        row = notes[route[position].claim].entry
+        if row >= 0 and entries[row].state in (PLACED, QUEUED):
             entry = entries[row]
-            entry.open = False
-            if not entry.told and not entry.queued:
-                entry.told = _cannot_wait(
-                    plan, valuation, courier, position, last_settled, interval
-                )
-                for later in range(position, stops if entry.told else 0):
-                    if route[later].claim == stop.claim:
-                        last_settled = max(last_settled, later)
+            dropoff_at = position_of(plan, courier, entry.claim, DROPOFF)
+            stops = position, dropoff_at, last_settled
+            urgent = entry.state == PLACED and _cannot_wait(plan, valuation, entry, courier, stops)
+            entry.state = SETTLED if urgent else PUT_OFF
+            last_settled = max(last_settled, dropoff_at if urgent else -1)
 
-    for position in range(courier.locked, stops):
-        stop = plan.spare[2 + position]
+    for position in range(courier.locked, kept.stops):
+        stop = kept.route[position]
         row = notes[stop.claim].entry
-        if row >= 0 and stop.kind == PICKUP and not entries[row].told:
+        if row >= 0 and stop.kind == PICKUP and entries[row].state == PUT_OFF:
             remove_claim(plan, courier, stop.claim)
     if time_route(plan, courier, False)[0].broken != FEASIBLE:
-        _settle_all(plan, entries, notes, courier, stops, claims)
-
-
-@inline
-def _settle_all(
-    plan: Plan, entries: np.ndarray, notes: np.ndarray, courier: Record, stops: int, claims: int
-) -> None:
-    """Without its open claims the route breaks a limit, as when a parcel then boards too early."""
-    courier.stops, courier.claims = stops, claims
-    for position in range(stops):
-        plan.routes[courier.number, position] = plan.spare[2 + position]
-        row = notes[plan.spare[2 + position].claim].entry
-        if row >= 0:
-            entries[row].told = True
+        # Without its open claims the route breaks a limit, as when a parcel then boards too early.
+        restore_route(plan, courier, kept)
+        for position in range(courier.stops):
+            row = notes[route[position].claim].entry
+            if row >= 0 and entries[row].state == PUT_OFF:
+                entries[row].state = SETTLED
 
 
 @inline
 def _cannot_wait(
-    plan: Plan,
-    valuation: Valuation,
-    courier: Record,
-    position: int,
-    last_settled: int,
-    interval: float,
+    plan: Plan, valuation: Valuation, entry: Record, courier: Record, stops: tuple[int, int, int]
 ) -> bool:
-    route, tuning = plan.routes[courier.number], valuation.tuning
-    stop, next_tick = route[position], valuation.now + interval
-    lost = chance_lost(plan, valuation.estimates, stop.claim, interval)
-    if interval == 0 or lost * tuning.loss * valuation.job > tuning.flexibility * interval:
+    """`stops` has the positions of the claim's two, and of the last one that is settled."""
+    position, dropoff_at, last_settled = stops
+    route, tuning, wait = plan.routes[courier.number], valuation.tuning, valuation.next_look
+    pickup, dropoff, next_tick = route[position], route[dropoff_at], valuation.now + wait
+    # While many are idle, a claim can always be moved to one of them: little is given up.
+    movable = plan.rules.move and plan.rules.divert
+    tight = (1 - valuation.estimates.gauges[0].idle) ** 2 if movable else 1.0
+    flexibility = 0.0 if entry.bonus else tuning.flexibility * tight
+    lost = chance_lost(plan, valuation.estimates, entry.claim, wait)
+    if lost * tuning.loss * valuation.job > flexibility * wait:
         return True
     if next_tick >= courier.end or (courier.accepts and not plan.rules.insert and position > 0):
         return True
-    free_at = courier.free_at if position == courier.locked else route[position - 1].done
+
+    first = position == courier.locked
+    free_at = courier.free_at if first else route[position - 1].done
+    origin = place_of(courier) if first else place_of(route[position - 1])
+    slack = min(pickup.latest - pickup.done, dropoff.latest - dropoff.done)
+    margin = _margin(plan, valuation, pickup, free_at, slack)
     if position < last_settled:  # The courier would set out for a later stop.
-        return free_at <= next_tick
-    leave_by = stop.ready - plan.rules.pickup_entry - stop.leg_seconds
-    return max(free_at, leave_by) < next_tick
+        return free_at - margin <= next_tick
+    if free_at - margin >= next_tick:
+        return False
+    there = arrival(plan.traffic, origin, place_of(pickup), next_tick + margin, pickup.leg_seconds)
+    early = _margin_for_kitchen(plan, valuation, pickup)
+    return there + plan.rules.pickup_entry > pickup.ready - early
+
+
+@inline
+def _margin(
+    plan: Plan, valuation: Valuation, pickup: Record, free_at: float, slack: float
+) -> float:
+    """Seconds to keep in hand for refusals and slow roads, and more before a deadline."""
+    spreads, tuning = valuation.operation.spreads, valuation.tuning
+    retry = valuation.next_look + tuning.refusal_delay * valuation.job
+    road = spreads.travel * (free_at - valuation.now + pickup.leg_seconds)
+    usual = _prudence(valuation) * (road + spreads.refusal * retry)
+    retries = math.log(_RISK_TAKEN) / math.log(spreads.refusal) if spreads.refusal else 0.0
+    return max(usual, retries * retry + 2 * road + tuning.deadline_margin * valuation.job - slack)
+
+
+@inline
+def _margin_for_kitchen(plan: Plan, valuation: Valuation, pickup: Record) -> float:
+    """A parcel may be ready before its stated time."""
+    preparation = max(0.0, pickup.ready - plan.claims[pickup.claim].created)
+    return _prudence(valuation) * valuation.operation.spreads.preparation * preparation
+
+
+@inline
+def _prudence(valuation: Valuation) -> float:
+    """The standard deviations of a delay that are worth a courier's time to guard against."""
+    return max(0.0, -0.55 * math.log(valuation.costs.busy))

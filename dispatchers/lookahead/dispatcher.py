@@ -7,18 +7,18 @@ import numpy as np
 from desim.errors import InputError
 from desim.gamble import Assignment, Gamble
 from desim.routing.plan import Plan
+from desim.routing.readiness import due_claims
 
 from .committing import commit
-from .estimates import Estimates, blank_estimates, fit_to_draft, gauge_demand, gauge_patience
+from .coverage import Coverage, blank_coverage, survey, value_standby
+from .entries import PASSED_OVER, PUT_OFF
 from .foresight import NO_FORESIGHT
-from .outlook import Outlook, blank_outlook, survey, value_standby
+from .patience import gauge_patience
 from .planning import plan_routes
 from .repositioning import choose_repositions
-from .tuning import Tuning
-from .valuation import Valuation, appraise
-
-# In jobs: how often earlier choices are looked at again, and demand is surveyed.
-_REVIEW, _SURVEY = 0.06, 0.1
+from .tuning import REVIEW_EVERY, SURVEY_EVERY, Tuning
+from .valuation import Operation, Valuation, appraise
+from .workload import Estimates, blank_estimates, fit_to_draft, gauge_workload
 
 
 class Lookahead:
@@ -31,31 +31,28 @@ class Lookahead:
         if isinstance(completion, str) or not 0.01 <= completion <= 100:
             raise InputError(f"completion must be a number from 0.01 to 100, not {completion!r}.")
         usual = Tuning()
-        self.tuning = usual._replace(
-            allowance=usual.allowance * completion, scarce_price=usual.scarce_price * completion
-        )
+        scaled = ("allowance", "few_claims_allowance", "scarce_price")
+        self.tuning = usual._replace(**{name: getattr(usual, name) * completion for name in scaled})
         self._tick = math.inf
 
-    def _begin_day(self) -> None:
-        self._estimates, self._outlook = blank_estimates(), blank_outlook()
+    def _begin_day(self, gamble: Gamble) -> None:
+        self.operation = Operation(float(gamble.interval or 0), gamble.uncertainty)
+        self._estimates, self._coverage = blank_estimates(), blank_coverage()
         self._left, self._last_now = np.empty(0, np.int64), 0.0
         self._next_review = self._next_survey = 0.0
 
     def __call__(self, gamble: Gamble) -> Assignment:
         plan = gamble.draft(gamble.fleet)
-        fleet, waiting, now = (
-            self.line_up(plan, gamble.fleet.number),
-            gamble.claims.number,
-            gamble.now,
-        )
+        fleet, waiting = self.line_up(plan, gamble.fleet.number), gamble.claims.number
         if gamble.tick <= self._tick:
-            self._begin_day()
-        self._tick, self._estimates = gamble.tick, fit_to_draft(self._estimates, plan)
+            self._begin_day(gamble)
+        self._tick, now = gamble.tick, gamble.now
+        self._estimates = fit_to_draft(self._estimates, plan)
         if not len(fleet) or not len(gamble.history):
             return Assignment()
 
-        estimates, outlook = self._estimates, self._outlook
-        gauge_demand(plan, estimates, fleet, len(gamble.history), now)
+        estimates, coverage = self._estimates, self._coverage
+        gauge_workload(plan, estimates, fleet, waiting, len(gamble.history), now)
         if gamble.impatient:
             gauge_patience(plan, estimates, self._left, waiting, self._last_now, now)
         job = estimates.gauges["job"][0]
@@ -64,36 +61,41 @@ class Lookahead:
             fleet = np.concatenate([fleet, self.line_up(gamble.draft(coming), coming.number)])
         surveying, reviewing = now >= self._next_survey, now >= self._next_review
         if surveying:
-            self._next_survey = now + _SURVEY * job
-            survey(plan, estimates, self.tuning, outlook, fleet)
-            value_standby(plan, estimates, self.tuning, outlook, fleet)
-        valuation, interval = self.appraise(estimates, outlook, surveying), gamble.interval or 0.0
+            self._next_survey = now + SURVEY_EVERY * job
+            survey(plan, estimates, self.tuning, coverage, fleet)
+            value_standby(plan, estimates, self.tuning, coverage, fleet)
+        valuation = self.appraise(estimates, coverage, surveying)
         if reviewing:  # The scarcer couriers are, the more a better route is worth.
-            self._next_review = now + _REVIEW * job * (1 - valuation.selectivity)
+            self._next_review = now + REVIEW_EVERY * job * (1 - valuation.selectivity)
 
-        entries = plan_routes(plan, valuation, waiting, fleet, interval, reviewing)
+        leads = math.inf, self.tuning.preorder_lead * job + valuation.next_look
+        due, again_at = due_claims(plan, waiting, fleet, now, leads)
+        entries = plan_routes(plan, valuation, due, fleet, reviewing)
         repositions = []
         if surveying and plan.rules.reposition:
-            view = (plan, estimates, valuation.tuning, outlook, fleet)
+            view = (plan, estimates, valuation.tuning, coverage, fleet)
             survey(*view)  # The new routes have changed who is free.
             repositions = choose_repositions(*view).tolist()
-        changes, fresh = commit(plan, valuation, entries, interval)
+        changes, fresh = commit(plan, valuation, entries)
 
         estimates.notes["entry"][entries["claim"]] = -1
-        self._left = entries["claim"][(entries["owner"] < 0) & ~entries["told"]]
-        self._last_now = now
-        return _assignment(plan, changes[:fresh], changes[fresh:].tolist(), repositions)
+        left = (entries["state"] == PASSED_OVER) | (entries["state"] == PUT_OFF)
+        self._left, self._last_now = entries["claim"][left], now
+        if len(self._left):
+            again_at = min(again_at, now + valuation.next_look)
+        assignment = _assignment(plan, changes[:fresh], changes[fresh:].tolist(), repositions)
+        return assignment.ask_again(again_at)
 
     def line_up(self, plan: Plan, couriers: np.ndarray) -> np.ndarray:
         """A new array of these couriers, in the order in which the searches take them."""
         return couriers.copy()
 
-    def appraise(self, estimates: Estimates, outlook: Outlook, surveyed: bool) -> Valuation:
+    def appraise(self, estimates: Estimates, coverage: Coverage, surveyed: bool) -> Valuation:
         """This tick's prices. A subclass may correct them, and add foresight.
 
-        `surveyed` tells whether the outlook is new, as it is at a day's first call.
+        `surveyed` tells whether the coverage is new, as it is at a day's first call.
         """
-        return appraise(self.tuning, estimates, NO_FORESIGHT)
+        return appraise(self.tuning, self.operation, estimates, NO_FORESIGHT)
 
 
 def _assignment(

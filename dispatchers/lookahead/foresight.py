@@ -13,7 +13,7 @@ from desim.compiled import inline, inner, kernel
 from desim.model import Record
 from desim.routing.timing import Cursor
 
-from .outlook import SIDE, SOUTH, WEST, Outlook, demand_at, worth_at
+from .coverage import SIDE, SOUTH, WEST, Coverage, demand_at, worth_at
 
 COURIER_FEATURES = (
     *("until_free", "until_free_squared", "travel", "shift_left", "usable"),
@@ -36,20 +36,20 @@ class Foresight(NamedTuple):
     courier: np.ndarray
     claim: np.ndarray
     maps: np.ndarray  # of need and demand, each relative to its mean
-    frame: np.ndarray  # of the outlook that they were drawn from
+    frame: np.ndarray  # of the coverage that they were drawn from
 
 
 NO_FORESIGHT = Foresight(np.zeros((0, 0)), np.zeros((0, 0)), np.zeros((0, 0, 0)), np.zeros(0))
 
 
 @kernel
-def draw_maps(outlook: Outlook) -> np.ndarray:
-    maps, cell = np.empty((2, CELLS + 1, CELLS + 1)), outlook.frame[SIDE] / CELLS
+def draw_maps(coverage: Coverage) -> np.ndarray:
+    maps, cell = np.empty((2, CELLS + 1, CELLS + 1)), coverage.frame[SIDE] / CELLS
     for row in range(CELLS + 1):
         for column in range(CELLS + 1):
-            x, y = outlook.frame[WEST] + column * cell, outlook.frame[SOUTH] + row * cell
-            maps[_NEED, row, column] = worth_at(outlook, x, y, 0.0)
-            maps[_DEMAND, row, column] = demand_at(outlook, x, y)
+            x, y = coverage.frame[WEST] + column * cell, coverage.frame[SOUTH] + row * cell
+            maps[_NEED, row, column] = worth_at(coverage, x, y, 0.0)
+            maps[_DEMAND, row, column] = demand_at(coverage, x, y)
     for layer in range(2):
         # Weighted by itself, the mean is that of the places that matter, whatever else is mapped.
         total = squares = 1e-300

@@ -5,17 +5,16 @@ import math
 import numpy as np
 
 from desim.compiled import allocating, inline, inner
-from desim.model import PICKUP, Record
-from desim.routing.editing import remove_claim
-from desim.routing.plan import Plan, has_room, take_in_hand, urgency_of
+from desim.model import PICKUP, Record, as_int
+from desim.routing.editing import keep_route, position_of, remove_claim, restore_route
+from desim.routing.plan import Plan, has_room, take_in_hand
 from desim.routing.timing import FEASIBLE, cost_of, time_route
 
-from .entries import NOBODY, place
-from .matching import offer
+from .entries import KEPT, NOBODY, PLACED, QUEUED, place
 from .neighbours import Neighbours, find_near
-from .valuation import Valuation, future_cost
-
-_PASSES = 3
+from .offers import offer
+from .tuning import IMPROVEMENT_PASSES
+from .valuation import Valuation, costs_for, future_cost
 
 
 @allocating
@@ -23,15 +22,15 @@ def improve(
     plan: Plan, valuation: Valuation, neighbours: Neighbours, entries: np.ndarray, review: bool
 ) -> None:
     """Try the claims placed in this tick and, in a `review`, those of earlier ticks too."""
-    kept = np.empty((2, plan.routes.shape[1]), plan.routes.dtype)
+    room = np.empty((2, plan.routes.shape[1]), plan.routes.dtype)
+    to_try = np.empty(len(entries), np.int64)
     for row in range(len(entries)):
-        entry = entries[row]
-        entry.open = entry.holder != NOBODY and not entry.queued and (review or entry.placed)
-    for _ in range(_PASSES):
+        to_try[row] = entries[row].state == PLACED or (review and entries[row].state == KEPT)
+    for _ in range(IMPROVEMENT_PASSES):
         for row in range(len(entries)):
-            if entries[row].open:
-                entries[row].open = False
-                _improve_one(plan, valuation, neighbours, entries, entries[row], kept)
+            if to_try[row] and entries[row].state != QUEUED:
+                to_try[row] = False
+                _improve_one(plan, valuation, neighbours, entries, row, to_try, room)
 
 
 @inline
@@ -47,40 +46,51 @@ def _improve_one(
     valuation: Valuation,
     neighbours: Neighbours,
     entries: np.ndarray,
-    entry: Record,
-    kept: np.ndarray,
+    row: int,
+    to_try: np.ndarray,
+    room: np.ndarray,
 ) -> None:
+    entry = entries[row]
     holder, claim = plan.couriers[entry.holder], plan.claims[entry.claim]
-    saving = _take_out(plan, valuation, holder, entry.claim, kept[0])
+    kept, position = (
+        keep_route(plan, holder, room[0]),
+        position_of(plan, holder, entry.claim, PICKUP),
+    )
+    picked_up = kept.route[position].done
+    saving = _take_out(plan, valuation, holder, entry.claim)
     bound = saving - valuation.tuning.least_improvement * valuation.job
-    near = find_near(neighbours, claim.source_x, claim.source_y, 1)[0] if bound > 0 else 0
+    near = find_near(plan, neighbours, claim, valuation.now) if bound > 0 else 0
 
-    least, taker, pickup_at, dropoff_at = bound, NOBODY + 0, -1, -1
+    least, taker, pickup_at, dropoff_at = bound, as_int(NOBODY), -1, -1
     take_in_hand(plan, entry.claim)
     for index in range(near):
         courier = plan.couriers[neighbours.fleet[neighbours.found[index]]]
         if _may_go(plan, entry, courier):
-            cost, first, second = offer(plan, valuation, courier, least, courier.locked + 0)
+            cost, first, second, _ = offer(plan, valuation, courier, least, as_int(courier.locked))
             if cost < least:
-                least, taker, pickup_at, dropoff_at = cost, courier.number + 0, first, second
+                least, taker, pickup_at, dropoff_at = cost, as_int(courier.number), first, second
     if taker != NOBODY:
         place(plan, entry, plan.couriers[taker], pickup_at, dropoff_at)
-        _reopen(plan, valuation, entries, holder)
+        for position in range(holder.locked, holder.stops):
+            other = _entry_at(plan, valuation, holder, position)
+            if other >= 0:
+                to_try[other] = True
         return
 
     excess = bound - _ideal(plan, valuation, entry.claim)
     for index in range(near if excess > 0 else 0):
         courier = plan.couriers[neighbours.fleet[neighbours.found[index]]]
-        if courier.number == holder.number or not _could_be_sooner(plan, entry, courier, kept[0]):
+        if courier.number == holder.number or not _could_be_sooner(plan, claim, courier, picked_up):
             continue
         for position in range(courier.locked, courier.stops):
             other = _entry_at(plan, valuation, courier, position)
-            if other < 0 or entries[other].queued or not _may_go(plan, entries[other], holder):
+            if other < 0 or entries[other].state == QUEUED:
                 continue
-            if _swap(plan, valuation, entry, entries[other], bound, kept[1]):
-                entry.open = entries[other].open = True
+            yields = plan.claims[entries[other].claim].priority <= claim.priority
+            if yields and _swap(plan, valuation, entry, entries[other], bound, room[1]):
+                to_try[row] = to_try[other] = True
                 return
-    _put_back(plan, holder, kept[0])
+    restore_route(plan, holder, kept)
 
 
 @inline
@@ -90,51 +100,43 @@ def _entry_at(plan: Plan, valuation: Valuation, courier: Record, position: int) 
 
 
 @inline
-def _reopen(plan: Plan, valuation: Valuation, entries: np.ndarray, courier: Record) -> None:
-    for position in range(courier.locked, courier.stops):
-        row = _entry_at(plan, valuation, courier, position)
-        if row >= 0:
-            entries[row].open = not entries[row].queued
-
-
-@inline
 def _ideal(plan: Plan, valuation: Valuation, number: int) -> float:
     """About the least that a claim costs: its waiting, if a courier were at the door."""
     claim = plan.claims[number]
-    delivered = max(valuation.now, claim.ready) + valuation.estimates.notes[number].job
-    return urgency_of(claim) * (delivered - claim.created)
+    job = valuation.estimates.notes[number].quickest_job
+    return max(valuation.now, claim.ready) + job - claim.created
 
 
 @inline
-def _could_be_sooner(plan: Plan, entry: Record, courier: Record, old_route: np.ndarray) -> bool:
+def _could_be_sooner(plan: Plan, claim: Record, courier: Record, picked_up: float) -> bool:
     """In a good swap one of the two claims is picked up sooner; that one will propose it."""
-    claim, position = plan.claims[entry.claim], 0
-    while old_route[position].claim != entry.claim:
-        position += 1
     metres = math.hypot(courier.x - claim.source_x, courier.y - claim.source_y)
     arrival = courier.free_at + metres * plan.ground.least_stretch / courier.speed
-    return arrival + plan.rules.pickup_entry + claim.pickup_service <= old_route[position].done
+    return arrival + plan.rules.pickup_entry + claim.pickup_service <= picked_up
 
 
 @inner
 def _swap(
-    plan: Plan, valuation: Valuation, entry: Record, other: Record, bound: float, kept: np.ndarray
+    plan: Plan, valuation: Valuation, entry: Record, other: Record, bound: float, room: np.ndarray
 ) -> bool:
     """`entry` is already out of its holder's route, which has saved `bound`."""
     holder, courier = plan.couriers[entry.holder], plan.couriers[other.holder]
-    bound += _take_out(plan, valuation, courier, other.claim, kept)
+    if not _may_go(plan, other, holder):
+        return False
+    kept = keep_route(plan, courier, room)
+    bound += _take_out(plan, valuation, courier, other.claim)
     if _may_go(plan, entry, courier):
         take_in_hand(plan, entry.claim)
         limit = bound - _ideal(plan, valuation, other.claim)
-        cost, pickup_at, dropoff_at = offer(plan, valuation, courier, limit, courier.locked + 0)
-        if cost < limit:
+        there = offer(plan, valuation, courier, limit, as_int(courier.locked))
+        if there.cost < limit:
             take_in_hand(plan, other.claim)
-            back, first, second = offer(plan, valuation, holder, bound - cost, holder.locked + 0)
-            if cost + back < bound:
-                place(plan, entry, courier, pickup_at, dropoff_at)
-                place(plan, other, holder, first, second)
+            back = offer(plan, valuation, holder, bound - there.cost, as_int(holder.locked))
+            if there.cost + back.cost < bound:
+                place(plan, entry, courier, there.pickup_at, there.dropoff_at)
+                place(plan, other, holder, back.pickup_at, back.dropoff_at)
                 return True
-    _put_back(plan, courier, kept)
+    restore_route(plan, courier, kept)
     return False
 
 
@@ -143,25 +145,13 @@ def _route_cost(plan: Plan, valuation: Valuation, courier: Record) -> float:
     end = time_route(plan, courier, False)[0]
     if end.broken != FEASIBLE:
         return math.inf
-    future = future_cost(valuation, courier, end, courier.claims + 0)
-    return cost_of(valuation.costs, courier, end) + future
+    future = future_cost(valuation, courier, end, as_int(courier.claims))
+    return cost_of(costs_for(valuation, courier), courier, end) + future
 
 
 @inner
-def _take_out(
-    plan: Plan, valuation: Valuation, courier: Record, number: int, kept: np.ndarray
-) -> float:
-    """Remove the claim, keeping a copy of the route. Returns the cost that this saves."""
-    claim, before = plan.claims[number], _route_cost(plan, valuation, courier)
-    for position in range(courier.stops):
-        kept[position] = plan.routes[courier.number, position]
+def _take_out(plan: Plan, valuation: Valuation, courier: Record, number: int) -> float:
+    """Remove the claim. Returns the cost that this saves."""
+    before = _route_cost(plan, valuation, courier)
     remove_claim(plan, courier, number)
-    return before - _route_cost(plan, valuation, courier) - urgency_of(claim) * claim.created
-
-
-@inline
-def _put_back(plan: Plan, courier: Record, kept: np.ndarray) -> None:
-    courier.stops += 2
-    courier.claims += 1
-    for position in range(courier.stops):
-        plan.routes[courier.number, position] = kept[position]
+    return before - _route_cost(plan, valuation, courier) - plan.claims[number].created

@@ -1,55 +1,76 @@
-"""Rounds of matching waiting claims to insertions. Later rounds build bundles."""
+"""Rounds of matching waiting claims to offers. Later rounds build bundles."""
 
-import math
+from typing import NamedTuple
 
 import numpy as np
 
 from desim.compiled import allocating, inline, inner
-from desim.model import DROPOFF, Record
-from desim.routing.insertion import cheapest_insertion
+from desim.model import Record, as_int
 from desim.routing.matching import Candidates, match_candidates
-from desim.routing.plan import Plan, has_room, take_in_hand
+from desim.routing.nearest import (
+    NO_POINT,
+    Index,
+    drop_last,
+    index_couriers,
+    next_nearest,
+    search_from,
+)
+from desim.routing.plan import Plan, has_room, may_take, source_of, take_in_hand
 
-from .entries import place
-from .estimates import chance_lost
+from .entries import PASSED_OVER, QUEUED, UNMATCHED, place
 from .neighbours import Neighbours, find_near
-from .valuation import Valuation, future_cost
-
-_ROUNDS = 4
-_OFFERS = 8
-# In jobs: how much dearer than a claim's best offer another may be, and the most that the
-# future can plausibly take off a cost.
-_SPREAD, _HOPE = 0.5, 0.1
-# In jobs: a claim worth more than this looks further when nobody near can take it.
-_FAR = 6.0
+from .offers import Offer, offer, offer_or_promise
+from .tuning import FURTHER_TRIES, OFFER_SPREAD, OFFERS
+from .valuation import Valuation
 
 
-@inner
-def offer(
-    plan: Plan, valuation: Valuation, courier: Record, bound: float, first: int
-) -> tuple[float, int, int]:
-    """The cost of the claim in hand with this courier, the future included, and its positions."""
-    bound += _HOPE * valuation.job
-    best = cheapest_insertion(plan, courier, valuation.costs, bound, first)
-    if best.pickup_at < 0:
-        return math.inf, -1, -1
-    future = future_cost(valuation, courier, best.after, courier.claims + 1)
-    future -= future_cost(valuation, courier, best.before, courier.claims + 0)
-    return best.cost + future, best.pickup_at, best.dropoff_at
+class _Round(NamedTuple):
+    """The offers of one round, claim after claim."""
+
+    slots: np.ndarray  # their couriers' positions in the fleet
+    gains: np.ndarray
+    positions: np.ndarray  # of the pickup and the drop-off
+    wanted: np.ndarray  # for each of the fleet, whether some claim is counting on them
 
 
-@inline
-def _when_room(plan: Plan, courier: Record, now: float) -> tuple[int, float]:
-    """The first position, and the time, at which a courier without room could be given a claim."""
-    route = plan.routes[courier.number]
-    if courier.start > now and courier.claims == 0:
-        return 0, courier.start
-    if courier.start > now or courier.claims > courier.max_claims or courier.stops == 0:
-        return -1, math.inf
-    position = 0 if plan.rules.insert else courier.stops - 1
-    while route[position].kind != DROPOFF:
-        position += 1
-    return position + 1, route[position].done
+@allocating
+def match_waiting(
+    plan: Plan, valuation: Valuation, neighbours: Neighbours, entries: np.ndarray
+) -> None:
+    fleet, starts = neighbours.fleet, np.zeros(len(entries) + 1, np.int64)
+    most, unmatched = (OFFERS + 1) * len(entries), len(entries)
+    slots, gains, positions = (
+        np.empty(most, np.int64),
+        np.empty(most),
+        np.empty((most, 2), np.int64),
+    )
+    while unmatched:
+        offers = _Round(slots, gains, positions, np.zeros(len(fleet), np.int64))
+        reserves = _reserves(plan, fleet, unmatched)
+        index, size = index_couriers(plan, fleet[reserves]), 0
+        for row in range(len(entries)):
+            entry = entries[row]
+            if entry.state == UNMATCHED:
+                take_in_hand(plan, entry.claim)
+                size = _gather_offers(plan, valuation, neighbours, entry, offers, size)
+                span = starts[row], size
+                size = _reserve_one(plan, valuation, fleet, (reserves, index), entry, offers, span)
+                entry.state = UNMATCHED if size > starts[row] else PASSED_OVER
+                for pair in range(starts[row], size):
+                    gains[pair] += entry.bonus
+            starts[row + 1] = size
+
+        chosen = match_candidates(Candidates(starts, slots, gains), len(fleet))[0]
+        unmatched = 0
+        for row in range(len(entries)):
+            pair = chosen[row]
+            if pair >= 0:
+                courier = plan.couriers[fleet[slots[pair]]]
+                room = has_room(courier)
+                place(plan, entries[row], courier, positions[pair, 0], positions[pair, 1])
+                if not room:
+                    entries[row].state = QUEUED
+            unmatched += entries[row].state == UNMATCHED
 
 
 @inner
@@ -58,85 +79,97 @@ def _gather_offers(
     valuation: Valuation,
     neighbours: Neighbours,
     entry: Record,
-    interval: float,
-    offers: np.ndarray,
-    gains: np.ndarray,
+    offers: _Round,
+    first: int,
 ) -> int:
-    """Write the claim's best offers as rows of courier slot and two positions, and count them."""
-    claim, job = plan.claims[entry.claim], valuation.job
-    take_in_hand(plan, entry.claim)
-    count, breadth, least_gain = 0, 1, 0.0
-    while True:
-        near, everyone = find_near(neighbours, claim.source_x, claim.source_y, breadth)
-        for index in range(near):
-            slot = neighbours.found[index]
-            courier = plan.couriers[neighbours.fleet[slot]]
-            first, risk = courier.locked + 0, 0.0
-            if not has_room(courier):
-                first, time = _when_room(plan, courier, valuation.now)
-                if time + interval >= courier.end:
-                    continue
-                wait = time + interval - valuation.now
-                lost = chance_lost(plan, valuation.estimates, entry.claim, wait)
-                risk = lost * valuation.tuning.loss * job * (1 - valuation.selectivity)
-                if interval > 0:  # They cannot be told before the tick after that.
-                    risk += (valuation.now - time) % interval
-            bound = entry.worth - risk - least_gain
-            cost, pickup_at, dropoff_at = offer(plan, valuation, courier, bound, first)
-            if cost >= bound:
-                continue
-            row = count
-            if count == _OFFERS:
-                row = _worst(gains)
-            count = min(count + 1, _OFFERS)
-            gains[row] = entry.worth - risk - cost
-            offers[row, 0], offers[row, 1], offers[row, 2] = slot, pickup_at, dropoff_at
-            least_gain = max(least_gain, gains[row] - _SPREAD * job)
-            if count == _OFFERS:
-                least_gain = max(least_gain, gains[_worst(gains)])
-        patient = entry.worth > valuation.now - claim.created + _FAR * job
-        if count > 0 or everyone or not patient:
-            return count
-        breadth *= 8
-
-
-@inline
-def _worst(gains: np.ndarray) -> int:
-    worst = 0
-    for row in range(1, _OFFERS):
-        if gains[row] < gains[worst]:
-            worst = row
-    return worst
+    """Write the best offers of the claim's neighbours from `first` on. Returns where they end."""
+    end, least_gain = first, 0.0
+    for index in range(find_near(plan, neighbours, plan.claims[entry.claim], valuation.now)):
+        slot = neighbours.found[index]
+        courier = plan.couriers[neighbours.fleet[slot]]
+        if entry.bonus and not has_room(courier):
+            continue  # A claim with priority is not left waiting for a promise.
+        made = offer_or_promise(plan, valuation, courier, entry.worth - least_gain)
+        gain = entry.worth - made.cost
+        if gain > least_gain:
+            pair = end if end < first + OFFERS else _worst(offers, first)
+            _note(offers, pair, slot, gain, made)
+            end, least_gain = (
+                max(end, pair + 1),
+                max(least_gain, gain - OFFER_SPREAD * valuation.job),
+            )
+            if end == first + OFFERS:
+                least_gain = max(least_gain, offers.gains[_worst(offers, first)])
+    return end
 
 
 @allocating
-def match_waiting(
-    plan: Plan, valuation: Valuation, neighbours: Neighbours, entries: np.ndarray, interval: float
-) -> None:
-    starts = np.zeros(len(entries) + 1, np.int64)
-    offers, gains = (
-        np.empty((_OFFERS * len(entries), 3), np.int64),
-        np.empty(_OFFERS * len(entries)),
-    )
-    slots = np.empty(len(gains), np.int64)
-    for _ in range(_ROUNDS):
-        size = 0
-        for row in range(len(entries)):
-            entry = entries[row]
-            if entry.open:
-                count = _gather_offers(
-                    plan, valuation, neighbours, entry, interval, offers[size:], gains[size:]
-                )
-                entry.open = count > 0
-                size += count
-            starts[row + 1] = size
-        if size == 0:
-            return
-        for pair in range(size):
-            slots[pair] = offers[pair, 0]
-        chosen = match_candidates(Candidates(starts, slots, gains), len(neighbours.fleet))[0]
-        for row in range(len(entries)):
-            if chosen[row] >= 0:
-                courier = plan.couriers[neighbours.fleet[slots[chosen[row]]]]
-                entries[row].queued = not has_room(courier)
-                place(plan, entries[row], courier, offers[chosen[row], 1], offers[chosen[row], 2])
+def _reserves(plan: Plan, fleet: np.ndarray, claims: int) -> np.ndarray:
+    """The positions of the idle couriers or, if they are fewer than the claims, all with room."""
+    idle, reserves, count = 0, np.empty(len(fleet), np.int64), 0
+    for number in fleet:
+        idle += has_room(plan.couriers[number]) and plan.couriers[number].claims == 0
+    for slot in range(len(fleet)):
+        courier, reserves[count] = plan.couriers[fleet[slot]], slot
+        count += has_room(courier) and (courier.claims == 0 or idle < claims)
+    return reserves[:count]
+
+
+@inner
+def _reserve_one(
+    plan: Plan,
+    valuation: Valuation,
+    fleet: np.ndarray,
+    further: tuple[np.ndarray, Index],
+    entry: Record,
+    offers: _Round,
+    span: tuple[int, int],
+) -> int:
+    """See that the claim has a good offer which no earlier claim is counting on.
+
+    Claims at one source all have the same neighbours, however many more couriers stand idle.
+    """
+    (first, end), (reserves, index), claim = span, further, plan.claims[entry.claim]
+    own, own_gain, best_gain = -1, 0.0, 0.0
+    for pair in range(first, end):
+        best_gain = max(best_gain, offers.gains[pair])
+        if offers.gains[pair] > own_gain and not offers.wanted[offers.slots[pair]]:
+            own, own_gain = pair, offers.gains[pair]
+
+    search_from(index, source_of(claim))
+    tries = FURTHER_TRIES if own < 0 or own_gain < best_gain else 0
+    # Without any offer, a claim that would take almost any looks as far as it must.
+    if end == first and entry.worth > valuation.now - claim.created + tries * valuation.job:
+        tries = len(reserves)
+    while tries:
+        label = next_nearest(index)[0]
+        if label == NO_POINT:
+            break
+        slot = reserves[label]
+        courier = plan.couriers[fleet[slot]]
+        if offers.wanted[slot]:
+            drop_last(index)
+        elif may_take(courier, claim):
+            made = offer(plan, valuation, courier, entry.worth - own_gain, as_int(courier.locked))
+            tries -= 1
+            if entry.worth - made.cost > own_gain:
+                own, own_gain, tries = end, entry.worth - made.cost, min(tries, 2)
+                _note(offers, own, slot, own_gain, made)
+    if own >= 0:
+        offers.wanted[offers.slots[own]] = 1
+    return max(end, own + 1)
+
+
+@inline
+def _note(offers: _Round, pair: int, slot: int, gain: float, made: Offer) -> None:
+    offers.slots[pair], offers.gains[pair] = slot, gain
+    offers.positions[pair, 0], offers.positions[pair, 1] = made.pickup_at, made.dropoff_at
+
+
+@inline
+def _worst(offers: _Round, first: int) -> int:
+    worst = first
+    for pair in range(first + 1, first + OFFERS):
+        if offers.gains[pair] < offers.gains[worst]:
+            worst = pair
+    return worst

@@ -1,37 +1,44 @@
-"""The couriers worth asking about a claim: those whose routes come near its source."""
+"""The couriers worth asking about a claim: those who may take it and come near its source."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 
-from desim.compiled import allocating, inner
-from desim.routing.grid import Grid, build_grid, points_near
-from desim.routing.plan import Plan
+from desim.compiled import allocating, inline, inner
+from desim.model import Record
+from desim.routing.nearest import (
+    NO_POINT,
+    POINT,
+    Index,
+    index_points,
+    next_nearest,
+    put_point,
+    search_from,
+)
+from desim.routing.plan import Plan, may_take, source_of
+
+from .tuning import MOST_PASSED_OVER, NEIGHBOURS, SMALL_FLEET, SOON
 
 # Each kind of point is searched apart, or the plentiful kinds would crowd out the others.
 _IDLE, _UNDER_WAY, _SOON, _LATER = range(4)
-_WANTED = (4, 8, 5, 2)
-_SOON_JOBS = 0.6
-_SMALL_FLEET = 40
 
 
 class Neighbours(NamedTuple):
-    grids: tuple[Grid, Grid, Grid, Grid]
-    owners: np.ndarray  # for each kind of point, its courier's position in `fleet`
+    indexes: tuple[Index, Index, Index, Index]  # labels are positions in `fleet`
     fleet: np.ndarray
-    points: np.ndarray  # scratch
+    top_speed: float
     listed: np.ndarray  # scratch: whether each of `fleet` is in `found`
     found: np.ndarray  # positions in `fleet`
 
 
 @allocating
-def map_couriers(plan: Plan, fleet: np.ndarray, now: float, job: float) -> Neighbours:
-    size = len(fleet)
+def map_couriers(plan: Plan, fleet: np.ndarray, gauges: Record) -> Neighbours:
+    size, now, job = len(fleet), gauges.now, gauges.job
     for number in fleet:
         size += plan.couriers[number].stops
-    x, y, owners = np.empty((4, size)), np.empty((4, size)), np.empty((4, size), np.int64)
-    counts = np.zeros(4, np.int64)
-    for slot in range(len(fleet)):
+    points, counts = np.empty((4, size), POINT), np.zeros(4, np.int64)
+    for slot in range(len(fleet) if len(fleet) > SMALL_FLEET else 0):
         courier = plan.couriers[fleet[slot]]
         for position in range(courier.locked - 1, courier.stops):
             if position < courier.locked:
@@ -40,36 +47,51 @@ def map_couriers(plan: Plan, fleet: np.ndarray, now: float, job: float) -> Neigh
             else:
                 stop = plan.routes[courier.number, position]
                 east, north, time = stop.x, stop.y, stop.done
-                kind = _SOON if time < now + _SOON_JOBS * job else _LATER
+                kind = _SOON if time < now + SOON * job else _LATER
             if now < courier.end and (courier.claims < courier.max_claims or time < courier.end):
-                x[kind, counts[kind]], y[kind, counts[kind]] = east, north
-                owners[kind, counts[kind]] = slot
+                put_point(points[kind, counts[kind]], east, north, slot)
                 counts[kind] += 1
-    grids = (
-        build_grid(x[0, : counts[0]], y[0, : counts[0]]),
-        build_grid(x[1, : counts[1]], y[1, : counts[1]]),
-        build_grid(x[2, : counts[2]], y[2, : counts[2]]),
-        build_grid(x[3, : counts[3]], y[3, : counts[3]]),
+    indexes = (
+        index_points(points[0, : counts[0]]),
+        index_points(points[1, : counts[1]]),
+        index_points(points[2, : counts[2]]),
+        index_points(points[3, : counts[3]]),
     )
-    points, found = np.empty(size + 1, np.int64), np.empty(len(fleet), np.int64)
-    return Neighbours(grids, owners, fleet, points, np.zeros(len(fleet), np.int64), found)
+    listed, found = np.zeros(len(fleet), np.int64), np.empty(len(fleet), np.int64)
+    return Neighbours(indexes, fleet, gauges.top_speed, listed, found)
 
 
 @inner
-def find_near(neighbours: Neighbours, x: float, y: float, breadth: int) -> tuple[int, bool]:
-    """Fill `found`, looking `breadth` times as far as usual. Also says whether that was all."""
-    count, everyone = 0, True
+def find_near(plan: Plan, neighbours: Neighbours, claim: Record, now: float) -> int:
+    """Fill `found`, and count them."""
+    count = 0
+    if len(neighbours.fleet) <= SMALL_FLEET:
+        for slot in range(len(neighbours.fleet)):
+            neighbours.found[count] = slot
+            count += now < plan.couriers[neighbours.fleet[slot]].end
+        return count
     for kind in range(4):
-        wanted = _WANTED[kind] * breadth
-        if len(neighbours.fleet) <= _SMALL_FLEET:
-            wanted = len(neighbours.points)
-        points, radius = points_near(neighbours.grids[kind], x, y, wanted, neighbours.points)
-        everyone &= radius == np.inf
-        for index in range(points):
-            slot = neighbours.owners[kind, neighbours.points[index]]
-            if not neighbours.listed[slot]:
-                neighbours.listed[slot], neighbours.found[count] = 1, slot
-                count += 1
+        count = _add_nearest(plan, neighbours, kind, claim, count)
     for index in range(count):
         neighbours.listed[neighbours.found[index]] = 0
-    return count, everyone
+    return count
+
+
+@inline
+def _add_nearest(plan: Plan, neighbours: Neighbours, kind: int, claim: Record, count: int) -> int:
+    """The nearest few, and then any faster courier who is further away yet would come sooner."""
+    index, seen, soonest = neighbours.indexes[kind], 0, math.inf
+    search_from(index, source_of(claim))
+    while seen < NEIGHBOURS[kind] + MOST_PASSED_OVER:
+        slot, distance = next_nearest(index)
+        enough = seen >= NEIGHBOURS[kind]
+        if slot == NO_POINT or (enough and distance / neighbours.top_speed >= soonest):
+            break
+        courier = plan.couriers[neighbours.fleet[slot]]
+        if may_take(courier, claim):
+            seconds = (distance + claim.trip) / courier.speed - claim.trip / neighbours.top_speed
+            if not neighbours.listed[slot] and (seconds < soonest or not enough):
+                neighbours.listed[slot], neighbours.found[count] = 1, slot
+                count += 1
+            seen, soonest = seen + 1, min(soonest, seconds)
+    return count

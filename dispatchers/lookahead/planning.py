@@ -5,37 +5,32 @@ import numpy as np
 from desim.compiled import allocating, kernel
 from desim.model import PICKUP
 from desim.routing.plan import Plan
+from desim.routing.priority import priority_bonus
 
-from .entries import ENTRY, NOBODY
+from .entries import ENTRY, KEPT, NOBODY, UNMATCHED
 from .improving import improve
 from .matching import match_waiting
 from .neighbours import map_couriers
+from .patience import chance_lost
+from .tuning import BOUNDLESS, CLAIMS_PER_COURIER, LEAST_CLAIMS
 from .valuation import Valuation, claim_worth
-
-# A queue far longer than the fleet can take on is planned from its head only.
-_LEAST_CLAIMS, _CLAIMS_PER_COURIER = 300, 4
 
 
 @kernel
 def plan_routes(
-    plan: Plan,
-    valuation: Valuation,
-    waiting: np.ndarray,
-    fleet: np.ndarray,
-    interval: float,
-    review: bool,
+    plan: Plan, valuation: Valuation, due: np.ndarray, fleet: np.ndarray, review: bool
 ) -> np.ndarray:
     """Change the draft, and return the entries."""
-    entries, fresh = _list_entries(plan, valuation, waiting, fleet)
-    neighbours = map_couriers(plan, fleet, valuation.now, valuation.job)
-    match_waiting(plan, valuation, neighbours, entries[:fresh], interval)
+    entries, fresh = _list_entries(plan, valuation, due, fleet)
+    neighbours = map_couriers(plan, fleet, valuation.estimates.gauges[0])
+    match_waiting(plan, valuation, neighbours, entries[:fresh])
     improve(plan, valuation, neighbours, entries, review)
     return entries
 
 
 @allocating
 def _list_entries(
-    plan: Plan, valuation: Valuation, waiting: np.ndarray, fleet: np.ndarray
+    plan: Plan, valuation: Valuation, due: np.ndarray, fleet: np.ndarray
 ) -> tuple[np.ndarray, int]:
     held, heaviest, longest, types = 0, 0.0, 0.0, 0
     for number in fleet:
@@ -43,17 +38,27 @@ def _list_entries(
         held += courier.claims
         heaviest = max(heaviest, min(courier.capacity, courier.max_weight))
         longest, types = max(longest, courier.range), types | 1 << courier.type
-    most = min(len(waiting), _LEAST_CLAIMS + _CLAIMS_PER_COURIER * len(fleet))
+    now, job, costs, estimates = valuation.now, valuation.job, valuation.costs, valuation.estimates
+    step = 10 * BOUNDLESS * job * (1 + costs.busy + costs.travel)
+    bonus = priority_bonus(plan, due, estimates.gauges[0].lowest_priority, step)
+    most = min(len(due), LEAST_CLAIMS + CLAIMS_PER_COURIER * len(fleet))
     entries, count = np.zeros(most + held, ENTRY), 0
-    for number in waiting:
+    for slot in range(len(due)):
+        number = due[slot]
         claim = plan.claims[number]
         possible = (
             claim.weight <= heaviest and claim.trip <= longest and claim.allowed_types & types
         )
-        if possible and count < most and valuation.now <= min(claim.pickup_by, claim.deliver_by):
+        if possible and count < most and now <= min(claim.pickup_by, claim.deliver_by):
             entry = entries[count]
-            entry.claim, entry.holder, entry.owner, entry.open = number, NOBODY, NOBODY, True
-            entry.worth = claim_worth(plan, valuation, number)
+            entry.claim, entry.holder, entry.owner, entry.state = number, NOBODY, NOBODY, UNMATCHED
+            # Priority holds no courier for a claim that is neither nearly ready nor at risk.
+            if bonus[slot] and (
+                claim.ready < now + job or chance_lost(plan, estimates, number, job)
+            ):
+                entry.bonus = bonus[slot]
+            selectivity = 0.0 if entry.bonus else valuation.selectivity
+            entry.worth = claim_worth(plan, valuation, number, selectivity)
             count += 1
     fresh = count
     for number in fleet:
@@ -61,9 +66,9 @@ def _list_entries(
         for position in range(courier.locked, courier.stops):
             stop = plan.routes[number, position]
             if stop.kind == PICKUP:
-                entries[count].claim = stop.claim
+                entries[count].claim, entries[count].state = stop.claim, KEPT
                 entries[count].holder = entries[count].owner = number
                 count += 1
     for row in range(count):
-        valuation.estimates.notes[entries[row].claim].entry = row
+        estimates.notes[entries[row].claim].entry = row
     return entries[:count], fresh

@@ -10,35 +10,33 @@ from desim.routing.battery import can_visit
 from desim.routing.plan import Plan, place_of, source_of
 from desim.travel.ground import free_leg
 
-from .estimates import Estimates
-from .outlook import COUNT, Outlook, X, Y, add_cover, readiness, worth_at
-from .tuning import Tuning
-
-_MOST_MOVES = 32  # at once; each changes the worth of every source
+from .coverage import COUNT, Coverage, X, Y, add_cover, readiness, worth_at
+from .tuning import MOST_REPOSITIONS, Tuning
+from .workload import Estimates
 
 
 @kernel
 def choose_repositions(
-    plan: Plan, estimates: Estimates, tuning: Tuning, outlook: Outlook, fleet: np.ndarray
+    plan: Plan, estimates: Estimates, tuning: Tuning, coverage: Coverage, fleet: np.ndarray
 ) -> np.ndarray:
     """Rows of a courier and a claim whose source they should go to, if they end up with none."""
-    gauges, sources = estimates.gauges[0], outlook.sources
-    moves, made = np.empty((_MOST_MOVES, 2), np.int64), 0
-    worths, stale = np.empty(int(outlook.frame[COUNT])), True
+    gauges, sources = estimates.gauges[0], coverage.sources
+    moves, made = np.empty((MOST_REPOSITIONS, 2), np.int64), 0
+    worths, stale = np.empty(int(coverage.frame[COUNT])), True
     for number in fleet:
         courier, claim = plan.couriers[number], -1
-        if courier.repositioning or not courier.accepts or made == _MOST_MOVES:
+        if courier.repositioning or not courier.accepts or made == MOST_REPOSITIONS:
             continue
-        here = worth_at(outlook, courier.x, courier.y, 0.0) if courier.aboard == 0 else math.inf
+        here = worth_at(coverage, courier.x, courier.y, 0.0) if courier.aboard == 0 else math.inf
         if courier.stops == 0:
             for source in range(len(worths) if stale else 0):
-                worths[source] = worth_at(outlook, sources[X, source], sources[Y, source], 0.0)
-            claim = _better_source(plan, gauges, tuning, outlook, worths, courier, here)
+                worths[source] = worth_at(coverage, sources[X, source], sources[Y, source], 0.0)
+            claim = _better_source(plan, gauges, tuning, coverage, worths, courier, here)
             stale = claim >= 0
         elif here < math.inf and courier.locked == 0:
             # Kept free for a parcel that is not ready: they have to go there anyway.
             stop = plan.routes[number, 0]
-            there = worth_at(outlook, stop.x, stop.y, 0.0)
+            there = worth_at(coverage, stop.x, stop.y, 0.0)
             claim = stop.claim if stop.kind == PICKUP and there > tuning.early_start * here else -1
         if claim >= 0:
             moves[made, 0], moves[made, 1] = number, claim
@@ -51,7 +49,7 @@ def _better_source(
     plan: Plan,
     gauges: Record,
     tuning: Tuning,
-    outlook: Outlook,
+    coverage: Coverage,
     worths: np.ndarray,
     courier: Record,
     here: float,
@@ -60,7 +58,10 @@ def _better_source(
     price = tuning.moving_price * plan.ground.least_stretch / courier.speed
     best, most = -1, here
     for source in range(len(worths)):
-        east, north = outlook.sources[X, source] - courier.x, outlook.sources[Y, source] - courier.y
+        east, north = (
+            coverage.sources[X, source] - courier.x,
+            coverage.sources[Y, source] - courier.y,
+        )
         worth = worths[source] - price * math.sqrt(east * east + north * north)
         if worth > most:
             best, most = source, worth
@@ -71,13 +72,15 @@ def _better_source(
     target = source_of(plan.claims[claim])
     seconds = free_leg(plan.ground, courier, place_of(courier), target)[0]
     own = readiness(tuning, gauges, courier, courier.free_at)
-    add_cover(outlook, courier.x, courier.y, -own)
-    gain = worth_at(outlook, target.x, target.y, 0.0) - worth_at(outlook, courier.x, courier.y, 0.0)
+    add_cover(coverage, courier.x, courier.y, -own)
+    gain = worth_at(coverage, target.x, target.y, 0.0) - worth_at(
+        coverage, courier.x, courier.y, 0.0
+    )
     goes = (
         gain > tuning.moving_price * seconds + tuning.least_improvement * gauges.job
         and courier.free_at + 2 * seconds < courier.end
         and can_visit(plan.chargers, plan, courier, target)
     )
     place = target if goes else place_of(courier)
-    add_cover(outlook, place.x, place.y, own)
+    add_cover(coverage, place.x, place.y, own)
     return claim if goes else -1

@@ -8,6 +8,8 @@ from typing import NamedTuple
 
 
 class Tuning(NamedTuple):
+    """What shapes its choices. `learned` corrects some of these from tick to tick."""
+
     # Scarcity rises from 0 to 1 with the load, and falls with the share of couriers who are idle.
     scarce_load: float = 0.9
     scarcity_slope: float = 4.0
@@ -17,19 +19,31 @@ class Tuning(NamedTuple):
     travel_price: float = 0.02
     ample_price: float = 0.02
     scarce_price: float = 0.72
+    backlog_price: float = 1.0  # for each claim a courier that queues and will not cancel
+    charger_price: float = 4.0  # for a second at a charger, when the chargers are overrun
     overtime_share: float = 0.18
     lateness_price: float = 0.3
 
     # How much worse than a courier at the door an offer may be before the claim waits instead.
-    allowance: float = 0.125
+    allowance: float = 0.07
+    few_claims_allowance: float = 1.0  # over the root of the claims in a job: better ones are rare
     ample_allowance: float = 0.7
     long_trip_doubt: float = 0.3
+    short_first: float = 0.15  # in a queue that will not cancel
     old_claim_doubt: float = 0.5
     seniority: float = 0.04
+    deadline_urgency: float = 0.5
+    idle_doubt: float = 4.0  # the higher, the more couriers may idle while claims are turned down
 
     # What losing a claim costs, and the worth of each second that a decision stays open.
     loss: float = 2.0
+    promise_doubt: float = 0.3  # for each second until a full courier can keep a promise
     flexibility: float = 0.15
+
+    # Time kept in hand.
+    preorder_lead: float = 1.0  # a pre-order is planned once a courier could be this early for it
+    refusal_delay: float = 0.15  # how much further away the next courier is, after a refusal
+    deadline_margin: float = 0.1  # for services that take longer than expected
 
     least_improvement: float = 0.01
 
@@ -40,3 +54,27 @@ class Tuning(NamedTuple):
     moving_price: float = 0.2
     standby_weight: float = 0.25
     early_start: float = 1.3  # how much more a source must be worth for a courier to wait there
+
+
+# The rest limits the work done, and matters little to the choices.
+
+REVIEW_EVERY, SURVEY_EVERY = 0.06, 0.1  # jobs between looks at earlier choices, and at demand
+OWN_INTERVAL = 0.05  # with ticks on arrival, jobs until a decision that was put off is taken up
+# A queue far longer than the fleet can take on is planned from its head only.
+LEAST_CLAIMS, CLAIMS_PER_COURIER = 300, 4
+
+SMALL_FLEET = 40  # every courier of such a fleet is asked about every claim
+# Of a larger one: so many idle couriers, others under way, and stops reached soon and later.
+NEIGHBOURS = (6, 12, 8, 3)
+SOON = 0.6
+MOST_PASSED_OVER = 48  # slow couriers, in the search for a faster one further away
+FURTHER_TRIES = 12  # couriers asked when the near ones are all wanted by other claims
+
+OFFERS = 8  # kept for each claim in a round of matching
+OFFER_SPREAD = 0.5  # jobs by which one may be dearer than the claim's best
+MOST_FUTURE_SAVING = 0.1  # jobs that the future can plausibly take off an offer's cost
+IMPROVEMENT_PASSES = 3
+MOST_REPOSITIONS = 32  # at once; each changes the worth of every source
+
+# An allowance that no offer uses up, yet small enough to add costs to without rounding.
+BOUNDLESS = 1e4

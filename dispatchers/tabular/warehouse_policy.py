@@ -13,7 +13,7 @@ from desim.mdp.bins import Bins, StateSpace
 from desim.routing.battery import can_visit
 from desim.routing.plan import Plan, place_of, source_of
 
-from .priority import priority_bonus
+from .matching import match_due
 from .tables import Table, Zones
 
 CARRY, CHARGE, WAIT, FIRST_MOVE = range(4)
@@ -129,8 +129,7 @@ class WarehousePolicy:
     ) -> Assignment:
         carriers, assignment = actions == CARRY, Assignment()
         if carriers.any():
-            scores = priority_bonus(gamble.claims) - seconds[:, carriers]
-            assignment = gamble.match(scores, robots[carriers])
+            assignment = match_due(gamble, -seconds[:, carriers], robots[carriers])
         for turn in np.flatnonzero(actions == CHARGE):
             if _in_range(gamble.draft(robots), robots.number[turn], -1):
                 assignment.charge(robots.number[turn], up_to=min(1.0, share[turn] + _ONE_LEVEL))

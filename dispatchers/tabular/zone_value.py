@@ -11,7 +11,7 @@ from desim.errors import InputError
 from desim.gamble import Assignment, Gamble
 from desim.routing.timing import Costs
 
-from .priority import priority_bonus
+from .matching import match_due
 from .tables import Positive, Table, Zones
 
 GAMMA = 0.98
@@ -91,9 +91,7 @@ class ZoneValue:
         before = ahead(couriers.free_x, couriers.free_y, couriers.free_at)
         gain = ahead(pairs.free_x, pairs.free_y, free_at) - before
         earned = table.gamma ** ((np.minimum(pairs.delivered, couriers.end) - gamble.now) / 60)
-        gain += earned + priority_bonus(gamble.claims)
-        gain -= _PER_SECOND * pairs.added_time
-        return gamble.match(gain, couriers)
+        return match_due(gamble, gain + earned - _PER_SECOND * pairs.added_time, couriers)
 
     def _table_for(self, gamble: Gamble) -> ValueTable:
         if not self._on_trial or gamble.scenario_name == self.table.scenario:

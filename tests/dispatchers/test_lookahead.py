@@ -29,7 +29,7 @@ def test_it_commits_late_and_still_in_time():
 
 
 def test_it_commits_at_once_while_a_claim_might_cancel():
-    result = desim.simulate(scenario([claim(0, 5000, 5010, ready=9000, cancel_at=15)], [courier()]))
+    result = desim.simulate(scenario([claim(0, 500, 510, ready=3000, cancel_at=15)], [courier()]))
     assert result.claims["status"].tolist() == ["delivered"]
 
 

@@ -7,10 +7,10 @@ import numpy as np
 from desim.routing.plan import Plan
 
 from ...lookahead import Lookahead
-from ...lookahead.estimates import Estimates
+from ...lookahead.coverage import Coverage
 from ...lookahead.foresight import draw_maps
-from ...lookahead.outlook import Outlook
 from ...lookahead.valuation import Valuation
+from ...lookahead.workload import Estimates
 from ..weights import SHIPPED, load_weights
 from .values import FEATURES, POLICY, Values, blank_weights
 
@@ -34,10 +34,12 @@ class Learned(Lookahead):
         keys = [plan.couriers[name][couriers] for name in ("speed", "y", "x", "end", "start")]
         return couriers[np.lexsort(keys)]
 
-    def appraise(self, estimates: Estimates, outlook: Outlook, surveyed: bool) -> Valuation:
+    def appraise(self, estimates: Estimates, coverage: Coverage, surveyed: bool) -> Valuation:
         if surveyed:
-            self._maps = draw_maps(outlook)
-        return self._values.appraise(self.tuning, estimates, self._maps, outlook.frame)
+            self._maps = draw_maps(coverage)
+        return self._values.appraise(
+            self.tuning, self.operation, estimates, self._maps, coverage.frame
+        )
 
 
 def _load(source: str | None) -> "Arrays":

@@ -4,10 +4,10 @@ import math
 
 import numpy as np
 
-from ...lookahead.estimates import Estimates, Gauges
 from ...lookahead.foresight import CLAIM_FEATURES, COURIER_FEATURES, Foresight
 from ...lookahead.tuning import Tuning
-from ...lookahead.valuation import Valuation, appraise, scarcity_of
+from ...lookahead.valuation import Operation, Valuation, appraise, scarcity_of
+from ...lookahead.workload import Estimates, Gauges
 
 POLICY = "learned"
 HIDDEN_UNITS = 6
@@ -45,7 +45,12 @@ class Values:
         self._networks = {name: _Network(weights, name) for name in NETWORKS}
 
     def appraise(
-        self, tuning: Tuning, estimates: Estimates, maps: np.ndarray, frame: np.ndarray
+        self,
+        tuning: Tuning,
+        operation: Operation,
+        estimates: Estimates,
+        maps: np.ndarray,
+        frame: np.ndarray,
     ) -> Valuation:
         """Corrections fade with scarcity: a courier's future is worth little among many idle."""
         gauges = Gauges(*estimates.gauges.item())
@@ -61,7 +66,7 @@ class Values:
         shifted["travel_price"] = max(shifted["travel_price"], 0.0)
         courier, claim = (net.given(context[1:], strength) for net in self._networks.values())
         foresight = Foresight(courier, claim, maps, frame)
-        return appraise(tuning._replace(**scaled, **shifted), estimates, foresight)
+        return appraise(tuning._replace(**scaled, **shifted), operation, estimates, foresight)
 
 
 class _Network:

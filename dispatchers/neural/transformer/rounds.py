@@ -8,6 +8,7 @@ from desim.compiled import kernel
 from desim.gamble import Gamble
 from desim.learning.candidates import NOBODY
 from desim.learning.deliberation import SKIP, Deliberation, Offer
+from desim.model import as_int
 
 from .settings import Architecture
 
@@ -26,7 +27,7 @@ def take_turns(slots: np.ndarray, couriers: int, scores: np.ndarray) -> Turns:
     legal, choices = np.zeros((rows, most + 1), np.bool_), np.empty(rows, np.int64)
     taken = np.zeros(couriers, np.bool_)
     for row in range(rows):
-        legal[row, most], best = True, SKIP + 0
+        legal[row, most], best = True, as_int(SKIP)
         for slot in range(most):
             legal[row, slot] = slots[row, slot] != NOBODY and not taken[slots[row, slot]]
             if legal[row, slot] and scores[row, slot] > scores[row, best]:

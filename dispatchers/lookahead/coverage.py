@@ -13,21 +13,21 @@ from desim.compiled import inline, inner, kernel
 from desim.model import Place, Record
 from desim.routing.plan import Plan, place_of
 
-from .estimates import Estimates
 from .tuning import Tuning
+from .workload import Estimates
 
 _SOURCES = 96
 X, Y, _COVER = range(3)
 WEST, SOUTH, SIDE, _REACH, _STAKE, COUNT = range(6)
 
 
-class Outlook(NamedTuple):
+class Coverage(NamedTuple):
     sources: np.ndarray  # the latest ones, newest first: a row each for x, y and cover
     frame: np.ndarray  # the square that holds recent claims, and the scales in use
 
 
-def blank_outlook() -> Outlook:
-    return Outlook(np.zeros((3, _SOURCES)), np.ones(6))
+def blank_coverage() -> Coverage:
+    return Coverage(np.zeros((3, _SOURCES)), np.ones(6))
 
 
 @inline
@@ -39,45 +39,45 @@ def route_end(plan: Plan, courier: Record) -> tuple[Place, float]:
 
 
 @inline
-def _nearness(outlook: Outlook, source: int, x: float, y: float) -> float:
-    east, north = outlook.sources[X, source] - x, outlook.sources[Y, source] - y
-    reach = outlook.frame[_REACH]
+def _nearness(coverage: Coverage, source: int, x: float, y: float) -> float:
+    east, north = coverage.sources[X, source] - x, coverage.sources[Y, source] - y
+    reach = coverage.frame[_REACH]
     closeness = reach * reach / (reach * reach + east * east + north * north)
     return closeness * closeness
 
 
 @inner
-def add_cover(outlook: Outlook, x: float, y: float, weight: float) -> None:
-    for source in range(int(outlook.frame[COUNT])):
-        outlook.sources[_COVER, source] += weight * _nearness(outlook, source, x, y)
+def add_cover(coverage: Coverage, x: float, y: float, weight: float) -> None:
+    for source in range(int(coverage.frame[COUNT])):
+        coverage.sources[_COVER, source] += weight * _nearness(coverage, source, x, y)
 
 
 @inner
-def demand_at(outlook: Outlook, x: float, y: float) -> float:
+def demand_at(coverage: Coverage, x: float, y: float) -> float:
     total = 0.0
-    for source in range(int(outlook.frame[COUNT])):
-        total += _nearness(outlook, source, x, y)
+    for source in range(int(coverage.frame[COUNT])):
+        total += _nearness(coverage, source, x, y)
     return total
 
 
 @inner
-def worth_at(outlook: Outlook, x: float, y: float, own: float) -> float:
+def worth_at(coverage: Coverage, x: float, y: float, own: float) -> float:
     """Seconds of customers' waiting that one more free courier would save there.
 
     `own` is how much of the cover there is that courier's already.
     """
     total = 0.0
-    for source in range(int(outlook.frame[COUNT])):
-        nearness = _nearness(outlook, source, x, y)
-        total += nearness / (outlook.sources[_COVER, source] + nearness * (0.5 - own))
-    return total * outlook.frame[_STAKE]
+    for source in range(int(coverage.frame[COUNT])):
+        nearness = _nearness(coverage, source, x, y)
+        total += nearness / (coverage.sources[_COVER, source] + nearness * (0.5 - own))
+    return total * coverage.frame[_STAKE]
 
 
 @kernel
 def survey(
-    plan: Plan, estimates: Estimates, tuning: Tuning, outlook: Outlook, fleet: np.ndarray
+    plan: Plan, estimates: Estimates, tuning: Tuning, coverage: Coverage, fleet: np.ndarray
 ) -> None:
-    gauges, sources, frame = estimates.gauges[0], outlook.sources, outlook.frame
+    gauges, sources, frame = estimates.gauges[0], coverage.sources, coverage.frame
     count = min(_SOURCES, gauges.seen)
     west = south = math.inf
     east = north = -math.inf
@@ -102,12 +102,12 @@ def survey(
         place, free_at = route_end(plan, courier)
         soon = readiness(tuning, gauges, courier, free_at)
         if soon > 0:
-            add_cover(outlook, place.x, place.y, soon)
+            add_cover(coverage, place.x, place.y, soon)
 
 
 @kernel
 def value_standby(
-    plan: Plan, estimates: Estimates, tuning: Tuning, outlook: Outlook, fleet: np.ndarray
+    plan: Plan, estimates: Estimates, tuning: Tuning, coverage: Coverage, fleet: np.ndarray
 ) -> None:
     """Note what each courier is worth where their route ends, were they free there now."""
     gauges = estimates.gauges[0]
@@ -117,7 +117,7 @@ def value_standby(
         soon = readiness(tuning, gauges, courier, free_at)
         estimates.standby[number] = 0.0
         if soon > 0:
-            estimates.standby[number] = worth_at(outlook, place.x, place.y, soon)
+            estimates.standby[number] = worth_at(coverage, place.x, place.y, soon)
 
 
 @inline

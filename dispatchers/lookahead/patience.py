@@ -1,0 +1,93 @@
+"""How soon waiting claims cancel, going by those that have.
+
+Claims that are not ready are counted by the time since they were created, and the others by the
+time since they were ready. A pre-order is taken not to cancel before it is ready.
+"""
+
+import math
+
+import numpy as np
+
+from desim.compiled import inline, inner, kernel
+from desim.model import Record
+from desim.routing.plan import Plan
+from desim.routing.readiness import is_preorder
+
+from .workload import AGE_BINS, Estimates
+
+_UNREADY, _READY = range(2)
+# Ages are binned geometrically, so that seconds and hours of patience both resolve.
+_BINS_PER_DOUBLING, _FIRST_AGE = 3.0, 10.0
+_AGE_EDGES = _FIRST_AGE * (2 ** (np.arange(AGE_BINS + 1) / _BINS_PER_DOUBLING) - 1)
+_CLAIMS_TO_TRUST_A_BIN = 5
+
+
+@kernel
+def gauge_patience(
+    plan: Plan, estimates: Estimates, left: np.ndarray, waiting: np.ndarray, then: float, now: float
+) -> None:
+    """Claims that were `left` waiting at the last tick, and wait no more, have cancelled."""
+    gauges, ages, notes = estimates.gauges[0], estimates.ages, estimates.notes
+    for number in waiting:
+        notes[number].waiting_at = now
+    for number in left:
+        claim = plan.claims[number]
+        if then >= claim.ready or not is_preorder(claim):
+            stage = _READY if then >= claim.ready else _UNREADY
+            ages_bin = ages[stage, _bin_of(then - _since(claim, stage))]
+            ages_bin.waited += now - then
+            ages_bin.cancelled += notes[number].waiting_at != now
+
+    for stage in (_UNREADY, _READY):
+        # Until we know better, patience lasts about one job. But guarding claims that are not
+        # ready ties couriers up, so when few are idle that takes a cancellation to prove.
+        waited, cancelled = gauges.job, 1.0 if stage == _READY else max(gauges.idle**3, 0.01)
+        for index in range(AGE_BINS):
+            waited += ages[stage, index].waited
+            cancelled += ages[stage, index].cancelled
+        gauges.hazard, before = cancelled / waited, 0.0
+        for index in range(AGE_BINS):
+            ages_bin, width = ages[stage, index], _AGE_EDGES[index + 1] - _AGE_EDGES[index]
+            prior = _CLAIMS_TO_TRUST_A_BIN * width
+            expected = ages_bin.cancelled + prior * gauges.hazard
+            ages_bin.hazard, ages_bin.before = expected / (ages_bin.waited + prior), before
+            before += ages_bin.hazard * width
+
+
+@inner
+def chance_lost(plan: Plan, estimates: Estimates, number: int, wait: float) -> float:
+    """The chance that the claim cancels if it stays unassigned for `wait` more seconds."""
+    claim, now = plan.claims[number], estimates.gauges[0].now
+    if claim.cancel_at < math.inf:
+        return 1.0 if claim.cancel_at < now + wait else 0.0
+    if estimates.gauges[0].hazard == 0:
+        return 0.0
+    turn = min(max(claim.ready, now), now + wait)
+    hazard = _hazard_between(estimates, claim, _READY, turn, now + wait)
+    if not is_preorder(claim):
+        hazard += _hazard_between(estimates, claim, _UNREADY, now, turn)
+    return 1 - math.exp(-hazard)
+
+
+@inline
+def _since(claim: Record, stage: int) -> float:
+    return max(claim.created, claim.ready) if stage == _READY else claim.created
+
+
+@inline
+def _bin_of(age: float) -> int:
+    return min(int(_BINS_PER_DOUBLING * math.log2(1 + age / _FIRST_AGE)), AGE_BINS - 1)
+
+
+@inner
+def _hazard_between(
+    estimates: Estimates, claim: Record, stage: int, start: float, end: float
+) -> float:
+    total = 0.0
+    if end > start:
+        for sign, time in ((-1, start), (1, end)):
+            age = time - _since(claim, stage)
+            index = _bin_of(age)
+            ages_bin = estimates.ages[stage, index]
+            total += sign * (ages_bin.before + ages_bin.hazard * (age - _AGE_EDGES[index]))
+    return total

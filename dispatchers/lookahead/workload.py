@@ -1,0 +1,129 @@
+"""What the dispatcher has learnt of the day so far: its scale and its load."""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from desim.compiled import inline, kernel
+from desim.model import Place, Record, as_int, record
+from desim.routing.plan import Plan, enlarged, source_of
+from desim.travel.ground import free_leg
+
+_CLAIMS_AVERAGED = 300
+_WITH_APPROACH = 1.4  # metres travelled for each metre of a trip
+AGE_BINS = 64
+
+
+class Gauges(NamedTuple):
+    now: float
+    seen: int  # claims so far
+    job: float  # mean seconds from pickup to delivery
+    trip: float  # and mean metres
+    lowest_priority: float
+    work: float  # couriers that recent demand would keep busy
+    rate: float  # claims a second
+    load: float  # `work` for each courier on shift
+    backlog: float  # likewise, claims that are ready and wait
+    idle: float  # share of the couriers on shift
+    leaving: float  # and whose shifts end within a job
+    speed: float
+    top_speed: float
+    recharge: float  # seconds at a charger that a second of travel needs
+    charger_load: float  # what the day's demand needs of the chargers, over what they can give
+    hazard: float  # cancellations for each second that a claim is ready and waits
+
+
+GAUGES = record(**Gauges.__annotations__)
+AGE_BIN = record(waited="f8", cancelled="f8", hazard="f8", before="f8")
+NOTE = record(job="f8", quickest_job="f8", waiting_at="f8", entry="i8")
+
+
+class Estimates(NamedTuple):
+    gauges: np.ndarray
+    ages: np.ndarray  # of claims before they are ready, and after
+    notes: np.ndarray  # on each claim
+    standby: np.ndarray  # what each courier is worth while free
+
+
+def blank_estimates() -> Estimates:
+    gauges = np.zeros(1, GAUGES)
+    gauges["lowest_priority"] = np.inf
+    return Estimates(gauges, np.zeros((2, AGE_BINS), AGE_BIN), np.zeros(0, NOTE), np.zeros(0))
+
+
+def fit_to_draft(estimates: Estimates, plan: Plan) -> Estimates:
+    """The draft grows during the day, and so must every array by claim or courier number."""
+    if len(estimates.notes) == len(plan.claims) and len(estimates.standby) == len(plan.couriers):
+        return estimates
+    notes = enlarged(estimates.notes, len(plan.claims))
+    notes["entry"][len(estimates.notes) :] = -1
+    return estimates._replace(notes=notes, standby=enlarged(estimates.standby, len(plan.couriers)))
+
+
+@kernel
+def gauge_workload(
+    plan: Plan,
+    estimates: Estimates,
+    fleet: np.ndarray,
+    waiting: np.ndarray,
+    created: int,
+    now: float,
+) -> None:
+    """`fleet` is not empty."""
+    gauges, rules = estimates.gauges[0], plan.rules
+    on_shift, idle, leaving, speeds, batteries = 0, 0, 0, 0.0, 0.0
+    for number in fleet:
+        courier = plan.couriers[number]
+        on_shift += now < courier.end
+        idle += courier.claims == 0
+        leaving += now < courier.end < now + gauges.job
+        speeds += courier.speed
+        gauges.top_speed = max(gauges.top_speed, courier.speed)
+        batteries += 1 / courier.battery
+    gauges.speed, on_shift = speeds / len(fleet), max(on_shift, 1)
+
+    fading = math.exp((gauges.now - now) / max(gauges.job, 1.0))
+    gauges.work, gauges.rate = gauges.work * fading, gauges.rate * fading
+    handling = rules.pickup_entry + rules.pickup_exit + rules.dropoff_entry
+    sample = plan.couriers[fleet[0]]
+    for number in range(gauges.seen, created):
+        claim = plan.claims[number]
+        destination = Place(
+            claim.destination_x, claim.destination_y, as_int(claim.destination_node)
+        )
+        trip = free_leg(plan.ground, sample, source_of(claim), destination)[0]
+        job = trip * sample.speed / gauges.speed + claim.pickup_service + claim.dropoff_service
+        job = estimates.notes[number].job = max(job + handling, 1.0)
+        saving = trip * sample.speed * (1 / gauges.speed - 1 / gauges.top_speed)
+        estimates.notes[number].quickest_job = job - saving
+        gauges.job += (job - gauges.job) / min(number + 1, _CLAIMS_AVERAGED)
+        gauges.trip += (claim.trip - gauges.trip) / min(number + 1, _CLAIMS_AVERAGED)
+        gauges.lowest_priority = min(gauges.lowest_priority, claim.priority)
+        recency = math.exp((claim.created - now) / gauges.job) / gauges.job
+        gauges.work += job * recency
+        gauges.rate += recency
+
+    backlog = 0
+    for number in waiting:
+        claim = plan.claims[number]
+        backlog += claim.ready <= now <= min(claim.pickup_by, claim.deliver_by)
+    gauges.load, gauges.backlog = gauges.work / on_shift, max(backlog - idle, 0) / on_shift
+    gauges.idle, gauges.leaving = idle / on_shift, leaving / on_shift
+    gauges.now, gauges.seen = now, created
+    _gauge_charging(plan.chargers, plan, gauges, batteries / len(fleet))
+
+
+@inline
+def _gauge_charging(chargers: Any, plan: Plan, gauges: Record, batteries_a_metre: float) -> None:
+    if chargers is None:
+        return
+    batteries_a_second = 0.0
+    for index in range(len(chargers)):
+        batteries_a_second += chargers[index].places / chargers[index].full_in
+    # Batteries last for hours, so the rate of the last few minutes says too little.
+    first = max(0, gauges.seen - _CLAIMS_AVERAGED)
+    rate = (gauges.seen - first) / max(gauges.now - plan.claims[first].created, gauges.job)
+    metres_a_second = rate * gauges.trip * _WITH_APPROACH
+    gauges.recharge = gauges.speed * batteries_a_metre * chargers[0].full_in
+    gauges.charger_load = metres_a_second * batteries_a_metre / batteries_a_second
