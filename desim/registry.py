@@ -4,17 +4,21 @@ import hashlib
 import importlib
 import importlib.util
 import inspect
-import re
 import sys
 import traceback
 from collections.abc import Callable
 from functools import partial
 from importlib.metadata import entry_points
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-from .errors import DesimError, DispatcherError, Terminated, suggestion
+from .errors import DesimError, DispatcherError, InputError, Terminated, suggestion
+from .scenario.specs import Spec, parse_spec, with_full_paths
 
+if TYPE_CHECKING:
+    from .scenario.scenario import Scenario
+
+USUAL_DISPATCHER = "lookahead"
 ENTRY_POINT_GROUP = "desim.dispatchers"
 
 
@@ -39,32 +43,15 @@ BUILT_IN = {
     ),
 }
 
-# The options begin at the first colon that is followed by `key=`.
-_SPEC = re.compile(r"(?P<target>.*?)(?::\s*(?P<options>\w+\s*=.*))?", re.DOTALL)
-_NEXT_OPTION = re.compile(r",\s*(?=\w+\s*=)")
 
-
-class Spec(NamedTuple):
-    """ "name", "module:attribute" or "file.py:attribute", then perhaps ":key=value,…"."""
-
-    target: str
-    options: dict[str, Any]
-
-    @property
-    def file(self) -> Path | None:
-        location = self.target if self.target.endswith(".py") else self.target.rpartition(":")[0]
-        return Path(location).expanduser() if location.endswith(".py") else None
-
-
-def parse_spec(text: str) -> Spec:
-    from .scenario.parsing import parse_override
-
-    match = _SPEC.fullmatch(text.strip())
-    assert match
-    options = [parse_override(part) for part in _NEXT_OPTION.split(match["options"] or "") if part]
-    if len(dict(options)) < len(options):
-        raise DispatcherError(f"dispatcher '{text}': an option is given twice.")
-    return Spec(match["target"], dict(options))
+def dispatcher_of(scenario: "Scenario") -> str:
+    """The one that runs unless another is named."""
+    text = scenario.settings.dispatcher or USUAL_DISPATCHER
+    if (name := parse_spec(text).target) not in BUILT_IN:
+        raise InputError(
+            f"{scenario.name}: dispatcher: '{name}' is not built in. {suggestion(name, BUILT_IN)}"
+        )
+    return with_full_paths(text, scenario.folder)
 
 
 def plugin_names() -> list[str]:

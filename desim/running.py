@@ -7,9 +7,10 @@ from typing import Any
 from .engine.simulation import Simulation
 from .errors import DispatcherError
 from .gamble import Assignment, Dispatcher, Gamble
-from .registry import describe_crash, load_dispatcher, name_of
+from .registry import describe_crash, dispatcher_of, load_dispatcher, name_of
 from .results.recording import result_of
 from .results.result import Result
+from .scenario.loading import load_scenario
 from .scenario.scenario import Scenario
 
 _TICKS_PER_REPORT = 16
@@ -17,17 +18,20 @@ _TICKS_PER_REPORT = 16
 
 def simulate(
     scenario: Scenario | str | Path,
-    dispatcher: Any = "lookahead",
+    dispatcher: Any = None,
     seed: int = 0,
     *,
     progress: Callable[[float], None] | None = None,
     name: str | None = None,
 ) -> Result:
     """`dispatcher` is a name, "name:key=value,…", "file.py:Class", a class or a callable.
+    Default: the scenario's own, or else "lookahead".
 
     `progress` is called now and then with the share of the run that is done. `name` is what
     the result and errors call the dispatcher.
     """
+    scenario = load_scenario(scenario)
+    dispatcher = dispatcher_of(scenario) if dispatcher is None else dispatcher
     dispatch, name = load_dispatcher(dispatcher), name or name_of(dispatcher)
     own_charging = bool(getattr(dispatch, "own_charging", False))
     simulation = Simulation(scenario, seed, name, own_charging)

@@ -15,14 +15,13 @@ ScenarioArgument = Annotated[
     typer.Argument(metavar="SCENARIO", help="A bundled name, a TOML file or a Grubhub folder."),
 ]
 RunArgument = Annotated[Path, typer.Argument(metavar="RUN", help="A run folder.")]
-USUAL_DISPATCHER = "lookahead"
 # A list, since of a plain option given twice the last would win in silence.
 DispatcherOption = Annotated[
     list[str] | None,
     typer.Option(
         "--dispatcher",
         "-d",
-        help=f"NAME, NAME:KEY=VALUE,… or FILE.py:CLASS. Default: {USUAL_DISPATCHER}.",
+        help="NAME, NAME:KEY=VALUE,… or FILE.py:CLASS. Default: the scenario's, or lookahead.",
     ),
 ]
 SetOption = Annotated[

@@ -8,7 +8,6 @@ import typer
 
 from ..errors import InputError
 from .options import (
-    USUAL_DISPATCHER,
     DispatcherOption,
     JsonOption,
     OverwriteOption,
@@ -51,7 +50,7 @@ def run(
         from ..running import simulate
 
         day = open_scenario(scenario, overrides)
-        result = simulate(day, dispatcher or USUAL_DISPATCHER, seed or 0, progress=progress)
+        result = simulate(day, dispatcher, seed or 0, progress=progress)
     if out:
         result.save(out, overwrite)
     if as_json:

@@ -9,7 +9,6 @@ from .experiments import (
     with_shared_options,
 )
 from .options import (
-    USUAL_DISPATCHER,
     DispatcherOption,
     only_dispatcher,
 )
@@ -39,7 +38,7 @@ def size(
     with shared.running(result.MARKER) as how:
         found = run.size(
             target=target,
-            dispatcher=only_dispatcher(dispatchers) or USUAL_DISPATCHER,
+            dispatcher=only_dispatcher(dispatchers),
             seeds=seeds,
             plan=plan,
             shortest_shift=shortest_shift,

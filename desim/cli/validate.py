@@ -16,10 +16,11 @@ def validate(
     ] = None,
 ) -> None:
     """Check a scenario, draw one day of it, and say what that day holds."""
-    from ..registry import load_dispatcher
+    from ..registry import dispatcher_of, load_dispatcher
     from ..results.preview import preview
 
-    text = preview(open_scenario(scenario, overrides), seed)
-    if dispatcher:
-        load_dispatcher(dispatcher)
+    loaded = open_scenario(scenario, overrides)
+    text = preview(loaded, seed)
+    for each in filter(None, [loaded.settings.dispatcher and dispatcher_of(loaded), dispatcher]):
+        load_dispatcher(each)
     print(text)

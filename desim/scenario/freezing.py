@@ -10,6 +10,7 @@ from ..logs.fields import ROW
 from ..logs.settings import TableFile
 from ..units import format_clock
 from .scenario import Scenario
+from .specs import with_full_paths
 
 _HEADING = "# The scenario as it was run, defaults included. Tables are in seconds and metres.\n"
 
@@ -28,6 +29,8 @@ def freeze(scenario: Scenario, path: Path, inputs: str) -> None:
 
     keys["name"] = scenario.name
     keys["couriers"].setdefault("max_claims", 1)
+    if "dispatcher" in keys:
+        keys["dispatcher"] = with_full_paths(keys["dispatcher"], scenario.folder)
     del keys["log"]
     if tables.started and tables.time_zone:
         keys["log"] = {"time_zone": tables.time_zone}

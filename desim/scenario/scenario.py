@@ -106,6 +106,12 @@ class Scenario:
         }
         return Scenario(keys, folder=self.folder, _like=self, **given)
 
+    def with_tables(self, tables: Tables, overrides: Mapping[str, Any]) -> "Scenario":
+        """Likewise, with other rows in place of those that were read, on the same ground."""
+        like = self.with_overrides(overrides)
+        like.as_read, like.ground = tables, self.ground
+        return like.with_overrides({})
+
     def day(self, seed: int = 0) -> Day:
         """Make every draw of this seed."""
         if not isinstance(seed, int | np.integer) or not 0 <= seed < 2**63:

@@ -1,5 +1,6 @@
 """Every key of a scenario file. Descriptions here are the reference documentation."""
 
+import re
 from datetime import datetime
 from typing import Annotated, Any, Literal, Self
 
@@ -53,6 +54,16 @@ def _parse_interval(given: Any) -> float | str:
     if seconds <= 0:
         raise InputError('it must be above 0s, or "on_arrival".')
     return seconds
+
+
+def _check_dispatcher(given: Any) -> Any:
+    """A scenario may come from anyone, so it never names code. The registry knows the names."""
+    if not isinstance(given, str) or not re.fullmatch(r"[\w-]+(:\s*\w+\s*=.*)?", given):
+        raise InputError(
+            'give a built-in dispatcher with its options as text, such as "hungarian:lead=3min". '
+            "A scenario never names code: pass your own with -d."
+        )
+    return given
 
 
 def _parse_date(given: Any) -> str:
@@ -299,6 +310,9 @@ class Settings(Section):
     description: str | None = key(None, "One line, shown in lists and reports.")
     horizon: PositiveDuration | None = key(None, "Default: until no claim can change any more.")
     dispatch_interval: Interval = key(30.0, "Time between ticks.")
+    dispatcher: Annotated[str, BeforeValidator(_check_dispatcher)] | None = key(
+        None, 'A built-in one, such as "hungarian:lead=3min". Default: lookahead.'
+    )
     warm_up: Duration = key(0.0, "Metrics leave out this period and the claims created in it.")
     clock: Clock | None = key(None, "The time of day at the start. Default: the log's, or 00:00.")
     started: Annotated[str, BeforeValidator(_parse_date)] | None = key(

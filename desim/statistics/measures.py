@@ -24,7 +24,7 @@ _LABELS = {CR: "CR", CTD: "CTD"}
 
 def metric_named(name: str, known: Sequence[str]) -> str:
     """Takes short names such as CR, and names without their unit."""
-    for candidate in (_SHORT_NAMES.get(name.lower(), name), f"{name}_s", f"{name}_m"):
+    for candidate in (name, _SHORT_NAMES.get(name.lower(), name), f"{name}_s", f"{name}_m"):
         if candidate in known:
             return candidate
     raise InputError(f"there is no metric '{name}' here. {suggestion(name, known)}")

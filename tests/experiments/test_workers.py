@@ -15,8 +15,8 @@ import pytest
 import desim
 from desim.dispatchers.greedy import Greedy
 from desim.experiments.runs.cluster import Cluster
-from desim.experiments.runs.contenders import pack
 from desim.experiments.runs.jobs import Setup, carry_out_packed
+from desim.experiments.runs.packing import pack
 
 TICKS_SEEN = []
 TIRING = """

@@ -11,8 +11,8 @@ from ...scenario.scenario import Scenario
 from ...statistics.intervals import check_confidence, seeds_needed
 from ...statistics.measures import CR, label_of, metric_named, read_amount, show, shown_metrics
 from ..chance import NOTES, SEEDS_TO_SEE_CHANCE, repeats, what_varies
-from ..runs.contenders import labelled, pack
 from ..runs.jobs import Outcome, Setup, play
+from ..runs.packing import labelled, pack
 from ..runs.runner import How, Runner, seed_list
 from .findings import Failure
 from .result import Comparison
@@ -58,7 +58,7 @@ def compare(
         confidence=confidence,
         varies=varies,
         notes=[*NOTES[varies], *scenario.tables.notes],
-        replay=lambda label, seed: play(scenario, contenders[label], seed, label),
+        replay=lambda label, seed: play(Setup(scenario, contenders[label]), seed, label),
     )
 
     def with_seeds(earlier: Comparison, more: list[int]) -> Comparison:

@@ -14,6 +14,7 @@ from platformdirs import user_cache_path
 
 from ...errors import InputError
 from .jobs import Outcome, Setup
+from .measuring import OwnMetric
 from .versions import versions
 
 CacheChoice = bool | str | Path
@@ -38,19 +39,20 @@ class Cache:
 
     def place_of(self, setup: Setup) -> Path | None:
         """The folder for its runs; None if they may not be kept."""
-        scenario, contender, within = setup
-        if self._folder is None or (contender and not contender.keepable):
+        scenario, code = setup.scenario, [each.digest for each in setup.code]
+        if self._folder is None or not all(each.keepable for each in setup.code):
             return None
-        home, dispatcher = self._folder, contender.digest if contender else "ceiling"
-        if contender and not contender.built_in:
-            home /= f"own-{_digest([dispatcher, scenario.name])}"
+        home = self._folder
+        if setup.own_code:
+            home /= f"own-{_digest([code, scenario.name])}"
             if not self._resume and home not in self._afresh:
                 # Or resuming this experiment would mix in the runs of an older one.
                 shutil.rmtree(home, ignore_errors=True)
                 self._afresh[home] = set()
         data = [self._hash(scenario.as_read), self._hash(scenario.ground)]
+        measures = [m.name if isinstance(m, OwnMetric) else self._hash(m) for m in setup.measures]
         settings = scenario.settings.model_dump_json()
-        return home / _digest([versions(), settings, data, dispatcher, within])
+        return home / _digest([versions(), settings, data, code, measures])
 
     def get(self, place: Path | None, seed: int) -> Outcome | None:
         if place is None:

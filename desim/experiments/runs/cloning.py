@@ -1,4 +1,4 @@
-"""Copies of a dispatcher object that share nothing with it, not even its class."""
+"""Copies of a dispatcher or other object that share nothing with it, not even its class."""
 
 import io
 import pickle
@@ -13,7 +13,7 @@ from ...registry import name_of
 from .user_code import is_installed
 
 
-def snapshot(dispatcher: Any) -> bytes:
+def snapshot(code: Any) -> bytes:
     """With the user's modules by value: workers may lack them, and their globals are state."""
     registered = cloudpickle.list_registry_pickle_by_value()
     with ExitStack() as undo:
@@ -24,11 +24,11 @@ def snapshot(dispatcher: Any) -> bytes:
                 cloudpickle.register_pickle_by_value(module)
                 undo.callback(cloudpickle.unregister_pickle_by_value, module)
         try:
-            return cloudpickle.dumps(dispatcher)
+            return cloudpickle.dumps(code)
         except Exception as error:
             raise DispatcherError(
-                f"dispatcher '{name_of(dispatcher)}' cannot be copied ({error}), and each run "
-                "needs its own. Pass its class, or FILE.py:CLASS."
+                f"'{name_of(code)}' cannot be copied ({error}), and each run needs its own. "
+                "Pass a class or a plain function, or FILE.py:NAME."
             ) from error
 
 

@@ -9,6 +9,7 @@ import cloudpickle
 
 from ...errors import InputError
 from .jobs import Setup, rehearse
+from .packing import Packed
 from .pools import Ended
 from .versions import versions
 
@@ -26,7 +27,7 @@ class Cluster:
         self._differences: dict[str, str] = {}  # by address; empty for a worker like us
         self._executors: dict[frozenset[str], Any] = {}  # by the workers that each may use
         self._allowed: dict[Future[Any], frozenset[str]] = {}
-        self._contenders: dict[str, Any] = {}
+        self._packed: dict[str, Packed] = {}
         self.size = 1
         try:
             # One worker compiles, and others on its machine then find the kernels.
@@ -36,10 +37,7 @@ class Cluster:
             raise
 
     def share(self, setup: Setup) -> Any:
-        if (contender := setup.contender) and contender.homes:
-            if contender.digest not in self._contenders:
-                self._contenders[contender.digest] = contender.for_another_disk()
-            setup = setup._replace(contender=self._contenders[contender.digest])
+        setup = setup.with_code(self._with_its_files)
         # Scattered data dies with the worker that holds it; a task's result can be made again.
         return self._client.submit(bytes, cloudpickle.dumps(setup), pure=False)
 
@@ -71,6 +69,11 @@ class Cluster:
             executor.shutdown(wait=False)
         if self._ours:
             self._client.close()
+
+    def _with_its_files(self, code: Packed) -> Packed:
+        if code.homes and code.digest not in self._packed:
+            self._packed[code.digest] = code.for_another_disk()
+        return self._packed[code.digest] if code.homes else code
 
     def _executor(self, workers: frozenset[str]) -> Any:
         if workers not in self._executors:

@@ -2,22 +2,21 @@
 
 import pickle
 import threading
+from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 from functools import lru_cache
-from typing import Any, NamedTuple
-
-import numpy as np
+from typing import NamedTuple
 
 from ...errors import DesimError
-from ...model import Columns
 from ...registry import describe_crash
 from ...results.metrics import Metrics
 from ...results.result import Result
 from ...running import simulate
 from ...scenario.scenario import Scenario
-from ...statistics.measures import within_key
 from ..ceiling import earliest_deliveries
-from .contenders import Contender, pack
+from .measuring import Measure, OwnMetric, delivery_metrics
+from .packing import Packed, pack
 
 _REHEARSED_CLAIMS = 100
 # Runs share a network's caches and the table of modules, and a Dask worker may have threads.
@@ -28,8 +27,30 @@ class Setup(NamedTuple):
     """All of a run but its seed."""
 
     scenario: Scenario
-    contender: Contender | None  # None: the ceiling
-    within: tuple[float, ...] = ()  # also measure the share delivered within so many seconds
+    contender: Packed | None  # the dispatcher; None for the ceiling
+    measures: tuple[Measure, ...] = ()
+    days: Callable[[int], Scenario] | None = None  # by seed, what is run in place of `scenario`
+
+    def on(self, seed: int) -> "Setup":
+        return self._replace(scenario=self.days(seed), days=None) if self.days else self
+
+    @property
+    def code(self) -> list[Packed]:
+        metrics = [each.code for each in self.measures if isinstance(each, OwnMetric)]
+        return [*filter(None, [self.contender]), *metrics]
+
+    @property
+    def own_code(self) -> list[Packed]:
+        """The user's. Runs with any are reused only on request, and get no forked worker."""
+        return [code for code in self.code if not code.built_in]
+
+    def with_code(self, change: Callable[[Packed], Packed]) -> "Setup":
+        measures = (
+            replace(each, code=change(each.code)) if isinstance(each, OwnMetric) else each
+            for each in self.measures
+        )
+        contender = self.contender and change(self.contender)
+        return self._replace(contender=contender, measures=tuple(measures))
 
 
 class Outcome(NamedTuple):
@@ -41,25 +62,27 @@ def failed(error: str) -> Outcome:
     return Outcome({}, error)
 
 
-def play(scenario: Scenario, contender: Contender, seed: int, name: str | None = None) -> Result:
-    with contender.fresh() as dispatcher:
-        return simulate(scenario, dispatcher, seed, name=name or contender.name)
+def play(setup: Setup, seed: int, name: str | None = None) -> Result:
+    assert setup.contender
+    with setup.contender.fresh() as dispatcher:
+        scenario = setup.on(seed).scenario
+        return simulate(scenario, dispatcher, seed, name=name or setup.contender.name)
 
 
 def carry_out(setup: Setup, seed: int) -> Outcome:
-    scenario, contender, within = setup
+    scenario = setup.scenario
     try:
-        if contender is None:
-            return Outcome(delivery_metrics(earliest_deliveries(scenario, seed), setup))
-        result = play(scenario, contender, seed)
+        if setup.contender is None:
+            ideal = earliest_deliveries(scenario, seed)
+            return Outcome(delivery_metrics(ideal, scenario.settings.warm_up))
+        result = play(setup, seed)
+        metrics = dict(result.metrics)
+        for measure in setup.measures:
+            metrics |= measure(result) | result.metrics
     except DesimError as error:
         return failed(str(error))
     except (Exception, SystemExit) as error:
         return failed(describe_crash(error))
-    metrics = result.metrics
-    if within:
-        times = {name: result.claims[name].to_numpy() for name in ("created", "delivered")}
-        metrics = delivery_metrics(times, setup) | metrics
     return Outcome(metrics)
 
 
@@ -68,27 +91,20 @@ def carry_out_packed(parcel: bytes, seed: int) -> Outcome:
         return carry_out(_unpack(parcel), seed)
 
 
-def rehearse(setups: list[Setup]) -> None:
+def rehearse(setups: list[Setup]) -> list[Outcome]:
     """Have the kernels compiled or loaded, on the start of a day. No user's code runs."""
-    scenario = setups[0].scenario
+    scenario, outcomes = setups[0].scenario, []
     with _ONE_AT_A_TIME, suppress(DesimError):  # The real runs report it.
         created = scenario.day(0).claims["created"][:_REHEARSED_CLAIMS]
         horizon = float(created.max(initial=0.0)) + 600
         short = scenario.with_overrides({"horizon": f"{horizon}s", "warm_up": None})
-        for setup in setups:
-            own = setup.contender is not None and not setup.contender.built_in
-            carry_out(Setup(short, pack("greedy") if own else setup.contender, setup.within), 0)
+        for _, contender, measures, _ in setups:
+            stand_in = pack("greedy") if contender and not contender.built_in else contender
+            ours = tuple(each for each in measures if not isinstance(each, OwnMetric))
+            outcomes.append(carry_out(Setup(short, stand_in, ours), 0))
+    return outcomes
 
 
 @lru_cache(maxsize=1)
 def _unpack(parcel: bytes) -> Setup:
     return pickle.loads(parcel)
-
-
-def delivery_metrics(claims: Columns, setup: Setup) -> dict[str, Any]:
-    counted = claims["created"] >= setup.scenario.settings.warm_up
-    times = (claims["delivered"] - claims["created"])[counted]
-    done = ~np.isnan(times)
-    samples = {"completion_rate": done, "click_to_delivery_s": times[done]}
-    samples |= {within_key(seconds): times <= seconds for seconds in setup.within}
-    return {name: float(each.mean()) if len(each) else None for name, each in samples.items()}

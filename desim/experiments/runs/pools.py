@@ -45,10 +45,10 @@ class Cores:
         rehearse(setups)
         # A fork inherits the loaded kernels and so starts at once. But it can hang in a library
         # that has started threads, so it is for desim's own code only.
-        own = all(setup.contender is None or setup.contender.built_in for setup in setups)
+        ours = not any(setup.own_code for setup in setups)
         quiet = threading.active_count() == 1 and "torch" not in sys.modules
         start: dict[str, Any] = {"env": dict.fromkeys(_THREAD_LIMITS, "1")}
-        if sys.platform == "linux" and own and quiet:
+        if sys.platform == "linux" and ours and quiet:
             start = {"context": multiprocessing.get_context("fork")}
         self._executor = ProcessPoolExecutor(size, initializer=_start_worker, **start)
 

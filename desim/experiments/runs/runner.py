@@ -13,6 +13,7 @@ import numpy as np
 from ...errors import InputError
 from ...scenario.loading import load_scenario
 from ...scenario.scenario import Scenario
+from ..days import Days, days_of
 from .cache import Cache, CacheChoice
 from .cluster import Cluster
 from .jobs import Outcome, Setup, carry_out, carry_out_packed, failed
@@ -31,6 +32,7 @@ class How(TypedDict, total=False):
     scheduler: Any  # a Dask address or client
     cache: CacheChoice
     resume: bool  # also reuse the runs of a user's code
+    whole_log: bool  # run a log of several days in one piece, and not day by day
     progress: Progress | None  # called with the runs finished, and those asked for so far
 
 
@@ -66,15 +68,16 @@ class Runner:
         cache: CacheChoice = True,
         progress: Progress | None = None,
         resume: bool = False,
+        whole_log: bool = False,
     ) -> None:
         if workers is not None and scheduler is not None:
             raise InputError("give workers or a scheduler, not both: a cluster has its own.")
         if workers is not None and not (isinstance(workers, int) and 1 <= workers <= MOST_WORKERS):
             raise InputError(f"workers: {workers!r} should be from 1 to {MOST_WORKERS}.")
-        self._workers, self._scheduler = workers, scheduler
+        self._workers, self._scheduler, self._whole_log = workers, scheduler, whole_log
         self._cache, self._progress = Cache(cache, resume), progress
         self._pool: Pool | None = None
-        self.asked = self.finished = self.reused = 0
+        self.asked = self.finished = self.reused = self._expected = 0
 
     def __enter__(self) -> Self:
         return self
@@ -86,29 +89,40 @@ class Runner:
         """Every experiment gets its scenario here."""
         return load_scenario(scenario)
 
+    def days_of(self, scenario: Scenario) -> Days | None:
+        return None if self._whole_log else days_of(scenario)
+
+    def expect(self, runs: int) -> None:
+        """So many more will be asked for, which progress can count from now."""
+        self._expected = max(self._expected, self.asked) + runs
+
     def run(self, setups: Sequence[Setup], seeds: Sequence[int]) -> list[list[Outcome]]:
         """Each setup's outcome on each seed. A failure is an outcome too."""
-        places = [self._cache.place_of(setup) for setup in setups]
+        daily: list[Setup] = []
+        runs = []
+        for setup in setups:
+            for at, seed in enumerate(seeds):
+                if setup.days or not at:
+                    daily.append(setup.on(seed))
+                runs.append(Run(len(daily) - 1, seed))
+        places = [self._cache.place_of(setup) for setup in daily]
         known = {
-            Run(index, seed): outcome
-            for index, place in enumerate(places)
-            for seed in seeds
-            if (outcome := self._cache.get(place, seed))
+            run: kept for run in runs if (kept := self._cache.get(places[run.setup], run.seed))
         }
-        runs = [Run(index, seed) for index in range(len(setups)) for seed in seeds]
         self.asked += len(runs)
         self.reused += len(known)
         self._count(len(known))
-        for run, outcome in self._carry_out(setups, deque(r for r in runs if r not in known)):
+        for run, outcome in self._carry_out(daily, deque(r for r in runs if r not in known)):
             known[run] = outcome
             self._cache.put(places[run.setup], run.seed, outcome)
             self._count(1)
-        return [[known[Run(index, seed)] for seed in seeds] for index in range(len(setups))]
+        outcomes = map(known.__getitem__, runs)
+        return [list(islice(outcomes, len(seeds))) for _ in setups]
 
     def _count(self, finished: int) -> None:
         self.finished += finished
         if self._progress:
-            self._progress(self.finished, self.asked)
+            self._progress(self.finished, max(self.asked, self._expected))
 
     def _carry_out(
         self, setups: Sequence[Setup], runs: deque[Run]

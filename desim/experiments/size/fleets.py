@@ -28,10 +28,8 @@ class Fleets:
             keys["couriers.types"] = {
                 name: described.get(name, {}) | typical.get(name, {}) for name in self._names
             }
-        alone = scenario.with_overrides(keys)
         # Read without the couriers' table, a log could get another time 0 and another centre.
-        alone.as_read, alone.ground = replace(scenario.as_read, couriers=None), scenario.ground
-        self.base = alone.with_overrides({})
+        self.base = scenario.with_tables(replace(scenario.as_read, couriers=None), keys)
 
     def constant(self, count: int, end: float) -> Scenario:
         if len(self._names) > 1:

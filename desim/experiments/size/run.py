@@ -10,6 +10,7 @@ from typing import Any, Unpack
 import numpy as np
 
 from ...errors import DispatcherError, InputError
+from ...registry import dispatcher_of
 from ...results.metrics import Metrics
 from ...scenario.checks import MOST_COURIERS
 from ...scenario.scenario import Scenario
@@ -19,8 +20,9 @@ from ...statistics.targets import Target, parse_targets
 from ...units import HOUR, parse_quantity
 from ..ceiling import earliest_deliveries
 from ..chance import NOTES, what_varies
-from ..runs.contenders import pack
-from ..runs.jobs import Setup, delivery_metrics
+from ..runs.jobs import Setup
+from ..runs.measuring import Within, delivery_metrics
+from ..runs.packing import pack
 from ..runs.runner import How, Runner, seed_list
 from .findings import Staffing
 from .fleets import Fleets
@@ -39,7 +41,7 @@ _SHARE_OF_CEILING = 0.95
 def size(
     scenario: Scenario | str | Path,
     target: str | Iterable[str],
-    dispatcher: Any = "lookahead",
+    dispatcher: Any = None,
     seeds: int = 10,
     *,
     plan: bool = True,
@@ -61,14 +63,15 @@ def size(
     days = seed_list(seeds, _USUAL_TRIALS)
     if max_couriers is not None and not 1 <= max_couriers <= MOST_COURIERS:
         raise InputError(f"max_couriers: {max_couriers} should be from 1 to {MOST_COURIERS:,}.")
-    runner, contender = Runner(**how), pack(dispatcher)
+    runner = Runner(**how)
     fleets = Fleets(runner.load(scenario))
+    contender = pack(dispatcher_of(fleets.base) if dispatcher is None else dispatcher)
     base, risk = fleets.base, 1 - confidence
     within = tuple(sorted({each.within for each in targets if each.within is not None}))
-    setup = Setup(base, contender, within)
+    setup = Setup(base, contender, (Within(within),) if within else ())
 
     ideal = [earliest_deliveries(base, seed) for seed in days]
-    ceiling = [delivery_metrics(day, setup) for day in ideal]
+    ceiling = [delivery_metrics(day, base.settings.warm_up, within) for day in ideal]
     if np.isnan(column(ceiling, CR)).all():
         raise InputError(f"{base.name}: there are no claims to measure, so no fleet to size.")
     last = max(np.fmax.reduce([day["delivered"], day["created"]], None, initial=1) for day in ideal)

@@ -9,8 +9,8 @@ from ...scenario.scenario import Scenario
 from ...statistics.intervals import check_confidence
 from ...statistics.measures import names_in, shown_metrics
 from ..chance import NOTES, SEEDS_TO_SEE_CHANCE, Varies, repeats, what_varies
-from ..runs.contenders import Contender, labelled, pack
 from ..runs.jobs import Setup
+from ..runs.packing import Packed, labelled, pack
 from ..runs.runner import How, Runner, seed_list
 from .findings import Cell
 from .grids import points_of
@@ -73,7 +73,7 @@ def _prepare(
 ) -> tuple[list[Cell], list[Setup]]:
     """Every point is checked before anything runs."""
     variants: dict[str, tuple[Scenario, Varies]] = {}
-    contenders: dict[tuple[str, str], Contender] = {}
+    contenders: dict[tuple[str, str], Packed] = {}
     cells, setups, latest = [], [], base
     removes = any(value is None for point in points for value in point.values())
     for point in points:

@@ -1,9 +1,9 @@
-"""A dispatcher packed so that any worker can make a fresh one for each run."""
+"""A dispatcher or other code, packed so that any worker can make a fresh one for each run."""
 
 import hashlib
 import os
 import tempfile
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import chdir, contextmanager, nullcontext
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
@@ -19,9 +19,11 @@ from .user_code import files_under, fresh_imports, own_modules
 MOST_DISPATCHERS = 100
 _MOST_BYTES = 500_000_000  # of the files that options name
 
+Loader = Callable[[Any, Spec], Any]  # from a text or an object, and its parts, to what is called
+
 
 @dataclass(frozen=True)
-class Contender:
+class Packed:
     name: str
     spec: Spec
     frozen: bytes | None = None  # an object, as it was when the experiment began
@@ -30,6 +32,7 @@ class Contender:
     homes: tuple[Path, ...] = ()  # the folders whose other files it may need
     folder: Path | None = None  # the working folder, if it has files
     keepable: bool = False  # whether `digest` covers its options
+    load: Loader = load_dispatcher
 
     @property
     def built_in(self) -> bool:
@@ -43,23 +46,23 @@ class Contender:
 
     @contextmanager
     def fresh(self) -> Iterator[Any]:
-        """The dispatcher, with no trace of earlier runs in it or in the user's modules."""
+        """The code, with no trace of earlier runs in it or in the user's modules."""
         if self.frozen is not None:
-            yield load_dispatcher(clone(self.frozen), self.spec)
+            yield self.load(clone(self.frozen), self.spec)
             return
         here = self if self._on_this_disk() else self._copied()
         inside = chdir(here.folder) if here.folder else nullcontext()
         with inside, nullcontext() if self.built_in else fresh_imports(here.imports):
-            yield load_dispatcher(self.name, here.spec)
+            yield self.load(self.name, here.spec)
 
-    def for_another_disk(self) -> "Contender":
+    def for_another_disk(self) -> "Packed":
         return replace(self, files=files_under(self.homes) | self.files)
 
     def _on_this_disk(self) -> bool:
         same = (path.is_file() and path.read_bytes() == data for path, data in self.files.items())
         return all(same) and (self.folder is None or self.folder.is_dir())
 
-    def _copied(self) -> "Contender":
+    def _copied(self) -> "Packed":
         """With its files laid out under a scratch folder as they were under the root."""
         assert self.folder
         root = Path(_scratch().name) / self.digest
@@ -82,36 +85,41 @@ class Contender:
         return replace(self, spec=Spec(target, options), imports=imports, folder=moved(self.folder))
 
 
-def pack(dispatcher: Any, options: Mapping[str, Any] | None = None) -> Contender:
-    """`options` are laid over those that the dispatcher is given with.
+def pack(
+    code: Any, options: Mapping[str, Any] | None = None, load: Loader = load_dispatcher
+) -> Packed:
+    """`options` are laid over those that the code is given with.
 
     It is loaded once, so that a fault shows now rather than in every run.
     """
-    name = name_of(dispatcher)
-    if not isinstance(dispatcher, str):
-        contender = Contender(name, Spec(name, dict(options or {})), snapshot(dispatcher))
-        with contender.fresh():
-            return contender
-    spec = parse_spec(dispatcher)
+    name = name_of(code)
+    if not isinstance(code, str):
+        packed = Packed(name, Spec(name, dict(options or {})), snapshot(code), load=load)
+        with packed.fresh():
+            return packed
+    spec = parse_spec(code)
     target, given = spec.target, {**spec.options, **(options or {})}
     imports = [Path.cwd()] if ":" in target else []
     if spec.file is not None and spec.file.is_file() and not target.endswith(".py"):
         target = f"{spec.file.resolve()}:{target.rpartition(':')[2]}"
         imports = [spec.file.resolve().parent]
-    contender = Contender(name, Spec(target, _with_texts(given, _in_full)), imports=tuple(imports))
-    with contender.fresh():
-        code = {} if contender.built_in else _files_of(own_modules())
+    packed = Packed(
+        name, Spec(target, _with_texts(given, _in_full)), imports=tuple(imports), load=load
+    )
+    with packed.fresh():
+        modules = {} if packed.built_in else _files_of(own_modules())
 
     named = sorted(_named_files(given))
     whole = sum(path.stat().st_size for path in named) <= _MOST_BYTES
-    files = {path: path.read_bytes() for path in [*code.values(), *(named if whole else [])]}
+    files = {path: path.read_bytes() for path in [*modules.values(), *(named if whole else [])]}
     imports += [
-        path.parents[module.count(".") + (path.stem == "__init__")] for module, path in code.items()
+        path.parents[module.count(".") + (path.stem == "__init__")]
+        for module, path in modules.items()
     ]
-    main = contender.spec.file or code.get(target.partition(":")[0])
-    homes = [path.parent for path in code.values() if path == main or path.stem == "__init__"]
+    main = packed.spec.file or modules.get(target.partition(":")[0])
+    homes = [path.parent for path in modules.values() if path == main or path.stem == "__init__"]
     return replace(
-        contender,
+        packed,
         files=files,
         imports=tuple(dict.fromkeys(imports)),
         homes=tuple(homes),

@@ -1,0 +1,1 @@
+"""Searching scenario keys and dispatcher options for the least loss."""

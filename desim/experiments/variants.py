@@ -1,0 +1,103 @@
+"""A scenario and its dispatcher with some keys changed."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from ..errors import DesimError, InputError, suggestion
+from ..registry import BUILT_IN, dispatcher_of, parse_spec
+from ..scenario.scenario import Scenario
+from .days import Days
+from .runs.jobs import Setup, rehearse
+from .runs.measuring import Measure, OwnMetric
+from .runs.packing import Packed, pack
+
+# Values for dotted scenario keys, for "dispatcher.OPTION", and for "dispatcher.NAME.OPTION", which
+# only that built-in dispatcher gets.
+Point = dict[str, Any]
+
+DISPATCHER = "dispatcher"
+
+
+class Variants:
+    """Makes the setups of an experiment. What they have in common is read and packed once."""
+
+    def __init__(self, base: Scenario, measures: tuple[Measure, ...] = ()) -> None:
+        self.base, self.measures = base, measures
+        self._scenarios = {repr({}): base}
+        self._latest: tuple[Point, Scenario] = {}, base
+        self._contenders: dict[str, tuple[Any, Packed]] = {}
+        if own := {each.name for each in measures if isinstance(each, OwnMetric)}:
+            for usual, _ in rehearse([self.setup({}, "greedy")]):
+                for name in own & {*usual, "seed", "dispatcher", "variant", "day", "error"}:
+                    raise InputError(f"metric '{name}': desim uses that name. Rename the function.")
+
+    def setup(self, point: Point, dispatcher: Any = None) -> Setup:
+        """The dispatcher is that of the point, or else the one given, or else the scenario's."""
+        try:
+            scenario = self._scenario({k: v for k, v in point.items() if not is_option(k)})
+            if dispatcher is None or DISPATCHER in point:
+                dispatcher = dispatcher_of(scenario)
+            return Setup(scenario, self._contender(dispatcher, point), self.measures)
+        except DesimError as error:
+            if not point:
+                raise
+            raise type(error)(f"at {point_text(point)}: {error}") from error.__cause__
+
+    def _scenario(self, keys: Point) -> Scenario:
+        if repr(keys) not in self._scenarios:
+            for section in keys.keys() & {"claims", "couriers"}:
+                raise InputError(f"{section} is a whole section. Vary a key in it: {section}.KEY.")
+            # Going on from the last variant reuses a table or network that it had to read.
+            before, latest = self._latest
+            alike = before.keys() == keys.keys() and None not in [*keys.values(), *before.values()]
+            self._latest = keys, (latest if alike else self.base).with_overrides(keys)
+            self._scenarios[repr(keys)] = self._latest[1]
+        return self._scenarios[repr(keys)]
+
+    def _contender(self, dispatcher: Any, point: Point) -> Packed:
+        name = parse_spec(dispatcher).target if isinstance(dispatcher, str) else None
+        options = {}
+        for key in filter(is_option, point):
+            whose, _, option = key.partition(".")[2].rpartition(".")
+            if whose and whose not in BUILT_IN:
+                raise InputError(
+                    f"'{whose}' is no built-in dispatcher. {suggestion(whose, BUILT_IN)}"
+                )
+            if whose in ("", name):
+                options[option] = point[key]
+        key = repr([dispatcher if name else id(dispatcher), options])
+        if key not in self._contenders:
+            self._contenders[key] = dispatcher, pack(dispatcher, options)
+        return self._contenders[key][1]
+
+
+def by_day(setups: Sequence[Setup], days: Days | None) -> tuple[list[Setup], Days | None]:
+    """The setups on these days, if all have them. Otherwise they stay whole, and there are none."""
+    if days is not None:
+        try:
+            scenarios = {id(setup.scenario): setup.scenario for setup in setups}
+            own = {key: days.of(scenario) for key, scenario in scenarios.items()}
+            return [setup._replace(days=own[id(setup.scenario)]) for setup in setups], days
+        except InputError:
+            pass
+    return list(setups), None
+
+
+def is_option(key: str) -> bool:
+    return key.startswith(f"{DISPATCHER}.")
+
+
+def check_options_reach(point: Mapping[str, Any], setups: list[Setup]) -> None:
+    """An option for a dispatcher that is never run would change nothing, in silence."""
+    running = {setup.contender.spec.target for setup in setups if setup.contender}
+    for key in filter(is_option, point):
+        if (whose := key.partition(".")[2].rpartition(".")[0]) and whose not in running:
+            raise InputError(f"{key} would have no effect: {whose} is not among the dispatchers.")
+
+
+def value_text(value: Any) -> str:
+    return str(value).lower() if value is None or isinstance(value, bool) else str(value)
+
+
+def point_text(point: Mapping[str, Any]) -> str:
+    return ", ".join(f"{key}={value_text(value)}" for key, value in point.items())
