@@ -3,11 +3,10 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from .errors import DesimError, DispatcherError, IllegalAssignment, InputError
+from .errors import DesimError, DispatcherError, IllegalAssignment, InputError, ProcessError
 from .version import VERSION as __version__
 
 if TYPE_CHECKING:
-    from .engine.simulation import Simulation as Simulation
     from .experiments.compare.result import Comparison as Comparison
     from .experiments.compare.result import load_comparison as load_comparison
     from .experiments.compare.run import compare as compare
@@ -28,6 +27,7 @@ if TYPE_CHECKING:
     from .running import simulate as simulate
     from .scenario.loading import load_scenario as load_scenario
     from .scenario.scenario import Scenario as Scenario
+    from .simulation import Simulation as Simulation
 
 # Imported on first use, so that `import desim` and `desim --help` stay quick.
 _HOMES = {
@@ -38,7 +38,7 @@ _HOMES = {
     "Gamble": "gamble",
     "Result": "results.result",
     "Scenario": "scenario.scenario",
-    "Simulation": "engine.simulation",
+    "Simulation": "simulation",
     "fit_log": "experiments.fit.fitting",
     "audit": "results.audit",
     "export": "results.exports",
@@ -54,8 +54,8 @@ _HOMES = {
     "write_report": "report",
 }
 
-__all__ = ["DesimError", "DispatcherError", "IllegalAssignment", "InputError", "__version__"]
-__all__ += _HOMES
+__all__ = ["DesimError", "DispatcherError", "IllegalAssignment", "InputError", "ProcessError"]
+__all__ += ["__version__", *_HOMES]
 
 
 def __getattr__(name: str) -> Any:

@@ -1,7 +1,9 @@
 """The errors that users are meant to read."""
 
+import traceback
 from collections.abc import Iterable
 from difflib import get_close_matches
+from pathlib import Path
 
 
 class DesimError(Exception):
@@ -20,6 +22,10 @@ class IllegalAssignment(DispatcherError):
     """An assignment that breaks a rule of the scenario."""
 
 
+class ProcessError(DesimError):
+    """A user's process that cannot be loaded, that crashed, or that did what the model forbids."""
+
+
 class Terminated(SystemExit):
     """The process was told to stop. Any other exit from within a dispatcher is its crash."""
 
@@ -31,3 +37,21 @@ def suggestion(word: str, choices: Iterable[str]) -> str:
         return f"Did you mean '{close[0]}'?"
     guess = get_close_matches(word.lower(), known, n=1, cutoff=0.4)
     return (f"Did you mean '{guess[0]}'? " if guess else "") + f"Choose from: {', '.join(known)}."
+
+
+def describe_crash(error: BaseException) -> str:
+    """The exception, and the last line of the user's own code that it passed."""
+    if isinstance(error, Terminated):
+        raise error
+    frames = traceback.extract_tb(error.__traceback__)[1:]
+    ours = str(Path(__file__).parent)
+    own = [
+        frame
+        for frame in frames
+        if not frame.filename.startswith((ours, "<")) and "-packages" not in frame.filename
+    ]
+    where = f" ({own[-1].filename}, line {own[-1].lineno})" if own else ""
+    if isinstance(error, SystemExit):
+        return f"it called exit({'' if error.code is None else repr(error.code)}){where}"
+    kind = "" if isinstance(error, DesimError) else f"{type(error).__name__}: "
+    return f"{kind}{error}{where}"

@@ -10,9 +10,9 @@ Record = Any  # One row of a record array, as compiled code sees it.
 as_int: Any = np.int64
 
 # Kinds of stop. A repositioning is an errand: it is never part of a route. Nor is a charge: the
-# stay at a charger, which a repositioning leads to.
-NO_STOP, PICKUP, DROPOFF, REPOSITION, CHARGE = -1, 0, 1, 2, 3
-STOP_KINDS = ("pickup", "dropoff", "reposition", "charge")
+# stay at a charger, which a repositioning leads to. Nor is a pause.
+NO_STOP, PICKUP, DROPOFF, REPOSITION, CHARGE, PAUSE = range(-1, 5)
+STOP_KINDS = ("pickup", "dropoff", "reposition", "charge", "pause")
 NO_CHARGER = -1
 
 UNSEEN, WAITING, IN_PROGRESS, DELIVERED, CANCELLED = range(5)
@@ -100,6 +100,7 @@ COURIER = record(
     locked="i4",  # 1 if the first stop can no longer change
     accepts="?",  # may be given claims now
     repositioning="?",
+    paused="?",
     edited="?",  # the route has changed since it was last copied
     number="i4",
     type="i4",

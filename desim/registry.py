@@ -5,14 +5,20 @@ import importlib
 import importlib.util
 import inspect
 import sys
-import traceback
 from collections.abc import Callable
 from functools import partial
 from importlib.metadata import entry_points
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from .errors import DesimError, DispatcherError, InputError, Terminated, suggestion
+from .errors import (
+    DesimError,
+    DispatcherError,
+    InputError,
+    ProcessError,
+    describe_crash,
+    suggestion,
+)
 from .scenario.specs import Spec, parse_spec, with_full_paths
 
 if TYPE_CHECKING:
@@ -84,22 +90,23 @@ def load_dispatcher(dispatcher: Any, spec: Spec | None = None) -> Callable[..., 
         ) from error
 
 
-def describe_crash(error: BaseException) -> str:
-    """The exception, and the last line of the user's own code that it passed."""
-    if isinstance(error, Terminated):
-        raise error
-    frames = traceback.extract_tb(error.__traceback__)[1:]
-    ours = str(Path(__file__).parent)
-    own = [
-        frame
-        for frame in frames
-        if not frame.filename.startswith((ours, "<")) and "-packages" not in frame.filename
-    ]
-    where = f" ({own[-1].filename}, line {own[-1].lineno})" if own else ""
-    if isinstance(error, SystemExit):
-        return f"it called exit({'' if error.code is None else repr(error.code)}){where}"
-    kind = "" if isinstance(error, DesimError) else f"{type(error).__name__}: "
-    return f"{kind}{error}{where}"
+def load_process(process: Any) -> tuple[str, Callable[..., Any]]:
+    """Its name, and the function of the model. A text is read as for a user's dispatcher."""
+    name = name_of(process.func if isinstance(process, partial) else process)
+    try:
+        if isinstance(process, str):
+            spec = parse_spec(process)
+            if ":" not in spec.target and spec.file is None:
+                raise DispatcherError("write it as FILE.py:NAME, or MODULE:NAME.")
+            name, process = spec.target.rpartition(":")[2], find_dispatcher(spec)
+            process = _configure(process, spec.options) if callable(process) else process
+        if not callable(process):
+            raise DispatcherError(
+                "it is no function. Give the function itself, without calling it."
+            )
+    except (Exception, SystemExit) as error:
+        raise ProcessError(f"process '{name}': {describe_crash(error)}") from error
+    return name, process
 
 
 def find_dispatcher(spec: Spec) -> Any:

@@ -1,17 +1,17 @@
 """Running a scenario with a dispatcher, from start to end."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
-from .engine.simulation import Simulation
-from .errors import DispatcherError
+from .errors import DispatcherError, describe_crash
 from .gamble import Assignment, Dispatcher, Gamble
-from .registry import describe_crash, dispatcher_of, load_dispatcher, name_of
+from .registry import dispatcher_of, load_dispatcher, name_of
 from .results.recording import result_of
 from .results.result import Result
 from .scenario.loading import load_scenario
 from .scenario.scenario import Scenario
+from .simulation import Simulation
 
 _TICKS_PER_REPORT = 16
 
@@ -21,12 +21,14 @@ def simulate(
     dispatcher: Any = None,
     seed: int = 0,
     *,
+    processes: Iterable[Any] = (),
     progress: Callable[[float], None] | None = None,
     name: str | None = None,
 ) -> Result:
     """`dispatcher` is a name, "name:key=value,…", "file.py:Class", a class or a callable.
     Default: the scenario's own, or else "lookahead".
 
+    `processes` are generator functions of the running model, or "file.py:function".
     `progress` is called now and then with the share of the run that is done. `name` is what
     the result and errors call the dispatcher.
     """
@@ -34,7 +36,7 @@ def simulate(
     dispatcher = dispatcher_of(scenario) if dispatcher is None else dispatcher
     dispatch, name = load_dispatcher(dispatcher), name or name_of(dispatcher)
     own_charging = bool(getattr(dispatch, "own_charging", False))
-    simulation = Simulation(scenario, seed, name, own_charging)
+    simulation = Simulation(scenario, seed, name, own_charging, processes=processes)
     gamble = simulation.gamble
     while gamble is not None:
         assignment = ask(dispatch, name, gamble)

@@ -119,3 +119,8 @@ def _staging(path: Path, home: Path) -> Iterator[Path]:
     finally:
         if staging:
             shutil.rmtree(staging, ignore_errors=True)
+
+
+def is_table_name(name: object) -> bool:
+    """One that is safe as the name of a file."""
+    return isinstance(name, str) and len(name) <= 100 and name.replace("-", "_").isidentifier()

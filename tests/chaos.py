@@ -114,25 +114,25 @@ def _streets(rng):
     return graph
 
 
-def chaotic_run(scenario, seed):
-    """Assignments that the engine accepts are kept. After one it refuses, the day is replayed."""
-    rng, accepted = np.random.default_rng(seed), []
-    simulation = desim.Simulation(scenario, seed, "chaos")
+def chaotic_run(scenario, seed, accepted=lambda assignment: None):
+    """Assignments that the engine accepts are kept. `accepted` is told of each."""
+    rng, simulation = np.random.default_rng(seed), desim.Simulation(scenario, seed, "chaos")
     while simulation.gamble is not None and simulation.gamble.now < 900:
         gamble, assignment = simulation.gamble, desim.Assignment()
         for _ in range(rng.choice([1, 1, 2]) if len(gamble.fleet) else 0):
             _add_change(assignment, gamble, rng)
-        accepted.append(assignment)
         try:
             simulation.step(assignment)
         except desim.IllegalAssignment:
-            accepted[-1] = desim.Assignment()
-            simulation = desim.Simulation(scenario, seed, "chaos")
-            for assignment in accepted:
-                simulation.step(assignment)
-    finish = load_dispatcher("insertion")
+            simulation.step(assignment := desim.Assignment())
+        accepted(assignment)
+    return finish(simulation)
+
+
+def finish(simulation, dispatcher="insertion"):
+    dispatch = load_dispatcher(dispatcher) if isinstance(dispatcher, str) else dispatcher
     while simulation.gamble is not None:
-        simulation.step(finish(simulation.gamble))
+        simulation.step(dispatch(simulation.gamble))
     return desim.result_of(simulation)
 
 
@@ -160,3 +160,46 @@ def _add_change(assignment, gamble, rng):
         assignment.replace_route(courier.number, route[:locked] + stops)
     elif not route and gamble.rules.reposition:
         assignment.reposition(courier.number, *(rng.integers(0, 5, 2) * SIDE / 4))
+
+
+def meddler(model):
+    """A process that does everything that a process may, at random."""
+    rng, claims = model.rng, []
+
+    def note(queue):
+        while True:
+            claims.append((yield queue.get()).claim)
+
+    def release(claim):
+        yield model.env.timeout(rng.integers(0, 12) * 10)
+        model.release(claim, early=rng.random() < 0.3)
+
+    def place():
+        return rng.integers(0, 5, 2) * SIDE / 4
+
+    model.env.process(note(model.watch("created")))
+    for _ in range(40):
+        yield model.env.timeout(rng.integers(0, 4) * 10 + rng.choice([0, 0.5]))
+        loose = [claim for claim in claims if claim.picked_up is None and claim.cancelled is None]
+        claim = loose[rng.integers(len(loose))] if loose else None
+        courier = model.couriers[rng.integers(len(model.couriers))] if model.couriers else None
+        deed = rng.integers(12)
+        if deed == 0:
+            model.add_claim(
+                place(), place(), cancel_at=model.env.now + 300, priority=rng.integers(2)
+            )
+        elif deed == 1:
+            model.add_courier(place(), start=model.env.now + rng.choice([0, 15]), max_claims=7)
+        elif deed == 2 and claim:
+            model.cancel(claim)
+        elif deed in (3, 4) and claim and claim.courier is None:
+            model.hold(claim)
+            model.env.process(release(claim))
+        elif deed in (5, 6, 7) and (held := [claim for claim in loose if claim.courier]):
+            model.refuse(held[rng.integers(len(held))])
+        elif deed in (8, 9) and courier:
+            model.pause(courier, rng.integers(1, 9) * 10)
+        elif deed == 10 and courier and rng.random() < 0.3:
+            model.end_shift(courier)
+        elif claim:
+            model.record("quotes", claim=claim, quote=model.quote(claim))

@@ -66,3 +66,13 @@ def third_party(name):
     if not path.exists():
         pytest.skip(f"third-party data {name} is absent; set DESIM_DATA")
     return path
+
+
+def assert_same_run(one, other):
+    assert one.metrics == other.metrics
+    for table in ("claims", "couriers", "legs", "ticks"):
+        frames = (
+            r.read_table(table).drop(columns="dispatcher_seconds", errors="ignore")
+            for r in (one, other)
+        )
+        pd.testing.assert_frame_equal(*frames, check_exact=True)

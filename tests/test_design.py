@@ -18,9 +18,12 @@ LAYERS = [
     {"gamble"},
     {"logs"},
     {"scenario"},
+    {"registry"},
     {"engine"},
+    {"behaviours"},
+    {"simulation"},
     {"results"},
-    {"registry", "running"},
+    {"running"},
     {"statistics"},
     {"plots"},
     {"experiments"},
@@ -29,7 +32,7 @@ LAYERS = [
     {"cli", "__init__", "__main__"},
     {"dispatchers"},
 ]
-HOMES = {"simpy": "desim/engine/", "torch": "dispatchers/neural/"}
+HOMES = {"simpy": ("desim/engine/", "desim/behaviours/"), "torch": "dispatchers/neural/"}
 SOURCES = [path for top in ("desim", "dispatchers") for path in sorted((ROOT / top).rglob("*.py"))]
 
 

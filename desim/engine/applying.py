@@ -1,4 +1,4 @@
-"""Carrying out an assignment, or finding the rule that it breaks."""
+"""An assignment in three steps: it is checked, its claims are offered, and it is committed."""
 
 import numpy as np
 
@@ -6,12 +6,21 @@ from ..compiled import inline, inner, kernel
 from ..gamble.assignment import ASSIGN, BEST, MOVE, ROUTE, SEND
 from ..model import DROPOFF, IN_PROGRESS, PICKUP, WAITING, Place, Record, as_int
 from ..routing.battery import can_visit
-from ..routing.editing import insert_claim, link, position_of, remove_claim
+from ..routing.editing import (
+    KeptRoute,
+    insert_claim,
+    keep_route,
+    link,
+    position_of,
+    remove_claim,
+    restore_route,
+)
 from ..routing.insertion import least_travel_insertion
 from ..routing.plan import has_refused, place_of, source_of, straight_line, suits, write_stop
 from ..routing.timing import FEASIBLE, STRANDED, time_route
 from ..travel.ground import free_leg
 from . import faults
+from .lifecycle import note_refusal
 from .motion import redirect
 from .observing import observe_now, whereabouts
 from .reasons import explain_waiting
@@ -24,73 +33,117 @@ _HALF_THE_GLOBE = 20e6  # metres
 
 @kernel
 def apply_edits(
-    handle: Handle, edits: np.ndarray, places: np.ndarray, next_tick: float, changed: np.ndarray
+    handle: Handle, edits: np.ndarray, places: np.ndarray, next_tick: float, only_check: bool
 ) -> tuple[int, int, int, int]:
     """Rows of `edits` are action, claim, courier and two details; `SEND` points into `places`.
 
-    Returns how many couriers, listed in `changed`, have a new `due` time, and then any fault.
+    Returns how many couriers, listed in `world.touched`, have a new `due` time, and then any fault.
+    With `only_check` it returns how many have changed routes, which `undo_edits` must restore.
     """
     world = handle.world
-    plan, now = world.plan, world.tally[0].now
-    rule, claim, number, touched = _release(world, edits, changed)
-    if rule == faults.NONE:
-        rule, claim, number = _place(world, edits)
+    rule, claim, number, touched = _check(world, edits, places)
     if rule != faults.NONE:
-        return 0, rule, claim, number
-    for slot in range(touched):
-        courier = plan.couriers[changed[slot]]
-        cursor, position = time_route(plan, courier, False)
-        if cursor.broken != FEASIBLE:
-            claim = plan.routes[courier.number, position].claim
-            return 0, faults.LIMIT + cursor.broken, claim, courier.number
-
+        _undo(world, edits, touched)
+    if rule != faults.NONE or only_check:
+        return touched, rule, claim, number
     for row in range(len(edits)):
         claim = edits[row, 1]
         if claim >= 0 and world.fates[claim].mark == world.tally[0].tick:
-            _offer(world, handle.draft.claims[claim], claim, plan.couriers[edits[row, 2]])
-
-    for row in range(len(edits)):
-        if edits[row, 0] == SEND:
-            courier, place = plan.couriers[edits[row, 2]], places[edits[row, 3]]
-            if courier.claims > 0:
-                return 0, faults.NOT_IDLE, -1, courier.number
-            target = Place(place[0], place[1], int(place[2]))
-            if straight_line(place_of(courier), target) > _HALF_THE_GLOBE:
-                return 0, faults.TOO_FAR, -1, courier.number
-            if not can_visit(plan.chargers, plan, courier, target):
-                return 0, faults.LIMIT + STRANDED, -1, courier.number
-            redirect(world, courier, now, True, target)
-            world.motions[courier.number].touched = -world.tally[0].tick
-    count = 0
-    for slot in range(touched):
-        courier = plan.couriers[changed[slot]]
-        sent = world.motions[courier.number].touched < 0
-        changed[count] = courier.number
-        count += sent or redirect(world, courier, now, False, place_of(courier))
+            _offer(world, handle.draft.claims[claim], claim, world.plan.couriers[edits[row, 2]])
+    changed = _commit(world, edits, places, touched)
     explain_waiting(world, next_tick)
-    return count, faults.NONE, -1, -1
+    return changed, faults.NONE, -1, -1
+
+
+@kernel
+def undo_edits(handle: Handle, edits: np.ndarray, touched: int) -> None:
+    _undo(handle.world, edits, touched)
 
 
 @inline
-def _touch(world: World, courier: Record, touched: np.ndarray, count: int) -> int:
+def _check(world: World, edits: np.ndarray, places: np.ndarray) -> tuple[int, int, int, int]:
+    """Make the changes in the plan alone. Returns any fault, and how many routes were touched."""
+    plan = world.plan
+    rule, claim, number, touched = _release(world, edits)
+    if rule == faults.NONE:
+        rule, claim, number = _place(world, edits)
+    if rule != faults.NONE:
+        return rule, claim, number, touched
+    for slot in range(touched):
+        courier = plan.couriers[world.touched[slot]]
+        cursor, position = time_route(plan, courier, False)
+        if cursor.broken != FEASIBLE:
+            claim = plan.routes[courier.number, position].claim
+            return faults.LIMIT + cursor.broken, claim, courier.number, touched
+    for row in range(len(edits)):
+        if edits[row, 0] == SEND:
+            courier, target = plan.couriers[edits[row, 2]], _place_at(places, edits[row, 3])
+            if courier.claims > 0:
+                return faults.NOT_IDLE, -1, courier.number, touched
+            if straight_line(place_of(courier), target) > _HALF_THE_GLOBE:
+                return faults.TOO_FAR, -1, courier.number, touched
+            if not can_visit(plan.chargers, plan, courier, target):
+                return faults.LIMIT + STRANDED, -1, courier.number, touched
+    return faults.NONE, -1, -1, touched
+
+
+@inline
+def _commit(world: World, edits: np.ndarray, places: np.ndarray, touched: int) -> int:
+    """Couriers set out on their new routes and errands."""
+    plan, tally, count = world.plan, world.tally[0], 0
+    for row in range(len(edits)):
+        if edits[row, 0] == SEND:
+            courier = plan.couriers[edits[row, 2]]
+            redirect(world, courier, tally.now, True, _place_at(places, edits[row, 3]))
+            world.motions[courier.number].touched = -tally.tick
+    for slot in range(touched):
+        courier = plan.couriers[world.touched[slot]]
+        sent = world.motions[courier.number].touched < 0
+        world.touched[count] = courier.number
+        count += sent or redirect(world, courier, tally.now, False, place_of(courier))
+    return count
+
+
+@inline
+def _place_at(places: np.ndarray, row: int) -> Place:
+    return Place(places[row, 0], places[row, 1], int(places[row, 2]))
+
+
+@inline
+def _touch(world: World, courier: Record, count: int) -> int:
+    """Keep a copy of the route before it first changes."""
     motion, tally = world.motions[courier.number], world.tally[0]
     if motion.touched == tally.tick:
         return count
-    motion.touched, touched[count] = tally.tick, courier.number
+    motion.touched, world.touched[count] = tally.tick, courier.number
     observe_now(world, courier, tally.now)
+    world.kept_couriers[count] = courier
+    keep_route(world.plan, courier, world.kept_routes[count])
     return count + 1
 
 
 @inner
-def _release(world: World, edits: np.ndarray, touched: np.ndarray) -> tuple[int, int, int, int]:
-    """Check who is named, and take moved claims from their couriers. Also counts `touched`."""
+def _undo(world: World, edits: np.ndarray, touched: int) -> None:
+    for slot in range(touched):
+        kept = world.kept_couriers[slot]
+        world.plan.couriers[kept.number], world.motions[kept.number].touched = kept, 0
+        route = KeptRoute(world.kept_routes[slot], kept.stops, kept.claims)
+        restore_route(world.plan, world.plan.couriers[kept.number], route)
+    for row in range(len(edits)):
+        if 0 <= edits[row, 1] < world.tally[0].created:
+            world.fates[edits[row, 1]].mark = 0
+
+
+@inner
+def _release(world: World, edits: np.ndarray) -> tuple[int, int, int, int]:
+    """Check who is named, and take moved claims from their couriers. Also counts those touched."""
     plan, tally, count = world.plan, world.tally[0], 0
     for row in range(len(edits)):
         action, claim, number = edits[row, 0], edits[row, 1], edits[row, 2]
         if not 0 <= number < len(plan.couriers):
-            return faults.UNKNOWN_COURIER, claim, number, 0
+            return faults.UNKNOWN_COURIER, claim, number, count
         courier = plan.couriers[number]
-        count = _touch(world, courier, touched, count)
+        count = _touch(world, courier, count)
         if action == SEND:
             rule = _may_send(world, courier)
         elif action == ROUTE:
@@ -106,7 +159,7 @@ def _release(world: World, edits: np.ndarray, touched: np.ndarray) -> tuple[int,
                 rule = faults.USED_TWICE
             elif fate.status == IN_PROGRESS and action != ASSIGN:
                 holder = plan.couriers[fate.courier]
-                count = _touch(world, holder, touched, count)
+                count = _touch(world, holder, count)
                 if not (plan.rules.replace if own else plan.rules.move):
                     rule = faults.NO_MOVING
                 elif position_of(plan, holder, claim, PICKUP) < holder.locked:
@@ -119,7 +172,7 @@ def _release(world: World, edits: np.ndarray, touched: np.ndarray) -> tuple[int,
                 rule = _may_give(world, courier, plan.claims[claim])
             fate.mark = tally.tick
         if rule != faults.NONE:
-            return rule, claim, number, 0
+            return rule, claim, number, count
     return faults.NONE, -1, -1, count
 
 
@@ -129,6 +182,8 @@ def _may_send(world: World, courier: Record) -> int:
         return faults.NO_REPOSITIONING
     if not _on_shift(world, courier):
         return faults.OFF_SHIFT
+    if courier.paused:
+        return faults.PAUSED
     if courier.repositioning and not world.plan.rules.divert:
         return faults.NO_DIVERTING
     return faults.NONE
@@ -144,7 +199,7 @@ def _may_give(world: World, courier: Record, claim: Record) -> int:
     if not _on_shift(world, courier):
         return faults.OFF_SHIFT
     if not courier.accepts:
-        return faults.NO_INSERTING
+        return faults.PAUSED if courier.paused else faults.NO_INSERTING
     if courier.max_claims == 0:
         return faults.TOO_MANY_CLAIMS
     if not suits(courier, claim):
@@ -238,12 +293,10 @@ def _offer(world: World, drafted: Record, number: int, courier: Record) -> None:
     fate.mark = 0
     if fate.status == WAITING:
         if world.refusal > 0 and _chance(world, number, courier.number) < world.refusal:
-            slot = fate.refusals % len(claim.refused_by)
-            claim.refused_by[slot] = drafted.refused_by[slot] = courier.number
-            fate.refusals, fate.mark = fate.refusals + 1, -tally.tick
+            note_refusal(world, drafted, number, as_int(courier.number))
+            fate.mark = -tally.tick
             remove_claim(world.plan, courier, number)
             time_route(world.plan, courier, True)
-            tally.wants_tick = 1
             return
         fate.status, fate.assigned = IN_PROGRESS, tally.now
         tally.waiting -= 1
@@ -255,7 +308,7 @@ def _offer(world: World, drafted: Record, number: int, courier: Record) -> None:
         fate.moves += 1
     place = whereabouts(world, courier, tally.now)
     fate.arrival_distance = free_leg(world.plan.ground, courier, place, source_of(claim))[1]
-    fate.courier, fate.last_assigned = courier.number, tally.now
+    fate.courier, fate.last_assigned, fate.given = courier.number, tally.now, tally.tick
 
 
 @inline
@@ -264,7 +317,7 @@ def _chance(world: World, claim: int, courier: int) -> float:
     # Once earlier refusals are forgotten the draw is new, or the same few could refuse for ever.
     forgotten = world.fates[claim].refusals // len(world.plan.claims[claim].refused_by)
     state = np.uint64(0)
-    for part in (world.seed, as_int(claim), as_int(courier), forgotten):
+    for part in (world.seed, world.fates[claim].key, as_int(courier), forgotten):
         state = (state + np.uint64(part) + np.uint64(1)) * np.uint64(0x9E3779B97F4A7C15)
         state = (state ^ (state >> np.uint64(31))) * np.uint64(0xBF58476D1CE4E5B9)
         state ^= state >> np.uint64(29)

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import simpy
@@ -12,14 +12,13 @@ from ..model import CHARGE, NO_CHARGER, TOLERANCE, WAITING, Record
 from ..routing.battery import battery_lasts
 from ..routing.insertion import fits
 from ..routing.plan import may_take, place_of, take_in_hand
-from ..scenario.equipment import Charging
 from ..travel.ground import free_leg
 from . import faults
-from .clock import PLUG, Clock
+from .clock import PLUG, Process, in_turn
 from .motion import redirect
 from .observing import observe_now
-from .processes import Process
-from .world import LOGGED, WAITING_COUNT, WANTS_TICK, Handle, World, bind, tally_of
+from .state import State
+from .world import LOGGED, WAITING_COUNT, WANTS_TICK, Handle, World
 
 
 @dataclass
@@ -29,6 +28,7 @@ class _Visit:
     arrived: float
     seconds: float  # that it will take, once plugged in
     process: simpy.Process | None = None
+    turn: float = math.inf  # in the order of all arrivals, once they have arrived
     plugged: float = math.inf
     charge: float = 0.0  # when plugged in
 
@@ -37,24 +37,40 @@ class Chargers:
     """A process for each visit. Places go to couriers in their order of arrival."""
 
     def __init__(
-        self,
-        charging: Charging,
-        clock: Clock,
-        handle: Handle,
-        world: World,
-        notify: Callable[[int], None],
-        afterwards: Callable[[], None] | None,
+        self, state: State, notify: Callable[[int], None], afterwards: Callable[[], None] | None
     ) -> None:
-        self._charging, self._clock, self._world = charging, clock, world
-        self._notify, self._afterwards, self._tally = notify, afterwards, tally_of(world)
-        self._places = [simpy.Resource(clock, int(count)) for count in charging.chargers["places"]]
+        assert state.day.charging
+        self._state, self._charging, self._clock = state, state.day.charging, state.clock
+        self._notify, self._afterwards, self._tally = notify, afterwards, state.tally
+        counts = self._charging.chargers["places"].tolist()
+        self._places = [simpy.Resource(state.clock, count) for count in counts]
         self._visits: dict[int, _Visit] = {}
-        self._charge, self._couriers = world.legs["charge"], world.plan.couriers
-        self._found = np.empty(len(world.legs), np.int64)
+        self._turns = 0
         self._ways = np.empty((len(self._places), 2))
-        self._in_need = bind(_find_in_need, handle, 0.0, 0.0, self._found)
-        self._survey = bind(_survey, handle, 0, 0.0, self._ways)
-        self._set_off = bind(_set_off, handle, 0, 0, 0.0)
+        self._in_need = state.bind(_find_in_need, 0.0, 0.0)
+        self._survey = state.bind(_survey, 0, 0.0, self._ways, False)
+        self._set_off = state.bind(_set_off, 0, 0, 0.0)
+
+    @property
+    def _charge(self) -> np.ndarray:
+        return self._state.world.legs["charge"]
+
+    @property
+    def _couriers(self) -> np.ndarray:
+        return self._state.world.plan.couriers
+
+    def take_over(self, other: "Chargers") -> None:
+        """Go on with another run's visits, each in its place in the queue."""
+        self._turns = other._turns
+        self._visits = {number: replace(visit) for number, visit in other._visits.items()}
+        for number, visit in sorted(self._visits.items(), key=lambda item: item[1].turn):
+            visit.process = self._clock.start(self._visit(number, visit))
+
+    def expect_arrivals(self, now: float) -> None:
+        """Those still on their way have been timed anew."""
+        for number, visit in self._visits.items():
+            if visit.arrived > now:
+                visit.arrived = self._state.due[number]
 
     def before_tick(self, now: float, by_threshold: bool) -> None:
         """Bring batteries up to date, and send off the idle couriers who need charge."""
@@ -62,33 +78,41 @@ class Chargers:
             if visit.plugged < now:
                 self._top_up(number, visit, now)
         rule = self._charging
-        count = self._in_need(now, rule.below if by_threshold else 0.0, self._found)
-        for number in self._found[:count].tolist():
+        count = self._in_need(now, rule.below if by_threshold else 0.0)
+        for number in self._state.world.touched[:count].tolist():
             share = self._charge[number] / self._couriers["battery"][number]
             self.send(number, NO_CHARGER, rule.up_to if share < rule.below else 1.0, now)
 
-    def send(self, number: int, charger: int, up_to: float, now: float) -> int:
-        """Without a charger, to the one where charging can begin soonest. Returns any fault."""
-        fault = self._survey(number, now, self._ways)
-        if fault:
-            return fault
+    def check(self, number: int, charger: int, now: float) -> int:
+        """Any fault in sending the courier there or, without a charger, to some charger."""
+        fault = self._survey(number, now, self._ways, True)
+        left = self._ways[:, 1].max() if charger == NO_CHARGER else self._ways[charger, 1]
+        bound_there = number in self._visits and charger in (
+            NO_CHARGER,
+            self._visits[number].charger,
+        )
+        return fault or (faults.CHARGER_TOO_FAR if left < -TOLERANCE and not bound_there else 0)
+
+    def send(self, number: int, charger: int, up_to: float, now: float) -> None:
+        """Without a charger, to the one where charging can begin soonest, if they can go."""
+        if self._survey(number, now, self._ways, False):
+            return
         visit, battery = self._visits.get(number), float(self._couriers["battery"][number])
         if visit and charger in (NO_CHARGER, visit.charger) and visit.target == up_to * battery:
-            return faults.NONE
+            return
         seconds, left = self._ways.T
         if charger == NO_CHARGER:
             soonest = np.maximum(seconds, self._backlog(number, now)) + seconds * 1e-6
             charger = int(np.where(left < -TOLERANCE, np.inf, soonest).argmin())
         if left[charger] < -TOLERANCE:
-            return faults.CHARGER_TOO_FAR
+            return
         self.end_visit(number, now)
         missing = max(0.0, up_to - left[charger] / battery)
         arrived = self._set_off(number, charger, now)
         visit = _Visit(charger, up_to * battery, arrived, missing * self._charging.full_in)
-        visit.process = self._clock.process(self._visit(number, visit))
+        visit.process = self._clock.start(self._visit(number, visit))
         self._visits[number] = visit
         self._notify(number)
-        return faults.NONE
 
     def end_visit(self, number: int, now: float) -> None:
         """The courier, if on a visit, has been given something else to do."""
@@ -99,18 +123,22 @@ class Chargers:
 
     def wind_up(self, horizon: float) -> None:
         for number in list(self._visits):
-            self._leave(number, horizon).process._generator.close()  # type: ignore[union-attr]
+            self._leave(number, horizon)
 
     def _visit(self, number: int, visit: _Visit) -> Process:
-        clock, courier = self._clock, self._couriers[number]
+        clock, turn = self._clock, in_turn(PLUG, number)
         try:
-            yield clock.at(visit.arrived, PLUG)
+            if visit.turn == math.inf:
+                yield clock.at(visit.arrived, turn)
+                visit.turn = self._turns = self._turns + 1
             with self._places[visit.charger].request() as place:
                 yield place
-                visit.plugged, visit.charge = clock.now, float(self._charge[number])
+                if visit.plugged == math.inf:
+                    visit.plugged, visit.charge = clock.now, float(self._charge[number])
+                courier = self._couriers[number]
                 missing = max(0.0, visit.target - visit.charge) / courier["battery"]
-                done = round(clock.now + missing * self._charging.full_in, 9)
-                yield clock.at(max(clock.now, float(min(done, courier["end"]))), PLUG)
+                done = round(visit.plugged + missing * self._charging.full_in, 9)
+                yield clock.at(max(clock.now, float(min(done, courier["end"]))), turn)
         except simpy.Interrupt:
             return
         self._leave(number, clock.now)
@@ -142,7 +170,7 @@ class Chargers:
         if visit.plugged < now:
             self._top_up(number, visit, now)
         if visit.arrived < now:
-            charger, log = self._charging.chargers[visit.charger], self._world.log
+            charger, log = self._charging.chargers[visit.charger], self._state.world.log
             row = self._tally[LOGGED]
             self._tally[LOGGED] += 1
             log[row] = 0
@@ -157,15 +185,16 @@ class Chargers:
 
 
 @kernel
-def _find_in_need(handle: Handle, now: float, below: float, found: np.ndarray) -> int:
+def _find_in_need(handle: Handle, now: float, below: float) -> int:
+    """List them in `world.touched`, which no assignment is using before a tick."""
     world, count = handle.world, 0
     for slot in range(world.tally[0].active):
         courier = world.plan.couriers[world.active[slot]]
         idle = courier.claims == 0 and now < courier.end and courier.charger == NO_CHARGER
-        if idle and courier.battery < math.inf:
+        if idle and courier.battery < math.inf and not courier.paused:
             observe_now(world, courier, now)
             if courier.charge < below * courier.battery - TOLERANCE or _too_flat(world, courier):
-                found[count] = courier.number
+                world.touched[count] = courier.number
                 count += 1
     return count
 
@@ -187,15 +216,18 @@ def _too_flat(world: World, courier: Record) -> bool:
 
 
 @kernel
-def _survey(handle: Handle, number: int, now: float, ways: np.ndarray) -> int:
+def _survey(handle: Handle, number: int, now: float, ways: np.ndarray, checking: bool) -> int:
     """Note the seconds to each charger and the charge left there, unless a rule forbids going."""
     world = handle.world
     plan, courier = world.plan, world.plan.couriers[number]
-    observe_now(world, courier, now)
+    if not (checking and world.motions[number].touched == world.tally[0].tick):
+        observe_now(world, courier, now)
     if courier.battery == math.inf:
         return faults.NO_BATTERY
     if not courier.start <= now < courier.end:
         return faults.OFF_SHIFT
+    if courier.paused:
+        return faults.PAUSED
     if courier.claims > 0:
         return faults.NOT_IDLE
     if courier.repositioning and not plan.rules.divert and courier.charger == NO_CHARGER:

@@ -1,22 +1,70 @@
 """SimPy's clock, with exact times and a defined order within one instant."""
 
+import math
+from collections.abc import Generator
 from fractions import Fraction
 from heapq import heappush
+from typing import Any
+from weakref import WeakSet
 
 import numpy as np
 import simpy
+from simpy.events import NORMAL
 
-# What happens at one instant, in order. SimPy's own events, such as interrupts, come first.
-APPEAR, FINISH, PLUG, TICK, CANCEL = range(2, 7)
+Process = Generator[simpy.Event, Any, None]
+
+# What happens at one instant, in order. SimPy's own events, and so users' processes, come first.
+SHIFT, APPEAR, FINISH, PLUG, TICK, CANCEL, WITHDRAW, CLOSE = range(2, 10)
+
+
+def in_turn(phase: int, number: int) -> float:
+    """Within a phase, couriers or claims go by number. So a fork keeps its original's order."""
+    return phase + (number + 1) / 2**32
 
 
 class Clock(simpy.Environment):
-    def at(self, time: float, phase: int, event: simpy.Event | None = None) -> simpy.Event:
+    def __init__(self) -> None:
+        super().__init__(0.0)
+        self._own: WeakSet[simpy.Process] = WeakSet()
+
+    def begin_at(self, time: float) -> None:
+        self._now = time
+
+    def at(self, time: float, phase: float, event: simpy.Event | None = None) -> simpy.Event:
         """An event at just this time. A timeout would be at `now + (time - now)`, a hair off."""
         event = event or simpy.Event(self)
         event._ok, event._value = True, None
         heappush(self._queue, (time, phase, next(self._eid), event))  # type: ignore[misc]
         return event
+
+    def start(self, generator: Process) -> simpy.Process:
+        """One of the engine's own processes."""
+        process = simpy.Process(self, generator)
+        self._own.add(process)
+        return process
+
+    def owns(self, event: simpy.Event) -> bool:
+        return event in self._own
+
+    def stop(self) -> None:
+        for process in list(self._own):
+            process._generator.close()
+        self._queue.clear()
+
+    def next_event(self) -> tuple[float, Any]:
+        return (self._queue[0][0], self._queue[0][3]) if self._queue else (math.inf, None)
+
+    def awaited(self) -> simpy.Event | None:
+        """Some event that a user's process has scheduled, and that something still waits for."""
+        return next((event for _, event in self._awaited()), None)
+
+    def awaited_times(self) -> list[float]:
+        return sorted(time for time, _ in self._awaited() if time > self.now)
+
+    def _awaited(self) -> Generator[tuple[float, simpy.Event], None, None]:
+        for time, priority, _, event in self._queue:
+            if priority <= NORMAL and time < math.inf and event.callbacks:
+                yield time, event
 
 
 class Ticks:

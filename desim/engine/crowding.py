@@ -10,6 +10,7 @@ import numpy as np
 
 from ..compiled import inline, inner, kernel
 from ..model import Congestion, Place, Record, as_int, record
+from ..routing.plan import enlarged
 from ..travel.ground import turning_point, whole_road
 from ..travel.traffic import arrival
 
@@ -39,15 +40,20 @@ class Crowd(NamedTuple):
     pool: np.ndarray  # the first spare passage, and how many have ever been used
 
 
-def build_crowd(rules: Congestion | None, couriers: int, junctions: int) -> Crowd | None:
+def build_crowd(rules: Congestion | None, ground: Any) -> Crowd | None:
+    """One without couriers yet."""
     if rules is None:
         return None
-    return Crowd(
-        rules,
-        np.zeros(min(couriers * (junctions + 1) + 1, _MOST_PASSAGES), PASSAGE),
-        np.zeros(couriers, np.int64),
-        np.zeros(4 * junctions + 1, np.int64),
-        np.zeros(2, np.int64),
+    buckets = np.zeros(4 * len(ground.x) + 1, np.int64)
+    return Crowd(rules, np.zeros(1, PASSAGE), np.zeros(0, np.int64), buckets, np.zeros(2, np.int64))
+
+
+def crowd_with_room(crowd: Crowd | None, couriers: int) -> Crowd | None:
+    if crowd is None:
+        return None
+    passages = min(couriers * (len(crowd.buckets) // 4 + 1) + 1, _MOST_PASSAGES)
+    return crowd._replace(
+        passages=enlarged(crowd.passages, passages), ways=enlarged(crowd.ways, couriers)
     )
 
 

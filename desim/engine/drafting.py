@@ -5,10 +5,9 @@ Its sizes follow from what has appeared so far, so that they tell nothing of wha
 
 import math
 
-import numpy as np
-
-from ..routing.plan import Plan, enlarged, route_room
+from ..routing.plan import enlarged, route_room
 from ..scenario.day import Day
+from .world import CREATED, HIGHEST_COURIER, MOST_CLAIMS, World, tally_of
 
 _FEWEST_ROWS = 64
 
@@ -16,14 +15,8 @@ _FEWEST_ROWS = 64
 class Drafter:
     """`draft` is replaced whenever it needs more room, or a slowdown begins."""
 
-    def __init__(self, day: Day, plan: Plan, starters: np.ndarray) -> None:
-        """`starters` are the couriers' numbers in the order in which their shifts start."""
-        self._day = day
-        # The highest number and `max_claims` among the couriers known after each start.
-        couriers = np.column_stack([plan.couriers["number"], plan.couriers["max_claims"]])
-        known = couriers.max(0, initial=0) * day.schedule_revealed
-        self._highest = np.maximum.accumulate(np.vstack([known, couriers[starters]]))
-        self._next_slowdown = -math.inf
+    def __init__(self, day: Day, world: World) -> None:
+        self._day, plan = day, world.plan
         self.draft = plan._replace(
             claims=plan.claims[:0].copy(),
             couriers=plan.couriers[:0].copy(),
@@ -31,20 +24,20 @@ class Drafter:
             spare=plan.spare[:0].copy(),
             chargers=None if plan.chargers is None else plan.chargers.copy(),
         )
-        self._renew(0, 0, 0.0)
+        self._renew(tally_of(world), 0.0)
 
-    def keep_up(self, created: int, started: int, now: float) -> bool:
-        """Whether there is a new draft, given the counts of claims and shifts so far."""
-        if created <= self._claims and started <= self._starts and now < self._next_slowdown:
+    def keep_up(self, tally: memoryview, now: float) -> bool:
+        """Whether there is a new draft, for the claims and couriers that have appeared."""
+        fits = tally[CREATED] <= self._claims and tally[HIGHEST_COURIER] < self._couriers
+        if fits and tally[MOST_CLAIMS] <= self._most_claims and now < self._next_slowdown:
             return False
-        self._renew(created, started, now)
+        self._renew(tally, now)
         return True
 
-    def _renew(self, created: int, started: int, now: float) -> None:
+    def _renew(self, tally: memoryview, now: float) -> None:
         draft, traffic = self.draft, self._day.traffic
-        number, max_claims = self._highest[started].tolist()
-        claims, couriers = _rows_for(created), _rows_for(number + 1)
-        stops = route_room(claims, max_claims)
+        claims, couriers = _rows_for(tally[CREATED]), _rows_for(tally[HIGHEST_COURIER] + 1)
+        stops = route_room(claims, tally[MOST_CLAIMS])
         begun = traffic.slowdowns["start"] <= now
         steady = bool((traffic.hourly == 1).all() and not begun.any())
         more_couriers = couriers > len(draft.couriers)
@@ -59,8 +52,7 @@ class Drafter:
             spare=enlarged(draft.spare, 2 + stops),
         )
         self._next_slowdown = float(traffic.slowdowns["start"][~begun].min(initial=math.inf))
-        self._claims = claims
-        self._starts = int((self._highest <= (couriers - 1, max_claims)).all(1).sum()) - 1
+        self._claims, self._couriers, self._most_claims = claims, couriers, tally[MOST_CLAIMS]
 
 
 def _rows_for(count: int) -> int:

@@ -1,7 +1,6 @@
 """An assignment as the table of numbers that compiled code carries out."""
 
 import operator
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -12,6 +11,7 @@ from ..gamble.assignment import ASSIGN, BEST, ROUTE, ROUTE_STOP, SEND, Edit
 from ..model import DROPOFF, NO_CHARGER, PICKUP
 from ..scenario.day import Day
 from . import faults
+from .cast import Cast
 
 NO_EDITS = np.empty((0, 5), np.int64)
 NO_PLACES = np.empty((0, 3))
@@ -24,8 +24,8 @@ class Unreadable(Exception):
 
 
 class Encoder:
-    def __init__(self, day: Day) -> None:
-        self._day = day
+    def __init__(self, day: Day, cast: Cast) -> None:
+        self._day, self._cast = day, cast
 
     def encode(self, assignment: Assignment) -> tuple[np.ndarray, np.ndarray]:
         """The edits, and the places that couriers are sent to."""
@@ -47,7 +47,7 @@ class Encoder:
         """The courier, the charger or `NO_CHARGER`, and the share to charge up to."""
         _, _, courier, charger, up_to = edit
         number, charging = self._number(edit, courier, Courier), self._day.charging
-        if not 0 <= number < len(self._day.couriers["start"]):
+        if not 0 <= number < len(self._cast.courier_ids):
             raise Unreadable(faults.EXPLANATIONS[faults.UNKNOWN_COURIER], None, courier)
         if not charging:
             raise Unreadable(faults.EXPLANATIONS[faults.NO_BATTERY], None, courier)
@@ -80,7 +80,7 @@ class Encoder:
             return given.number
         if isinstance(given, int | np.integer) and -_LARGEST <= given <= _LARGEST:
             return int(given)
-        numbers = self._claim_numbers if kind is Claim else self._courier_numbers
+        numbers = self._cast.claim_numbers if kind is Claim else self._cast.courier_numbers
         if isinstance(given, str) and given in numbers:
             return numbers[given]
         fault = faults.UNKNOWN_CLAIM if kind is Claim else faults.UNKNOWN_COURIER
@@ -95,14 +95,6 @@ class Encoder:
         except InputError as error:
             raise Unreadable(str(error).removesuffix("."), None, None) from None
         return np.column_stack(located).astype(float, order="C")
-
-    @cached_property
-    def _claim_numbers(self) -> dict[str, int]:
-        return {name: number for number, name in enumerate(self._day.claim_ids)}
-
-    @cached_property
-    def _courier_numbers(self) -> dict[str, int]:
-        return {name: number for number, name in enumerate(self._day.courier_ids)}
 
 
 def _whole(number: Any) -> int:

@@ -9,6 +9,7 @@ from ..routing import timing
     USED_TWICE,
     NOT_WAITING,
     OFF_SHIFT,
+    PAUSED,
     TOO_MANY_CLAIMS,
     UNSUITED,
     ALREADY_REFUSED,
@@ -27,7 +28,7 @@ from ..routing import timing
     NO_BATTERY,
     CHARGER_TOO_FAR,
     LIMIT,  # plus the limit's code in `timing`
-) = range(24)
+) = range(25)
 
 EXPLANATIONS = {
     UNKNOWN_CLAIM: "unknown claim: no such claim has appeared",
@@ -35,6 +36,7 @@ EXPLANATIONS = {
     USED_TWICE: "the claim is used twice",
     NOT_WAITING: "the claim is not waiting (to take it from another courier, use `move`)",
     OFF_SHIFT: "the courier is off shift",
+    PAUSED: "the courier is on a pause",
     TOO_MANY_CLAIMS: "over capacity: the courier would hold more than `max_claims`",
     UNSUITED: "the courier may not take this claim: over capacity, weight or range, or wrong type",
     ALREADY_REFUSED: "the courier has already refused this claim",

@@ -1,49 +1,56 @@
-"""Claims appear, cancel and are withdrawn; shifts start; a tick takes stock."""
-
-import math
+"""Claims appear and cancel; shifts start; a tick takes stock."""
 
 import numpy as np
 
-from ..compiled import kernel
-from ..model import (
-    CANCELLED,
-    DROPOFF,
-    IN_PROGRESS,
-    NO_CHARGER,
-    PICKUP,
-    UNSEEN,
-    WAITING,
-    WITHDRAWN,
-)
-from ..routing.editing import remove_claim
-from ..routing.plan import place_of
-from ..routing.timing import time_route
-from .motion import redirect
-from .observing import observe_now
-from .world import Handle
+from ..compiled import inline, kernel
+from ..model import CANCELLED, DROPOFF, NO_CHARGER, PICKUP, UNSEEN, WAITING, Record
+from .world import Handle, World
 
 
 @kernel
-def admit_claims(handle: Handle, numbers: np.ndarray, first: int, end: int) -> None:
+def admit_claims(handle: Handle, first: int, end: int) -> None:
     world = handle.world
-    claims, tally = world.plan.claims, world.tally[0]
     for number in range(first, end):
-        claim = claims[number]
-        # With nothing stated, a dispatcher can only expect services like those seen so far.
-        if math.isnan(claim.pickup_service):
-            claim.pickup_service = tally.service[PICKUP] / max(1.0, tally.served[PICKUP])
-        if math.isnan(claim.dropoff_service):
-            claim.dropoff_service = tally.service[DROPOFF] / max(1.0, tally.served[DROPOFF])
+        expect_services(world, number)  # for quotes; the first tick has the last word
         if world.fates[number].status == UNSEEN:
-            world.fates[number].status = WAITING
-            slot = tally.listed
-            while slot > 0 and claims[world.waiting[slot - 1]].priority < claim.priority:
-                world.waiting[slot] = world.waiting[slot - 1]
-                slot -= 1
-            world.waiting[slot] = number
-            tally.listed += 1
-            tally.waiting += 1
-    tally.created, tally.wants_tick = end, 1
+            list_as_waiting(world, number, False)
+    world.tally[0].created, world.tally[0].wants_tick = end, 1
+
+
+@inline
+def list_as_waiting(world: World, number: int, again: bool) -> None:
+    """By priority, then age. A claim that waits `again` may still be listed from before."""
+    claims, tally = world.plan.claims, world.tally[0]
+    world.fates[number].status = WAITING
+    tally.waiting += 1
+    for slot in range(tally.listed if again else 0):
+        if world.waiting[slot] == number:
+            return
+    slot, rank = tally.listed, (-claims[number].priority, number)
+    while slot > 0 and (-claims[world.waiting[slot - 1]].priority, world.waiting[slot - 1]) > rank:
+        world.waiting[slot] = world.waiting[slot - 1]
+        slot -= 1
+    world.waiting[slot] = number
+    tally.listed += 1
+
+
+@inline
+def expect_services(world: World, number: int) -> None:
+    """With nothing stated, a dispatcher can only expect services like those seen so far."""
+    claim, unstated, tally = world.plan.claims[number], world.fates[number].unstated, world.tally[0]
+    if unstated[PICKUP]:
+        claim.pickup_service = tally.service[PICKUP] / max(1.0, tally.served[PICKUP])
+    if unstated[DROPOFF]:
+        claim.dropoff_service = tally.service[DROPOFF] / max(1.0, tally.served[DROPOFF])
+
+
+@inline
+def note_refusal(world: World, drafted: Record, number: int, courier: int) -> None:
+    fate, claim, tally = world.fates[number], world.plan.claims[number], world.tally[0]
+    slot = fate.refusals % len(claim.refused_by)
+    claim.refused_by[slot] = drafted.refused_by[slot] = courier
+    fate.refusals += 1
+    tally.wants_tick = tally.surprised = 1
 
 
 @kernel
@@ -57,7 +64,9 @@ def start_shifts(handle: Handle, numbers: np.ndarray, first: int, end: int) -> N
             slot -= 1
         world.active[slot] = numbers[index]
         tally.active += 1
-    tally.started = end
+        tally.highest_courier = max(tally.highest_courier, numbers[index])
+        tally.most_claims = max(tally.most_claims, world.plan.couriers[numbers[index]].max_claims)
+    tally.started += end - first
     if tally.waiting > 0:
         tally.wants_tick = 1
 
@@ -73,36 +82,12 @@ def cancel_claims(handle: Handle, numbers: np.ndarray, first: int, end: int) -> 
 
 
 @kernel
-def withdraw_claim(handle: Handle, number: int, now: float) -> int:
-    """The customer calls it off, unless pickup has begun. Returns a courier who changes course."""
-    world = handle.world
-    fate, tally, changed = world.fates[number], world.tally[0], -1
-    if fate.status == IN_PROGRESS:
-        courier, leg = world.plan.couriers[fate.courier], world.legs[fate.courier]
-        if fate.picked_up <= now or (leg.claim == number and now >= leg.started):
-            return -1
-        observe_now(world, courier, now)
-        remove_claim(world.plan, courier, number)
-        if redirect(world, courier, now, False, place_of(courier)):
-            changed = courier.number
-        observe_now(world, courier, now)
-        time_route(world.plan, courier, True)
-        tally.in_progress -= 1
-        if tally.waiting > 0:
-            tally.wants_tick = 1
-    elif fate.status > WAITING or fate.cancel_at < now:
-        return -1
-    tally.waiting -= fate.status == WAITING
-    fate.status, fate.reason, fate.cancelled = CANCELLED, WITHDRAWN, now
-    return changed
-
-
-@kernel
 def open_tick(handle: Handle, now: float) -> None:
     world = handle.world
     tally = world.tally[0]
     tally.now, tally.tick, tally.assigned, tally.wants_tick = now, tally.tick + 1, 0, 0
     for number in range(tally.drafted, tally.created):
+        expect_services(world, number)
         handle.draft.claims[number] = world.plan.claims[number]
     tally.drafted = tally.created
 
@@ -119,9 +104,11 @@ def open_tick(handle: Handle, now: float) -> None:
         courier = world.plan.couriers[number]
         world.active[kept] = world.idle[idle] = number
         kept += (now < courier.end) | (courier.claims > 0)
-        idle += (now < courier.end) & (courier.claims == 0) & (courier.charger == NO_CHARGER)
+        free = (courier.claims == 0) & (courier.charger == NO_CHARGER) & (not courier.paused)
+        idle += (now < courier.end) & free
     tally.active, tally.idle = kept, idle
 
     for index in range(len(world.traffic.slowdowns)):
         if world.traffic.slowdowns[index].start <= now:
+            tally.surprised = 1
             world.plan.traffic.slowdowns[index] = world.traffic.slowdowns[index]

@@ -2,8 +2,21 @@
 
 import math
 
+import numpy as np
+
 from ..compiled import inline, inner, kernel
-from ..model import DELIVERED, DROPOFF, NO_STOP, PICKUP, REPOSITION, Place, Record, as_int
+from ..model import (
+    DELIVERED,
+    DROPOFF,
+    NO_STOP,
+    PAUSE,
+    PICKUP,
+    REPOSITION,
+    TOLERANCE,
+    Place,
+    Record,
+    as_int,
+)
 from ..routing.editing import drop_stop, position_of
 from ..routing.plan import place_of
 from ..routing.timing import Stand, Visit, exit_seconds, reach, serve
@@ -31,7 +44,7 @@ def turn_of(motion: Record) -> Place:
 @inline
 def _tidy(time: float) -> float:
     """Rounding error must not move a round time across a tick."""
-    rounded = math.floor(time * 1000 + 0.5) / 1000
+    rounded = np.floor(time * 1000 + 0.5) / 1000
     return rounded if abs(rounded - time) < 1e-8 else time
 
 
@@ -69,7 +82,9 @@ def begin_leg(world: World, courier: Record, stand: Stand, errand: bool, place: 
     kind, target, ready, service, motion.noise = as_int(REPOSITION), place, -math.inf, 0.0, 1.0
     leg.claim = -1
     cancel_bookings(world.crowd, as_int(courier.number), stand.time)
-    if courier.stops > 0:
+    if motion.rest > 0:
+        kind, target, service, motion.rest = PAUSE, stand.place, motion.rest, 0.0
+    elif courier.stops > 0:
         stop = world.plan.routes[courier.number, 0]
         fate = world.fates[stop.claim]
         kind, target, leg.claim = stop.kind, place_of(stop), stop.claim
@@ -91,21 +106,37 @@ def begin_leg(world: World, courier: Record, stand: Stand, errand: bool, place: 
     if leg.delay > 0:
         arrived, entered = visit.arrived + leg.delay, visit.entered + leg.delay
         visit = Visit(visit.departed, arrived, entered, max(entered, ready), 0.0, False)
-    after = serve(rules, visit, target, kind, service)
     leg.kind = kind
     leg.from_x, leg.from_y, leg.from_node = stand.place
     leg.to_x, leg.to_y, leg.to_node = target
     leg.departed = visit.departed
     leg.arrived = max(_tidy(visit.arrived), leg.departed)
     leg.entered = max(_tidy(visit.entered), leg.arrived)
-    leg.started = max(_tidy(visit.started), leg.entered)
-    leg.finished = world.due[courier.number] = max(_tidy(after.time), leg.started)
+    time_service(world, as_int(courier.number), visit, service)
     if motion.free == 0:
         leg.arrived = leg.departed
     motion.shared, motion.spent_before = visit.shared, visit.service_spent
-    motion.joins_after, motion.spent_after = after.joins, after.service_spent
+    if kind != PAUSE and (leg.distance > 0 or leg.claim * 2 + kind != motion.last_stop):
+        motion.announced, motion.last_stop = False, leg.claim * 2 + kind
     motion.turn_x, motion.turn_y, motion.turn_node = stand.place
     motion.turn_time = motion.turn_distance = 0.0
+
+
+@inline
+def time_service(world: World, number: int, visit: Visit, service: float) -> None:
+    """Whatever makes a stop end off its plan, now or in some later model, is noticed here."""
+    leg, motion = world.legs[number], world.motions[number]
+    after = serve(world.plan.rules, visit, target_of(leg), leg.kind, service)
+    leg.started = max(_tidy(visit.started), leg.entered)
+    leg.finished = world.due[number] = max(_tidy(after.time), leg.started)
+    motion.joins_after, motion.spent_after = after.joins, after.service_spent
+    if leg.claim >= 0 and abs(leg.finished - world.plan.routes[number, 0].done) > TOLERANCE:
+        world.tally[0].surprised = 1
+
+
+@inline
+def is_serving(leg: Record, now: float) -> bool:
+    return leg.claim >= 0 and leg.kind != NO_STOP and now > leg.started
 
 
 @inline
@@ -151,31 +182,39 @@ def cut_leg(world: World, courier: Record, now: float) -> Stand:
 @inner
 def redirect(world: World, courier: Record, now: float, errand: bool, place: Place) -> bool:
     """Follow a changed route, or go on an errand. Returns whether `due` has changed."""
-    leg, tally = world.legs[courier.number], world.tally[0]
-    head = world.plan.routes[courier.number, 0]
-    if courier.stops > 0 and head.claim == leg.claim and head.kind == leg.kind:
+    leg, head = world.legs[courier.number], world.plan.routes[courier.number, 0]
+    same_stop = courier.stops > 0 and head.claim == leg.claim and head.kind == leg.kind
+    if same_stop or leg.kind == PAUSE:
         return False
     if not world.plan.rules.divert and leg.kind != NO_STOP and leg.departed < now < leg.arrived:
         leg.kind, leg.claim = REPOSITION, -1
         leg.entered = leg.started = leg.finished = world.due[courier.number] = leg.arrived
         world.motions[courier.number].joins_after = NO_STOP
         return True
-    logged = tally.logged
-    begin_leg(world, courier, cut_leg(world, courier, now), errand, place)
-    if tally.logged > logged:
-        world.log[logged].left = leg.departed
+    restart_leg(world, courier, now, errand, place)
     return True
 
 
+@inline
+def restart_leg(world: World, courier: Record, now: float, errand: bool, place: Place) -> None:
+    logged = world.tally[0].logged
+    begin_leg(world, courier, cut_leg(world, courier, now), errand, place)
+    if world.tally[0].logged > logged:
+        world.log[logged].left = world.legs[courier.number].departed
+
+
 @kernel
-def finish_stop(handle: Handle, number: int) -> float:
-    """Hand over the parcel and set off again. Returns when the next stop ends."""
+def finish_stop(handle: Handle, number: int) -> tuple[int, int]:
+    """Hand over the parcel and set off again. Returns the stop's claim, or -1, and its kind."""
     world = handle.world
     plan, tally = world.plan, world.tally[0]
     courier, leg, motion = plan.couriers[number], world.legs[number], world.motions[number]
-    entry = _log_leg(world, number, leg.kind != REPOSITION, 1.0)
+    entry = _log_leg(world, number, leg.kind < REPOSITION, 1.0)
     now = leg.finished
-    if leg.kind != REPOSITION:
+    if leg.kind == PAUSE:
+        courier.paused = False
+        tally.wants_tick |= tally.waiting > 0
+    elif leg.kind != REPOSITION:
         fate, stop = world.fates[leg.claim], plan.routes[number, 0]
         leg.aboard += 1 if leg.kind == PICKUP else -1
         leg.load = leg.load + stop.load_change if leg.aboard > 0 else 0.0
@@ -200,7 +239,7 @@ def finish_stop(handle: Handle, number: int) -> float:
     stand = Stand(place, now, motion.joins_after, motion.spent_after, exit)
     begin_leg(world, courier, stand, False, place)
     entry.left = leg.departed
-    return world.due[number]
+    return as_int(entry.claim), as_int(entry.kind)
 
 
 @kernel

@@ -1,6 +1,7 @@
 """The engine's side of a gamble."""
 
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -8,47 +9,42 @@ from ..errors import DispatcherError
 from ..gamble.observer import CHARGER_VIEW, SIGHTING, Group
 from ..model import NO_CHARGER
 from ..routing.plan import Plan
-from ..scenario.day import Day
 from ..scenario.draws import stream
 from .crowding import held_up_share
-from .drafting import Drafter
 from .lifecycle import open_tick
 from .observing import refresh, sight
-from .world import (
-    ACTIVE,
-    CREATED,
-    IDLE,
-    LISTED,
-    STARTED,
-    Handle,
-    World,
-    bind,
-    replace_draft,
-    tally_of,
-)
+from .state import State
+from .world import ACTIVE, CREATED, IDLE, LISTED, replace_draft
 
 _NUMBERS = np.empty(0, np.int64)
 
 
 class WorldObserver:
-    def __init__(self, day: Day, world: World, drafter: Drafter, handle: Handle) -> None:
+    def __init__(self, state: State) -> None:
+        day = self._day = state.day
         self.interval, self.horizon, self.clock = day.interval, day.horizon, day.clock
-        self.rules, self.type_names, self.impatient = day.rules, day.type_names, day.impatient
+        self.rules, self.type_names = day.rules, day.type_names
         self.scenario_name, self.spreads = day.scenario_name, day.spreads
-        self.claims = world.plan.claims
         self.tick = -1  # the one that may be observed now
-        self._day, self._world, self._drafter, self._handle = day, world, drafter, handle
-        self._tally = tally_of(world)
-        self._refresh = bind(refresh, handle, _NUMBERS, True)
-        self._open_tick = bind(open_tick, handle, 0.0)
-        self._replace_draft = bind(replace_draft, handle, drafter.draft)
+        self.imagine: Any = None
+        self._state, self._tally, self._drafter = state, state.tally, state.drafter
+        self._refresh = state.bind(refresh, _NUMBERS, True)
+        self._open_tick = state.bind(open_tick, 0.0)
+        self._replace_draft = state.bind(replace_draft, state.drafter.draft)
         self._claim_numbers = _NUMBERS
 
-    def open_tick(self, tick: int, now: float) -> None:
-        if self._drafter.keep_up(self._tally[CREATED], self._tally[STARTED], now):
+    def open_tick(self, now: float) -> None:
+        if self._drafter.keep_up(self._tally, now):
             self._replace_draft(self._drafter.draft)
         self._open_tick(now)
-        self.tick = tick
+
+    @property
+    def claims(self) -> np.ndarray:
+        return self._state.world.plan.claims
+
+    @property
+    def impatient(self) -> bool:
+        return self._state.cast.impatient
 
     @cached_property
     def rng(self) -> np.random.Generator:
@@ -56,16 +52,16 @@ class WorldObserver:
 
     @property
     def claim_ids(self) -> np.ndarray:
-        return self._day.claim_ids
+        return self._state.cast.claim_ids
 
     @property
     def courier_ids(self) -> np.ndarray:
-        return self._day.courier_ids
+        return self._state.cast.courier_ids
 
     def members(self, tick: int, group: Group) -> np.ndarray:
         if tick != self.tick:
             raise _stale()
-        world, tally = self._world, self._tally
+        world, tally = self._state.world, self._tally
         if group == "waiting":
             numbers = world.waiting[: tally[LISTED]].copy()
         elif group == "idle":
@@ -84,7 +80,7 @@ class WorldObserver:
         return numbers
 
     def chargers(self, tick: int) -> np.ndarray:
-        plan, visitors = self._world.plan, self.members(tick, "charging")
+        plan, visitors = self._state.world.plan, self.members(tick, "charging")
         if plan.chargers is None:
             return np.zeros(0, CHARGER_VIEW)
         view = np.empty(len(plan.chargers), CHARGER_VIEW)
@@ -96,7 +92,7 @@ class WorldObserver:
     def congestion(self, tick: int) -> float:
         if tick != self.tick:
             raise _stale()
-        world = self._world
+        world = self._state.world
         if world.crowd is None:
             return 0.0
         active = world.active[: self._tally[ACTIVE]]
@@ -106,7 +102,7 @@ class WorldObserver:
         if tick != self.tick:
             raise _stale()
         self._refresh(couriers, False)
-        return self._world.plan
+        return self._state.world.plan
 
     def draft(self, tick: int, couriers: np.ndarray) -> Plan:
         if tick != self.tick:
@@ -118,7 +114,7 @@ class WorldObserver:
         if tick != self.tick:
             raise _stale()
         sightings = np.empty(len(couriers), SIGHTING)
-        sight(self._handle, couriers, sightings)
+        sight(self._state.handle, couriers, sightings)
         return sightings
 
     def _history(self, created: int) -> np.ndarray:
@@ -131,7 +127,8 @@ class WorldObserver:
     def _upcoming(self) -> np.ndarray:
         if not self._day.schedule_revealed:
             return _NUMBERS.copy()
-        couriers, now = self._day.couriers, self._world.tally["now"][0]
+        # Couriers whom a process has added are no part of the schedule.
+        couriers, now = self._day.couriers, self._state.world.tally["now"][0]
         return np.flatnonzero((couriers["start"] > now) & (couriers["end"] > couriers["start"]))
 
 

@@ -3,8 +3,8 @@
 import numpy as np
 
 from ..compiled import inline, inner, kernel
-from ..model import DROPOFF, NO_STOP, PICKUP, REPOSITION, Place, Record, as_int
-from ..routing.editing import position_of
+from ..model import DROPOFF, NO_STOP, PAUSE, PICKUP, REPOSITION, Place, Record, as_int
+from ..routing.editing import link, position_of
 from ..routing.timing import Stand, exit_seconds, set_out, step, time_route
 from ..travel.traffic import arrival
 from .motion import look_ahead, origin_of, stand_at_target, target_of, turn_of
@@ -24,33 +24,44 @@ def observe(world: World, courier: Record, now: float) -> None:
     leg, motion = world.legs[courier.number], world.motions[courier.number]
     plan = world.plan
     courier.load, courier.aboard, courier.locked = leg.load, leg.aboard, 0
-    courier.accepts = courier.start <= now < courier.end and (
-        plan.rules.insert or courier.claims == 0
-    )
+    on_shift = courier.start <= now < courier.end
+    courier.accepts = on_shift and not courier.paused and (plan.rules.insert or courier.claims == 0)
     courier.repositioning = leg.kind == REPOSITION
-    if leg.kind == NO_STOP:
-        courier.charge = leg.charge
-        _put(courier, stand_at_target(world, courier.number, now))
-        return
-
-    remaining, courier.charge = 0.0, leg.charge - leg.distance
-    if now >= leg.arrived or motion.shared:
-        stand = stand_at_target(world, courier.number, now)
-    else:
-        share = look_ahead(world, courier, now)
-        to_turn, remaining = motion.turn_time - share, (1 - motion.turn_time) * motion.free
-        since, target = max(now, leg.departed), target_of(leg)
-        time = arrival(plan.traffic, origin_of(leg), target, since, to_turn * motion.free)
-        stand = Stand(turn_of(motion), time, NO_STOP, 0.0, 0.0)
-        courier.charge = leg.charge - leg.distance * motion.turn_distance
+    stand, remaining, courier.charge = unlocked_stand(world, courier, now)
     _put(courier, stand)
-    if leg.kind != REPOSITION:
-        plan.routes[courier.number, 0].leg_seconds = remaining
-    committed = not plan.rules.divert and (leg.kind != REPOSITION or now > leg.departed)
-    if committed or now >= leg.started:
-        _lock(world, courier, now, remaining)
-    if not world.exact or leg.kind == REPOSITION:
+    if leg.kind == NO_STOP:
+        return
+    if leg.kind == PAUSE:
+        link(plan, courier, 0)
+    else:
+        if leg.kind != REPOSITION:
+            plan.routes[courier.number, 0].leg_seconds = remaining
+        committed = not plan.rules.divert and (leg.kind != REPOSITION or now > leg.departed)
+        if committed or now >= leg.started:
+            _lock(world, courier, now, remaining)
+            courier.exit += motion.rest
+    if world.tally[0].surprised or leg.kind == REPOSITION:
         time_route(plan, courier, True)
+
+
+@inline
+def unlocked_stand(world: World, courier: Record, now: float) -> tuple[Stand, float, float]:
+    """The first place at which the courier could turn; the free seconds on, and charge there."""
+    leg, motion = world.legs[courier.number], world.motions[courier.number]
+    if leg.kind == PAUSE:
+        return Stand(target_of(leg), leg.finished, NO_STOP, 0.0, 0.0), 0.0, leg.charge
+    if leg.kind == NO_STOP or now >= leg.arrived or motion.shared:
+        used = 0.0 if leg.kind == NO_STOP else leg.distance
+        return stand_at_target(world, courier.number, now), 0.0, leg.charge - used
+    share = look_ahead(world, courier, now)
+    to_turn, since = (motion.turn_time - share) * motion.free, max(now, leg.departed)
+    time = arrival(world.plan.traffic, origin_of(leg), target_of(leg), since, to_turn)
+    charge = leg.charge - leg.distance * motion.turn_distance
+    return (
+        Stand(turn_of(motion), time, NO_STOP, 0.0, 0.0),
+        (1 - motion.turn_time) * motion.free,
+        charge,
+    )
 
 
 @inner
@@ -70,7 +81,9 @@ def _lock(world: World, courier: Record, now: float, remaining: float) -> None:
         _put(courier, Stand(target_of(leg), leg.started, as_int(leg.kind), spent, exit))
     cursor = step(plan, courier, set_out(courier), head, remaining)
     _put(courier, cursor.stand)
-    head.done = courier.free_at = leg.finished if world.exact else max(now, cursor.stand.time)
+    head.done = courier.free_at = (
+        max(now, cursor.stand.time) if world.tally[0].surprised else leg.finished
+    )
     courier.load, courier.aboard, courier.locked = cursor.load, cursor.aboard, 1
     if leg.kind == PICKUP:
         dropoff_at = position_of(plan, courier, head.claim, DROPOFF)
@@ -94,7 +107,7 @@ def refresh(handle: Handle, numbers: np.ndarray, into_draft: bool) -> None:
         world.motions[number].observed = world.tally[0].tick
         if into_draft:
             # On a day that goes as planned, only the leg under way changes by itself.
-            settled = world.exact and not (courier.locked or courier.repositioning)
+            settled = not (world.tally[0].surprised or courier.locked or courier.repositioning)
             same = settled and not (courier.edited or draft.couriers[number].edited)
             courier.edited = False
             draft.couriers[number] = courier
@@ -112,6 +125,12 @@ def whereabouts(world: World, courier: Record, now: float) -> Place:
         return target_of(leg)
     look_ahead(world, courier, now)
     return turn_of(world.motions[courier.number])
+
+
+@kernel
+def locate_courier(handle: Handle, number: int, now: float) -> tuple[float, float]:
+    place = whereabouts(handle.world, handle.world.plan.couriers[number], now)
+    return place.x, place.y
 
 
 @kernel

@@ -125,4 +125,4 @@ def _refresh(world: World, courier: Record, now: float) -> None:
 @inline
 def _is_full(world: World, courier: Record) -> bool:
     most = courier.max_claims if world.plan.rules.insert else 1
-    return courier.claims >= most or courier.charger != NO_CHARGER
+    return courier.claims >= most or courier.charger != NO_CHARGER or courier.paused

@@ -1,93 +1,131 @@
-"""The dispatch process: when ticks fall, and when there is no point in another."""
+"""The dispatcher, as a SimPy process: when ticks fall, and when there is no point in another."""
 
 import math
 from collections.abc import Callable
+from dataclasses import dataclass
 
 import numpy as np
 import simpy
 
 from ..model import COURIERS_FULL, LEFT_WAITING, WAITING
-from ..scenario.day import Day
 from ..units import DAY
-from .clock import PLUG, TICK, Clock, Ticks
-from .processes import Process
-from .world import CREATED, LISTED, STARTED, UNDER_WAY, WAITING_COUNT, WANTS_TICK, World, tally_of
+from .clock import PLUG, TICK, Process, Ticks
+from .state import State
+from .world import LISTED, SCHEDULED, STARTED, UNDER_WAY, WAITING_COUNT, WANTS_TICK
 
 # Without a horizon, a dispatcher that leaves the last claims waiting this long means it.
 _STALL = DAY
 
 
+@dataclass
+class Rhythm:
+    """Where the ticks have got to."""
+
+    index: int = 0  # of the next periodic tick
+    next_tick: float = 0.0  # the earliest one known, as of the last
+    quiet_since: float = math.inf  # when only waiting claims were left, all of them ready
+    alarm: float = math.inf
+
+
 class Ticker:
-    """Calls `hand_over(now, next_tick)` at each tick; `next_tick` is the earliest one known."""
+    def __init__(self, state: State, rhythm: Rhythm, hand_over: Callable[[float], None]) -> None:
+        """`hand_over(now)` gives the dispatcher a gamble. The run goes on once it is answered."""
+        self._state, self._clock, self._tally = state, state.clock, state.tally
+        self.rhythm, self._hand_over = rhythm, hand_over
+        self.ticks = None if state.day.interval is None else Ticks(state.day.interval)
+        self._created = state.day.claims["created"]
+        self._last_ready = float(state.day.expected["ready"].max(initial=0))
+        self._bell, self._rung = self._clock.event(), False
+        self._asleep: simpy.Event | None = None
+        self._clock.start(self._periodic(self.ticks) if self.ticks else self._on_arrival())
+        alarm, rhythm.alarm = rhythm.alarm, math.inf
+        if alarm > self._clock.now:
+            self.set_alarm(alarm)
 
-    def __init__(
-        self, clock: Clock, day: Day, world: World, hand_over: Callable[[float, float], None]
-    ) -> None:
-        self._clock, self._world, self._hand_over = clock, world, hand_over
-        self._tally = tally_of(world)
-        self._horizon = math.inf if day.horizon is None else day.horizon
-        self._created = day.claims["created"]
-        self._last_ready = float(day.expected["ready"].max(initial=0))
-        self._shifts = int(day.working.sum())
-        self._bell: simpy.Event | None = None
-        self._alarm = self._quiet_since = math.inf
-
-    def periodic(self, ticks: Ticks) -> Process:
-        index, now, quiet_since = 0, 0.0, math.inf
-        while now < self._horizon:
+    def _periodic(self, ticks: Ticks) -> Process:
+        rhythm, horizon = self.rhythm, self._state.horizon
+        now = ticks.time(rhythm.index)
+        while now < horizon:
             yield self._clock.at(now, TICK)
-            index += 1
-            following = ticks.time(index)
-            if self._horizon < math.inf or self._more_to_come():
-                quiet_since = math.inf
-                self._hand_over(now, following if following < self._horizon else math.inf)
-            elif self._tally[WAITING_COUNT] and self._hope(now, quiet_since):
-                quiet_since = min(quiet_since, max(now, self._last_ready))
-                self._hand_over(now, math.inf)  # As if the last, so that each claim gets a reason.
+            rhythm.index += 1
+            following = ticks.time(rhythm.index)
+            if horizon < math.inf or self._more_to_come():
+                rhythm.quiet_since = math.inf
+                rhythm.next_tick = following if following < horizon else math.inf
+                self._hand_over(now)
+            elif self._hope(now):
+                rhythm.next_tick = math.inf  # As if the last, so that each claim gets a reason.
+                self._hand_over(now)
             else:
-                return
+                yield self._sleep()
+                rhythm.index = max(rhythm.index, int(ticks.next_index(np.array(self._clock.now))))
+                following = ticks.time(rhythm.index)
             now = following
 
-    def on_arrival(self) -> Process:
+    def _on_arrival(self) -> Process:
         while True:
-            self._bell = self._clock.event()
             yield self._bell
-            now, following = float(self._clock.now), self._tally[CREATED]
-            if now >= self._horizon:
+            now, following = float(self._clock.now), self._tally[SCHEDULED]
+            if now >= self._state.horizon:
                 return
+            self._bell, self._rung = self._clock.event(), False
             more = following < len(self._created)
-            self._hand_over(now, float(self._created[following]) if more else math.inf)
+            self.rhythm.next_tick = float(self._created[following]) if more else math.inf
+            self._hand_over(now)
 
     def ring_if_wanted(self) -> None:
-        if self._tally[WANTS_TICK] and self._bell:
+        if self._tally[WANTS_TICK] and not self._rung:
             self._clock.at(self._clock.now, TICK, self._bell)
-            self._bell = None
+            self._rung = True
+
+    def stir(self) -> None:
+        """A process has changed something that a dispatcher may act on."""
+        self.rhythm.quiet_since = math.inf
+        if self.ticks is None:
+            self.ring_if_wanted()
+        elif self._asleep:
+            self._asleep.succeed()
+            self._asleep = None
 
     def set_alarm(self, time: float) -> None:
-        """A tick at this time, unless another comes first."""
-        if time != self._alarm and time < self._horizon:
+        """With ticks on arrival, have one at this time, unless another comes first."""
+        if time != self.rhythm.alarm and time < self._state.horizon:
             self._clock.at(time, PLUG).callbacks.append(self._sound_alarm)
-        self._alarm = time
+        self.rhythm.alarm = time
 
     def _sound_alarm(self, _: simpy.Event) -> None:
-        now, busy = float(self._clock.now), self._horizon < math.inf or self._more_to_come()
-        self._quiet_since = math.inf if busy else min(self._quiet_since, max(now, self._last_ready))
-        stalled = not self._tally[WAITING_COUNT] or now - self._quiet_since > _STALL
-        if now == self._alarm and (busy or not stalled):
-            self._tally[WANTS_TICK] = 1
-            self.ring_if_wanted()
+        now = float(self._clock.now)
+        if now == self.rhythm.alarm:
+            busy = self._state.horizon < math.inf or self._more_to_come()
+            if busy:
+                self.rhythm.quiet_since = math.inf
+            if busy or (self._tally[WAITING_COUNT] and not self._stalled(now)):
+                self._tally[WANTS_TICK] = 1
+                self.ring_if_wanted()
+
+    def _sleep(self) -> simpy.Event:
+        self._asleep = self._clock.event()
+        return self._asleep
 
     def _more_to_come(self) -> bool:
         tally = self._tally
-        if tally[UNDER_WAY] or tally[CREATED] < len(self._created):
+        if tally[UNDER_WAY] or tally[SCHEDULED] < len(self._created):
             return True
-        return tally[WAITING_COUNT] > 0 and tally[STARTED] < self._shifts
+        if tally[WAITING_COUNT] and tally[STARTED] < self._state.cast.shifts:
+            return True
+        return self._state.journal is not None and self._clock.awaited() is not None
 
-    def _hope(self, now: float, quiet_since: float) -> bool:
+    def _hope(self, now: float) -> bool:
         """Whether a waiting claim may yet be assigned, going by the reasons of the last tick."""
-        if quiet_since == math.inf:
-            return True
-        fates = self._world.fates[self._world.waiting[: self._tally[LISTED]]]
-        reasons = fates["obstacle"][fates["status"] == WAITING]
-        could_be_served = bool(np.isin(reasons, (LEFT_WAITING, COURIERS_FULL)).any())
-        return could_be_served and now - quiet_since <= _STALL
+        if not self._tally[WAITING_COUNT]:
+            return False
+        first_look, world = self.rhythm.quiet_since == math.inf, self._state.world
+        fates = world.fates[world.waiting[: self._tally[LISTED]]]
+        obstacles = fates["obstacle"][fates["status"] == WAITING]
+        could_be_served = first_look or np.isin(obstacles, (LEFT_WAITING, COURIERS_FULL)).any()
+        return not self._stalled(now) and bool(could_be_served)
+
+    def _stalled(self, now: float) -> bool:
+        rhythm = self.rhythm
+        rhythm.quiet_since = min(rhythm.quiet_since, max(now, self._last_ready))
+        return now - rhythm.quiet_since > _STALL

@@ -1,19 +1,17 @@
 """The state of a run, including what no dispatcher may see."""
 
-from collections.abc import Callable
-from functools import partial
 from typing import Any, NamedTuple
 
 import numba
 import numpy as np
 from numba.experimental import structref
 
-from ..compiled import kernel, pinned
-from ..model import CLAIM, COURIER, NO_CHARGER, NO_STOP, STOP, record
-from ..routing.plan import Plan, route_room
+from ..compiled import kernel
+from ..model import CLAIM, COURIER, NO_CHARGER, NO_STOP, STOP, Columns, record
+from ..routing.plan import Plan, enlarged, route_room
 from ..scenario.day import Day
 from ..travel.traffic import Traffic
-from .crowding import build_crowd
+from .crowding import build_crowd, crowd_with_room
 
 # A claim's hidden draws, and what has become of it.
 FATE = record(
@@ -30,11 +28,14 @@ FATE = record(
     cancelled="f8",
     arrival_distance="f8",
     explain_at="f8",  # when to look again at why it waits
+    key="i8",  # for its draws: the same under every dispatcher, which its number may not be
+    given="i8",  # the tick at which it last got a courier
     mark="i8",  # the tick at which an assignment last named it; negative if it was refused
     courier="i4",
     batch="i4",
     moves="i4",
     refusals="i4",
+    unstated=("i1", 2),  # whether nothing says how long its two services are expected to take
     status="i1",
     reason="i1",  # over all its wait
     obstacle="i1",  # the reason at the last look alone
@@ -60,6 +61,9 @@ MOTION = record(
     spent_after="f8",
     joins_after="i8",
     shared="?",
+    announced="?",  # processes have been told of the arrival at this stop
+    last_stop="i8",  # its claim and kind, so that a pause at the door makes no second arrival
+    rest="f8",  # seconds of a pause that begins when the present service ends
     # The next place at which the courier can turn, and the shares of time and metres up to there.
     turn_x="f8",
     turn_y="f8",
@@ -75,8 +79,11 @@ TALLY = record(
     now="f8",
     tick="i8",
     created="i8",
+    scheduled="i8",  # those of them that are the day's own
     drafted="i8",  # claims copied to the draft
     started="i8",
+    highest_courier="i8",  # number and `max_claims`, of those that a dispatcher knows of
+    most_claims="i8",
     listed="i8",  # entries of `waiting`; some may have stopped waiting since the last tick
     waiting="i8",
     in_progress="i8",
@@ -86,22 +93,20 @@ TALLY = record(
     batches="i8",
     assigned="i8",  # at this tick
     wants_tick="i8",
+    surprised="i8",  # something has gone otherwise than planned, so plans must be timed afresh
     served=("f8", 2),  # pickups and drop-offs so far
     service=("f8", 2),  # and their seconds
 )
-CREATED, STARTED, LISTED, WAITING_COUNT, UNDER_WAY, ACTIVE, IDLE, LOGGED, ASSIGNED, WANTS_TICK = (
-    (TALLY.names or ()).index(name)
-    for name in (
-        *("created", "started", "listed", "waiting", "in_progress"),
-        *("active", "idle", "logged", "assigned", "wants_tick"),
-    )
-)
+_index = (TALLY.names or ()).index
+CREATED, SCHEDULED, STARTED, LISTED = map(_index, ("created", "scheduled", "started", "listed"))
+WAITING_COUNT, UNDER_WAY, ACTIVE, IDLE = map(_index, ("waiting", "in_progress", "active", "idle"))
+LOGGED, ASSIGNED, WANTS_TICK = map(_index, ("logged", "assigned", "wants_tick"))
+HIGHEST_COURIER, MOST_CLAIMS = map(_index, ("highest_courier", "most_claims"))
 
 
 class World(NamedTuple):
     plan: Plan
     traffic: Traffic  # with the slowdowns yet to come
-    exact: bool  # all goes as planned
     refusal: float  # the chance that a courier refuses a claim
     seed: int
     tally: np.ndarray
@@ -113,53 +118,109 @@ class World(NamedTuple):
     active: np.ndarray  # numbers of the couriers on shift or finishing a route, ascending
     idle: np.ndarray
     due: np.ndarray  # when each courier's present stop ends
+    touched: np.ndarray  # the couriers that the assignment in hand changes
+    kept_couriers: np.ndarray  # and they and their routes as they were
+    kept_routes: np.ndarray
     crowd: Any  # a Crowd; None without congestion
 
 
 def build_world(day: Day) -> World:
-    claims = _records(CLAIM, day.claims, day.expected)
-    claims["refused_by"] = -1
-    couriers = _records(COURIER, day.couriers)
-    couriers["number"] = np.arange(len(couriers))
-    couriers["joins"], couriers["charger"] = NO_STOP, NO_CHARGER
-    longest_route = route_room(len(claims), int(couriers["max_claims"].max(initial=0)))
-    known_traffic = day.traffic._replace(slowdowns=_not_begun(day.traffic.slowdowns))
     plan = Plan(
-        day.ground.tables(len(couriers)),
-        known_traffic,
+        None,
+        day.traffic._replace(slowdowns=_not_begun(day.traffic.slowdowns)),
         day.rules,
-        claims,
-        couriers,
-        np.zeros((len(couriers), longest_route), STOP),
-        np.zeros(2 + longest_route, STOP),
+        np.zeros(0, CLAIM),
+        np.zeros(0, COURIER),
+        np.zeros((0, 0), STOP),
+        np.zeros(0, STOP),
         day.charging.chargers.copy() if day.charging else None,
     )
-
-    fates = _records(FATE, day.claims)
-    for moment in ("assigned", "last_assigned", "picked_up", "delivered", "cancelled"):
-        fates[moment] = np.nan
-    fates["arrival_distance"], fates["courier"], fates["batch"] = np.nan, -1, -1
-    legs = np.zeros(len(couriers), LEG)
-    legs["kind"], legs["courier"], legs["left"] = NO_STOP, couriers["number"], couriers["start"]
-    legs["to_x"], legs["to_y"], legs["to_node"] = couriers["x"], couriers["y"], couriers["node"]
-    legs["charge"] = couriers["charge"]
-    return World(
+    numbers = np.zeros(0, np.int64)
+    empty = World(
         plan,
         day.traffic,
-        day.exact,
         day.spreads.refusal,
         day.seed % 2**63,
-        np.zeros(1, TALLY),
-        fates,
-        legs,
-        np.zeros(len(couriers), MOTION),
-        np.empty(2 * most_legs_between_ticks(plan), LEG),
-        np.empty(len(claims), np.int64),
-        np.empty(len(couriers), np.int64),
-        np.empty(len(couriers) + 1, np.int64),
-        np.full(len(couriers), np.inf),
-        build_crowd(day.congestion, len(couriers), len(getattr(day.ground, "x", ()))),
+        tally=np.zeros(1, TALLY),
+        fates=np.zeros(0, FATE),
+        legs=np.zeros(0, LEG),
+        motions=np.zeros(0, MOTION),
+        log=np.zeros(0, LEG),
+        due=np.zeros(0),
+        kept_couriers=plan.couriers,
+        kept_routes=plan.routes,
+        crowd=build_crowd(day.congestion, day.ground),
+        **dict.fromkeys(("waiting", "active", "idle", "touched"), numbers),
     )
+    claims, couriers = len(day.claims["created"]), len(day.couriers["start"])
+    most = int(day.couriers["max_claims"].max(initial=0))
+    world = _resized(empty, day, claims, couriers, route_room(claims, most))
+    enrol_claims(world, 0, day.claims, day.expected, np.arange(claims))
+    enrol_couriers(world, 0, day.couriers)
+    if day.schedule_revealed:
+        world.tally["highest_courier"], world.tally["most_claims"] = couriers - 1, most
+    return world
+
+
+def enrol_claims(
+    world: World, first: int, real: Columns, expected: Columns, keys: np.ndarray
+) -> None:
+    rows = slice(first, first + len(keys))
+    claims, fates = world.plan.claims[rows], world.fates[rows]
+    if len(keys) == 1:  # The row may hold a claim of the day that has yet to appear.
+        claims[:], fates[:] = np.zeros(1, CLAIM), np.zeros(1, FATE)
+    _fill(claims, real | expected)
+    _fill(fates, real)
+    for name in ("assigned", "last_assigned", "picked_up", "delivered", "cancelled"):
+        fates[name] = np.nan
+    fates["unstated"] = np.isnan([claims["pickup_service"], claims["dropoff_service"]]).T
+    claims["refused_by"], fates["key"] = -1, keys
+    fates["arrival_distance"], fates["courier"], fates["batch"] = np.nan, -1, -1
+
+
+def enrol_couriers(world: World, first: int, columns: Columns) -> None:
+    rows = slice(first, first + len(columns["start"]))
+    couriers, legs = world.plan.couriers[rows], world.legs[rows]
+    _fill(couriers, columns)
+    legs["to_x"], legs["to_y"], legs["to_node"] = couriers["x"], couriers["y"], couriers["node"]
+    legs["left"], legs["charge"] = couriers["start"], couriers["charge"]
+
+
+def with_room_for(world: World, day: Day, claims: int, couriers: int, max_claims: int) -> World:
+    """The world itself if it has the room, or else one that has twice as much."""
+    claim_rows, (courier_rows, width) = len(world.fates), world.plan.routes.shape
+    if (
+        claims <= claim_rows
+        and couriers <= courier_rows
+        and route_room(claim_rows, max_claims) <= width
+    ):
+        return world
+    claims = claim_rows if claims <= claim_rows else 2 * claims
+    couriers = courier_rows if couriers <= courier_rows else 2 * couriers
+    most = max(max_claims, int(world.plan.couriers["max_claims"].max(initial=0)))
+    return _resized(world, day, claims, couriers, route_room(claims, most))
+
+
+def _resized(world: World, day: Day, claims: int, couriers: int, width: int) -> World:
+    plan, new = world.plan, slice(len(world.legs), None)
+    more_couriers = plan.ground is None or couriers > len(plan.couriers)
+    plan = plan._replace(
+        ground=day.ground.tables(couriers) if more_couriers else plan.ground,
+        claims=enlarged(plan.claims, claims),
+        couriers=enlarged(plan.couriers, couriers),
+        routes=enlarged(plan.routes, couriers, width),
+        spare=enlarged(plan.spare, 2 + width),
+    )
+    sizes = dict.fromkeys(("legs", "motions", "active", "due", "kept_couriers"), couriers)
+    sizes |= {"idle": couriers + 1, "touched": couriers + 1, "fates": claims, "waiting": claims}
+    sizes["log"] = 2 * most_legs_between_ticks(plan)
+    arrays: Any = {name: enlarged(getattr(world, name), size) for name, size in sizes.items()}
+    crowd = crowd_with_room(world.crowd, couriers)
+    world = world._replace(plan=plan, kept_routes=np.empty_like(plan.routes), crowd=crowd, **arrays)
+    plan.couriers["number"] = world.legs["courier"] = np.arange(couriers)
+    plan.couriers["joins"][new], plan.couriers["charger"][new] = NO_STOP, NO_CHARGER
+    world.legs["kind"][new], world.due[new] = NO_STOP, np.inf
+    return world
 
 
 def tally_of(world: World) -> memoryview:
@@ -178,12 +239,9 @@ def _not_begun(slowdowns: np.ndarray) -> np.ndarray:
     return blank
 
 
-def _records(dtype: np.dtype, *layers: dict[str, np.ndarray]) -> np.ndarray:
-    columns = {name: column for layer in layers for name, column in layer.items()}
-    records = np.zeros(len(columns["start" if dtype is COURIER else "created"]), dtype)
-    for name in columns.keys() & set(dtype.names or ()):
+def _fill(records: np.ndarray, columns: Columns) -> None:
+    for name in columns.keys() & set(records.dtype.names or ()):
         records[name] = columns[name]
-    return records
 
 
 @structref.register
@@ -211,6 +269,6 @@ def replace_draft(handle: Handle, draft: Plan) -> None:
     handle.draft = draft
 
 
-def bind(function: Any, handle: Handle, *examples: Any) -> Callable[..., Any]:
-    """The kernel on this handle, for arguments of just the examples' types, which go unchecked."""
-    return partial(pinned(function, handle, *examples), handle)
+@kernel
+def replace_world(handle: Handle, world: World) -> None:
+    handle.world = world

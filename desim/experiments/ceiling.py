@@ -20,6 +20,7 @@ from ..model import (
     record,
 )
 from ..routing.timing import Stand, reach, serve
+from ..running import simulate
 from ..scenario.day import Day
 from ..scenario.scenario import Scenario
 from ..scenario.schema import CourierType
@@ -51,6 +52,7 @@ def earliest_deliveries(scenario: Scenario, seed: int) -> Columns:
         errands["assigned"] = ticks.time(ticks.next_index(claims["created"]))
     seen = (errands["assigned"] <= claims["cancel_at"]) & (errands["assigned"] < horizon)
 
+    binding = _limits_bind(scenario, day)
     best, courier = np.full(len(errands), np.nan), np.zeros(1, COURIER)
     for index, kind in enumerate(scenario.types.values()):
         most = partial(_most, day, index, kind)
@@ -60,7 +62,7 @@ def earliest_deliveries(scenario: Scenario, seed: int) -> Columns:
         possible = seen & (claims["allowed_types"] >> index & 1 == 1) & (most("max_claims") > 0)
         for column, limit in (("weight", "capacity"), ("weight", "max_weight"), ("trip", "range")):
             possible &= claims[column] <= most(limit) + TOLERANCE
-        possible &= (errands["delivered"] <= horizon) & _in_time(day, errands)
+        possible &= (errands["delivered"] <= horizon) & _in_time(day, errands, binding)
         best = np.fmin(best, np.where(possible, errands["delivered"], np.nan))
     return {"created": claims["created"], "begun": errands["pickup_begins"], "delivered": best}
 
@@ -71,11 +73,20 @@ def _most(day: Day, index: int, kind: CourierType, key: str) -> float:
     return own.max() if len(own) else math.inf if usual is None else usual
 
 
-def _in_time(day: Day, errands: np.ndarray) -> np.ndarray:
+def _limits_bind(scenario: Scenario, day: Day) -> bool:
+    """Limits bind plans. They bind the outcome only on a day that goes as planned."""
+    limits = day.claims["pickup_by"], day.claims["deliver_by"], [day.rules.max_aboard]
+    if np.isinf(np.concatenate(limits)).all() or scenario.settings.uncertainty.model_dump(
+        exclude_defaults=True
+    ):
+        return False
+    return simulate(scenario, "greedy", day.seed).info.exact
+
+
+def _in_time(day: Day, errands: np.ndarray, binding: bool) -> np.ndarray:
     claims = day.claims
     in_time = errands["pickup_begins"] <= claims["withdraw_at"]
-    # Limits bind plans. They bind the outcome only on a day that goes as planned.
-    if day.exact:
+    if binding:
         in_time &= errands["picked_up"] <= claims["pickup_by"] + TOLERANCE
         in_time &= errands["delivered"] <= claims["deliver_by"] + TOLERANCE
         in_time &= errands["delivered"] - errands["picked_up"] <= day.rules.max_aboard + TOLERANCE

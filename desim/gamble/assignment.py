@@ -104,12 +104,26 @@ class Assignment:
         self.again_at = float(time)
         return self
 
+    def by_number(self) -> "Assignment":
+        """A copy that refers to no gamble, and so can be kept."""
+        kept = Assignment().ask_again(self.again_at)
+        kept.edits = [_by_number(edit) for edit in self.edits]
+        kept.charges = tuple(map(_by_number, self.charges))
+        return kept
+
     def __bool__(self) -> bool:
         return bool(self.edits or self.charges)
 
     def __repr__(self) -> str:
         count = sum(1 if isinstance(edit, Edit) else len(edit) for edit in self.edits)
         return f"<Assignment of {count + len(self.charges)} changes>"
+
+
+def _by_number(edit: Any) -> Any:
+    if not isinstance(edit, Edit):
+        return np.array(edit)
+    parties: Any = [getattr(who, "number", who) for who in (edit.claim, edit.courier)]
+    return edit._replace(claim=parties[0], courier=parties[1])
 
 
 def _positions(pickup_at: int | None, dropoff_at: int | None) -> tuple[int, int]:

@@ -1,6 +1,6 @@
 """What a gamble asks of the engine."""
 
-from typing import Literal, Protocol
+from typing import Any, Literal, Protocol
 
 import numpy as np
 
@@ -22,9 +22,15 @@ class Observer(Protocol):
     rules: Rules
     spreads: Spreads
     scenario_name: str
-    impatient: bool
     type_names: np.ndarray
-    claims: np.ndarray  # of CLAIM. Only copies of the rows that have appeared may be handed on.
+    imagine: Any  # a function of a seed and the seconds ahead, which gives a Simulation
+
+    @property
+    def claims(self) -> np.ndarray:
+        """Of CLAIM. Only copies of the rows that have appeared may be handed on."""
+
+    @property
+    def impatient(self) -> bool: ...
 
     @property
     def rng(self) -> np.random.Generator: ...

@@ -161,6 +161,14 @@ class Gamble:
         """
         return self._observer.draft(self.tick, self._table(couriers).number)
 
+    def imagine(self, seed: int = 0, ahead: float = 3600.0) -> Any:
+        """A `Simulation` at this tick, built from what is known here, with an invented future.
+
+        For `ahead` seconds, claims like those of the last hour come at that hour's rate.
+        """
+        self._observer.members(self.tick, "idle")  # It refuses once the tick is over.
+        return self._observer.imagine(seed, ahead)
+
     def _table(self, couriers: Couriers | None) -> Couriers:
         """Compiled code takes the numbers on trust."""
         if couriers is None:

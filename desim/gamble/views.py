@@ -143,7 +143,7 @@ class Couriers(Table[Courier]):
     COLUMNS = (
         *("id", "number", "type", "start", "end", "speed", "position", *_SIGHTED),
         *("capacity", "max_weight", "range", "max_claims", "claims", "stops"),
-        *("accepts", "repositioning", "battery", "charge", "charger"),
+        *("accepts", "repositioning", "paused", "battery", "charge", "charger"),
     )
     _sightings: np.ndarray | None = None
 

@@ -2,8 +2,8 @@
 
 from collections import defaultdict
 
-from ..engine.simulation import Simulation
 from ..scenario.scenario import Scenario
+from ..simulation import Simulation
 from .deliberation import Deliberation
 from .ledger import Ledger
 from .rewards import Reward, RewardSettings

@@ -5,8 +5,9 @@ import math
 import numpy as np
 
 from ..compiled import kernel
-from ..engine.simulation import Simulation
 from ..model import CANCELLED, DELIVERED
+from ..routing.plan import enlarged
+from ..simulation import Simulation
 
 # In the order in which `_take_stock` fills them.
 COUNTED = (
@@ -20,19 +21,22 @@ class Ledger:
     """Like the metrics, it leaves out the claims of the warm-up."""
 
     def __init__(self, simulation: Simulation) -> None:
-        world, warm_up = simulation.world, simulation.scenario.settings.warm_up
-        self._claims, self._fates = world.plan.claims, world.fates
-        self._open = np.empty(len(world.fates), np.int64)
-        self._counted_as_assigned = np.zeros(len(world.fates), np.bool_)
-        self._tally = world.tally
-        self._next = int(np.searchsorted(simulation.day.claims["created"], warm_up or 0.0))
-        self._open_count = 0
+        self._simulation, self._warm_up = simulation, simulation.scenario.settings.warm_up
+        self._open, self._counted_as_assigned = np.empty(0, np.int64), np.zeros(0, np.bool_)
+        self._next = self._open_count = 0
 
     def take_stock(self) -> dict[str, float]:
         """Sums since the last call. `arrival_km` is a mean over the claims assigned."""
-        created = self._tally["created"].item()
+        world = self._simulation.world
+        created, claims = world.tally["created"].item(), world.plan.claims
+        self._open = enlarged(self._open, len(claims))
+        self._counted_as_assigned = enlarged(self._counted_as_assigned, len(claims))
+        while (
+            self._warm_up and self._next < created and claims["created"][self._next] < self._warm_up
+        ):
+            self._next += 1
         sums, self._open_count = _take_stock(
-            (self._claims, self._fates, self._counted_as_assigned),
+            (claims, world.fates, self._counted_as_assigned),
             self._open,
             self._open_count,
             self._next,

@@ -25,9 +25,12 @@ TABLES = {
     ),
     "ticks": ("time", "waiting", "under_way", "idle", "busy", "assigned", "dispatcher_seconds"),
     "skipped": ("table", "row", "id", "reason"),
+    "actions": ("time", "process", "action", "claim", "courier", "seconds"),
     "streets": ("street", "x", "y"),
     "paths": ("leg", "x", "y", "share"),
 }
+OWN_TABLES = "tables/"  # before the name of one that a process recorded
 STREET_TABLES = ("streets", "paths")
 TEXT_COLUMNS = {"id", "status", "courier", "claim", "reason", "kind", "type", "table"}
+TEXT_COLUMNS |= {"process", "action"}
 TEXT_COLUMNS |= {*OPTIONAL_CLAIM_FACTS}

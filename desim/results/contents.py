@@ -30,6 +30,8 @@ class RunInfo:
     least_stretch: float = 1.0  # no way is shorter than this times the straight line
     time_zone: str | None = None  # the city's, if known
     clock_changes: list[tuple[float, float]] = field(default_factory=list)  # time, seconds ahead
+    processes: list[str] = field(default_factory=list)  # the names of those that took part
+    tables: list[str] = field(default_factory=list)  # and of the tables that they recorded
 
 
 @dataclass(frozen=True, eq=False, repr=False)

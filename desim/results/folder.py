@@ -15,7 +15,7 @@ from pydantic import TypeAdapter, ValidationError
 from ..errors import InputError
 from ..saving import new_folder
 from ..version import VERSION
-from .columns import TABLES
+from .columns import OWN_TABLES, TABLES
 from .contents import Contents, RunInfo
 
 FORMAT_VERSION = 1
@@ -36,9 +36,11 @@ class Manifest:
 
 
 def save_run(result: Contents, path: str | Path, overwrite: bool) -> Path:
-    ours = [INPUTS, *(f"{name}.parquet" for name in TABLES)]
+    ours = [INPUTS, OWN_TABLES.rstrip("/"), *(f"{name}.parquet" for name in TABLES)]
     with new_folder(path, MARKER, overwrite, ours) as folder:
-        for name in TABLES:
+        if result.info.tables:
+            (folder / OWN_TABLES).mkdir()
+        for name in (*TABLES, *(OWN_TABLES + name for name in result.info.tables)):
             if (table := result.read_table(name)) is not None:
                 table.to_parquet(folder / f"{name}.parquet", index=False)
             del table

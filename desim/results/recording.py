@@ -1,11 +1,13 @@
 """From a finished simulation to its result: four tables, as columns and as DataFrames."""
 
+from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from ..engine.simulation import TICK_COLUMNS, Simulation
+from ..engine.journal import Action
+from ..engine.run import TICK_COLUMNS
 from ..errors import DispatcherError
 from ..logs.sense import judge_queue
 from ..model import (
@@ -18,6 +20,7 @@ from ..model import (
     Columns,
 )
 from ..scenario.day import Day
+from ..simulation import Simulation
 from ..travel.plane import Plane
 from .columns import (
     CLAIM_FACTS,
@@ -25,6 +28,7 @@ from .columns import (
     HANDLING,
     OPTIONAL_CLAIM_FACTS,
     OUTCOMES,
+    OWN_TABLES,
     STREET_TABLES,
     TABLES,
 )
@@ -51,7 +55,9 @@ def result_of(simulation: Simulation) -> Result:
     """The result of a simulation that has been stepped to its end."""
     if not simulation.over:
         raise DispatcherError("the run has not reached its end, so it has no result")
-    day, scenario, recorded = simulation.day, simulation.scenario, _record(simulation)
+    state, scenario = simulation.run.state, simulation.scenario
+    day = state.cast.as_played(state.world)
+    recorded = _record(simulation, day)
     notes = notes_on(scenario, day)
     if scenario.tables.claims is not None:
         notes += judge_queue(recorded.claims, partial(time_of_day, scenario), day.interval)
@@ -63,22 +69,51 @@ def result_of(simulation: Simulation) -> Result:
         day.clock,
         scenario.tables.started,
         scenario.projection,
-        day.exact,
+        not state.world.tally["surprised"].item(),
         notes,
         count_reasons(recorded.claims, recorded.period),
         simulation.world.plan.ground.least_stretch,
         scenario.tables.time_zone,
         scenario.wall_clock.changes(),
+        simulation.process_names,
+        sorted(state.journal.tables) if state.journal else [],
     )
     metrics = measure(recorded.claims, recorded.couriers, day.type_names, recorded.period)
     timing = measure_timing(recorded.ticks)
     read = partial(_table, recorded, day, scenario.tables.skipped)
+    if state.journal:
+        read = partial(_with_journal, read, state.journal.actions, dict(state.journal.tables), day)
     return Result(info, scenario.settings, metrics, timing, read, scenario)
+
+
+def _with_journal(
+    read: Callable[[str], Any], actions: list[Action], tables: dict[str, Any], day: Day, table: str
+) -> "pd.DataFrame | None":
+    import pandas as pd
+
+    if table.startswith(OWN_TABLES):
+        frame = pd.DataFrame(tables[table.removeprefix(OWN_TABLES)])
+        mixed = (
+            frame.convert_dtypes().select_dtypes(object).columns
+        )  # A file's column has one type.
+        return frame.astype(dict.fromkeys(mixed, "string"))
+    if table != "actions":
+        return read(table)
+    ids = {"claim": day.claim_ids, "courier": day.courier_ids}
+    done = [action for action in actions if action.claim < len(day.claim_ids)]
+    kinds = {"time": float, "process": "str", "action": "str", "seconds": float}
+    frame = pd.DataFrame(done, columns=list(Action._fields)).astype(kinds)
+    for name, labels in ids.items():
+        numbers = frame[name].to_numpy(np.int64)
+        frame[name] = pd.array(list(labels), dtype="str").take(numbers, allow_fill=True)
+    return frame
 
 
 def _table(recorded: Recorded, day: Day, skipped: Columns, table: str) -> "pd.DataFrame | None":
     import pandas as pd
 
+    if table == "actions":
+        return None
     if table == "skipped":
         kinds = {name: "int64" if name == "row" else "str" for name in TABLES[table]}
         return pd.DataFrame(skipped, columns=list(kinds)).astype(kinds)
@@ -115,8 +150,8 @@ def _by_courier(legs: Columns) -> np.ndarray:
     return np.argsort(legs["courier"], kind="stable")
 
 
-def _record(simulation: Simulation) -> Recorded:
-    day, fates = simulation.day, simulation.world.fates
+def _record(simulation: Simulation, day: Day) -> Recorded:
+    fates = simulation.world.fates[: len(day.claims["created"])]
     claims = {name: fates[name].copy() for name in ("status", "courier")}
     claims["created"] = day.claims["created"]
     claims |= {name: fates[name].copy() for name in OUTCOMES}
@@ -127,13 +162,18 @@ def _record(simulation: Simulation) -> Recorded:
     claims |= {name: day.claims[name] for name in facts if name in day.claims}
 
     if "row" in day.claims:
-        claims["row"] = simulation.scenario.tables.rows["claims"][day.claims["row"]]
+        # A claim that a process has added is in no file, and gets row 0.
+        claims["row"] = np.append(simulation.scenario.tables.rows["claims"], 0)[day.claims["row"]]
 
-    parts = simulation.leg_log
+    parts = simulation.run.state.leg_log
     columns = TABLES["legs"] + ("charge",) * bool(day.charging) + ("delay",) * bool(day.congestion)
     legs = {name: np.concatenate([part[name] for part in parts]) for name in columns}
     ticks = dict(
-        zip(TICK_COLUMNS, np.reshape(simulation.tick_log, (-1, len(TICK_COLUMNS))).T, strict=True)
+        zip(
+            TICK_COLUMNS,
+            np.reshape(simulation.run.tick_log, (-1, len(TICK_COLUMNS))).T,
+            strict=True,
+        )
     )
 
     period = period_of(claims, legs, simulation.scenario.settings.warm_up, day.horizon)

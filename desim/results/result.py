@@ -4,6 +4,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from .columns import OWN_TABLES
 from .contents import Contents
 from .summary import summarise
 
@@ -36,6 +37,16 @@ class Result(Contents):
         return self.read_table("skipped")
 
     @cached_property
+    def actions(self) -> "pd.DataFrame | None":
+        """What processes did: time, process, action, claim, courier, seconds. None without any."""
+        return self.read_table("actions")
+
+    @cached_property
+    def tables(self) -> "dict[str, pd.DataFrame]":
+        """What processes recorded, by name."""
+        return {name: self.read_table(OWN_TABLES + name) for name in self.info.tables}
+
+    @cached_property
     def streets(self) -> "pd.DataFrame | None":
         """The points of each street in order: street, x, y. None on open ground."""
         return self.read_table("streets")
@@ -51,8 +62,7 @@ class Result(Contents):
     @property
     def on_streets(self) -> bool:
         """Whether couriers kept to a network, be it from a file, a graph or aisles."""
-        graph = self.scenario is not None and "network" in self.scenario.given
-        return graph or self.settings.travel.on_roads
+        return self.scenario.on_streets if self.scenario else self.settings.travel.on_roads
 
     def summary(self) -> str:
         """The main figures, as text for people."""

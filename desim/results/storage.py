@@ -5,9 +5,10 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import InputError
+from ..saving import is_table_name
 from ..scenario.parsing import read_toml, validate
-from .columns import STREET_TABLES, TABLES, TEXT_COLUMNS
-from .folder import SCENARIO_FILE, Manifest, read_manifest, reading
+from .columns import OWN_TABLES, STREET_TABLES, TABLES, TEXT_COLUMNS
+from .folder import MARKER, SCENARIO_FILE, Manifest, read_manifest, reading
 from .result import Result
 
 
@@ -21,7 +22,12 @@ def load_run(path: str | Path | Result) -> Result:
         settings = validate(read_toml(folder / SCENARIO_FILE))
     except InputError as error:
         raise InputError(f"{folder}: its {SCENARIO_FILE} is damaged. {error}") from None
-    names = tuple(name for name in TABLES if settings.travel.on_roads or name not in STREET_TABLES)
+    absent: tuple[str, ...] = () if settings.travel.on_roads else STREET_TABLES
+    absent += () if manifest.info.processes else ("actions",)
+    names = tuple(name for name in TABLES if name not in absent)
+    if not all(map(is_table_name, manifest.info.tables)):
+        raise InputError(f"{folder}: its {MARKER} is damaged: a table's name is not a word.")
+    names += tuple(OWN_TABLES + name for name in manifest.info.tables)
     for name in names:
         _check_table(folder, name)
     folder = folder.absolute()
@@ -35,7 +41,7 @@ def _check_table(folder: Path, name: str) -> None:
 
     with reading(folder, f"{name}.parquet") as path:
         schema = pq.read_schema(path)
-        for column in TABLES[name]:
+        for column in TABLES.get(name, ()):
             if column not in schema.names:
                 raise ValueError(f"the column '{column}' is missing")
             kind = schema.field(column).type

@@ -45,19 +45,6 @@ class Day:
         """Which couriers turn up for a shift."""
         return (self.couriers["end"] > self.couriers["start"]) & ~self.couriers["no_show"]
 
-    @cached_property
-    def exact(self) -> bool:
-        """Whether every stop ends just when the dispatcher expects it to."""
-        known = ("ready", "pickup_service", "dropoff_service")
-        return bool(
-            self.traffic.steady
-            and self.congestion is None
-            and all(np.array_equal(self.claims[name], self.expected[name]) for name in known)
-            and (self.claims["pickup_travel"] == 1).all()
-            and (self.claims["withdraw_at"] == np.inf).all()
-            and self.spreads.refusal == 0
-        )
-
 
 def _ids(table: Columns, prefix: str, any_column: str) -> np.ndarray:
     if "id" in table:

@@ -1,6 +1,6 @@
 """A scenario: checked settings with their tables and ground, from which days are drawn."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -48,6 +48,7 @@ class Scenario:
         self.keys = {"claims": {}, "couriers": {}, **settings}
         self.settings = validate(self.keys)
         self.folder = Path(folder).absolute()
+        self.processes: tuple[Any, ...] = _like.processes if _like else ()
         given = {"claims": claims, "couriers": couriers, "network": network}
         self.given = {name: value for name, value in given.items() if value is not None}
         check_settings(self.settings, set(self.given), self.settings.clock or 0.0)
@@ -112,6 +113,42 @@ class Scenario:
         like.as_read, like.ground = tables, self.ground
         return like.with_overrides({})
 
+    def with_processes(self, processes: Iterable[Any]) -> "Scenario":
+        """A variant in whose runs these also take part: generator functions, or "FILE.py:NAME"."""
+        if callable(processes) or isinstance(processes, str):
+            raise InputError("processes: give a list, as in processes=[kitchen].")
+        if not (more := tuple(processes)):
+            return self
+        variant = self._twin()
+        variant.processes = self.processes + more
+        return variant
+
+    def without_future(self) -> "Scenario":
+        """Only the rules, for describing an imagined run. It has no claims or couriers to draw."""
+        settings, variant = self.settings, self._twin()
+        nobody = dict.fromkeys([*ORIGINS, "until"])
+        variant.settings = settings.model_copy(
+            update={
+                "claims": settings.claims.model_copy(update=nobody),
+                "couriers": settings.couriers.model_copy(update=nobody),
+                "travel": settings.travel.model_copy(update={"slowdowns": []}),
+            }
+        )
+        variant.tables = variant.as_read = Tables(
+            projection=self.projection, started=self.tables.started, clock=self.tables.clock
+        )
+        vars(variant).update(keys={}, given={}, processes=(), _claims=None)
+        return variant
+
+    def _twin(self) -> "Scenario":
+        twin = object.__new__(Scenario)
+        vars(twin).update(vars(self))
+        return twin
+
+    @property
+    def on_streets(self) -> bool:
+        return self.settings.travel.on_roads or "network" in self.given
+
     def day(self, seed: int = 0) -> Day:
         """Make every draw of this seed."""
         if not isinstance(seed, int | np.integer) or not 0 <= seed < 2**63:
@@ -130,7 +167,7 @@ class Scenario:
         count = int(np.searchsorted(claims["created"], settings.horizon or np.inf))
         after_horizon = len(claims["created"]) - count
         claims, expected = ({k: v[:count] for k, v in t.items()} for t in (claims, expected))
-        self._locate(claims)
+        self.locate_claims(claims)
         check_open_ended(settings, claims, couriers)
         interval = settings.dispatch_interval
         return Day(
@@ -164,7 +201,7 @@ class Scenario:
     def __repr__(self) -> str:
         return f"<Scenario {self.name!r}>"
 
-    def _locate(self, claims: Columns) -> None:
+    def locate_claims(self, claims: Columns) -> None:
         for end in ("source", "destination"):
             claims[f"{end}_x"], claims[f"{end}_y"], claims[f"{end}_node"] = self.ground.locate(
                 claims[f"{end}_x"], claims[f"{end}_y"], f"claims' {end}s"

@@ -76,7 +76,7 @@ def gauge_workload(
     for number in fleet:
         courier = plan.couriers[number]
         on_shift += now < courier.end
-        idle += courier.claims == 0
+        idle += courier.claims == 0 and not courier.paused
         leaving += now < courier.end < now + gauges.job
         speeds += courier.speed
         gauges.top_speed = max(gauges.top_speed, courier.speed)

@@ -8,8 +8,7 @@ from dataclasses import replace
 from functools import lru_cache
 from typing import NamedTuple
 
-from ...errors import DesimError
-from ...registry import describe_crash
+from ...errors import DesimError, describe_crash
 from ...results.metrics import Metrics
 from ...results.result import Result
 from ...running import simulate

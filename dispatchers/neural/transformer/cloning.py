@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from desim.engine.simulation import Simulation
 from desim.learning.candidates import NOBODY
 from desim.learning.deliberation import SKIP, Offer
 from desim.registry import load_dispatcher
 from desim.running import ask
 from desim.scenario.scenario import Scenario
+from desim.simulation import Simulation
 
 from .optimiser import Optimiser, log_chances, minibatches
 from .options import Options
