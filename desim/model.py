@@ -43,6 +43,8 @@ REASONS = (
 )
 
 REMEMBERED_REFUSALS = 4
+# On a travel matrix, what is left of a node after division by this is the number of its place.
+MOST_MATRIX_PLACES = 4096
 # A claim that is created at least this many seconds before it is ready is a pre-order.
 PREORDER_NOTICE = 3600.0
 # Planned times may pass a limit by this many seconds of rounding error.
@@ -50,7 +52,7 @@ TOLERANCE = 1e-6
 
 
 class Place(NamedTuple):
-    """Metres east and north, and the network's node there (-1 without a network)."""
+    """Metres east and north, and the node of the network or matrix there; otherwise -1."""
 
     x: float
     y: float
@@ -108,7 +110,7 @@ COURIER = record(
     start="f8",
     end="f8",
     speed="f8",
-    drag="f8",  # on streets, the share of time they take beyond the fastest of their type
+    drag="f8",  # off open ground, the share of time they take beyond what its times are for
     capacity="f8",
     max_weight="f8",
     range="f8",

@@ -40,7 +40,7 @@ def _take_nearest(
     pairs, made = np.empty((len(couriers), 2), np.int64), 0
     for claim in claims:
         source, nearest, least = source_of(plan.claims[claim]), -1, math.inf
-        search_from(index, source)
+        search_from(index, plan.ground, source)
         while True:
             slot, distance = next_nearest(index)
             if slot == NO_POINT or distance * plan.ground.least_stretch > least + TOLERANCE:

@@ -81,9 +81,9 @@ def _match(
         partners, weights, size = np.empty(asked, np.int64), np.empty(asked), 0
         for row in range(rows):
             if by_claim:
-                search_from(index, source_of(plan.claims[claims[row]]))
+                search_from(index, plan.ground, source_of(plan.claims[claims[row]]))
             else:
-                search_from(index, place_of(plan.couriers[couriers[row]]))
+                search_from(index, plan.ground, place_of(plan.couriers[couriers[row]]))
             for seen in range(wanted[row] + 1):
                 partner, distance = next_nearest(index)
                 if partner == NO_POINT or seen == wanted[row]:

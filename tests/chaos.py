@@ -107,6 +107,32 @@ def random_scenario(seed, streets=False):
     )
 
 
+def on_stated_times(scenario, seed, kind):
+    """The scenario on times that ignore the map: "places", "zones", "hourly" or "function"."""
+    rng, keys = np.random.default_rng(seed), dict(scenario.keys)
+    keys["travel"] = {k: v for k, v in keys["travel"].items() if k in ("hourly_speed", "slowdowns")}
+    if kind == "places":
+        keys["couriers"] = keys["couriers"] | {"battery": "2.5km"}
+        keys["charging"] = {"full_in": "200s", "chargers": [{"x": "200m", "y": "200m"}]}
+    if kind == "function":
+        return desim.Scenario(keys, **scenario.given, travel=_erratic)
+    marks = np.linspace(0, SIDE, 3 if kind == "zones" else 5)
+    places = pd.DataFrame([(f"{x} {y}", x, y) for x in marks for y in marks], columns=["id", *"xy"])
+    matrix = pd.merge(places["id"].rename("from"), places["id"].rename("to"), "cross")
+    if kind == "places":
+        matrix = matrix[matrix["from"] != matrix["to"]]
+        matrix = matrix.assign(metres=rng.uniform(100, 200, len(matrix)))
+    if kind == "hourly":
+        matrix = matrix.merge(pd.Series([0, 1, 23], name="hour"), "cross")
+        keys["clock"] = "00:55"
+    matrix = matrix.assign(seconds=rng.choice([10, 30, 120], len(matrix)))
+    return desim.Scenario(keys, **scenario.given, places=places, matrix=matrix)
+
+
+def _erratic(origins, destinations):
+    return 10 + (origins.x * 7 + destinations.x * 3 + origins.y * destinations.y) // 1 % 110
+
+
 def _streets(rng):
     graph = nx.grid_2d_graph(range(0, SIDE + 1, 50), range(0, SIDE + 1, 50)).to_directed()
     for _, _, road in graph.edges(data=True):

@@ -39,7 +39,7 @@ class Drafter:
         claims, couriers = _rows_for(tally[CREATED]), _rows_for(tally[HIGHEST_COURIER] + 1)
         stops = route_room(claims, tally[MOST_CLAIMS])
         begun = traffic.slowdowns["start"] <= now
-        steady = bool((traffic.hourly == 1).all() and not begun.any())
+        steady = bool((traffic.hourly == 1).all() and not begun.any() and traffic.by_pair is None)
         more_couriers = couriers > len(draft.couriers)
         self.draft = draft._replace(
             ground=self._day.ground.tables(couriers) if more_couriers else draft.ground,

@@ -58,6 +58,9 @@ def earliest_deliveries(scenario: Scenario, seed: int) -> Columns:
         most = partial(_most, day, index, kind)
         courier["type"], courier["speed"] = index, most("speed")
         courier["drag"] = day.ground.drag(courier["type"], courier["speed"])
+        # On stated times a way through other stops can beat the direct one, by any amount.
+        direct = not (scenario.settings.travel.stated and most("max_claims") > 1)
+        errands["dropoff_travel"] = claims["dropoff_travel"] * direct
         _time_errands(day.ground.tables(1), day.traffic, day.rules, courier, errands)
         possible = seen & (claims["allowed_types"] >> index & 1 == 1) & (most("max_claims") > 0)
         for column, limit in (("weight", "capacity"), ("weight", "max_weight"), ("trip", "range")):

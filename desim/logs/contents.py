@@ -55,3 +55,5 @@ class Tables:
     rows: Columns = field(default_factory=dict)  # by table: where in the file each row stood
     unused: dict[str, list[str]] = field(default_factory=dict)  # by table: headers not read
     doubts: list[Doubt] = field(default_factory=list)  # also among the notes
+    places: Columns | None = None  # id, x, y
+    matrix: Columns | None = None  # from and to, as rows of `places`; seconds, metres, hour

@@ -19,17 +19,24 @@ class Fields(NamedTuple):
     numbers: tuple[str, ...]
     texts: tuple[str, ...]
     vehicle: tuple[str, ...] = ()  # a courier's own speed and limits
+    needed: tuple[str, ...] = ()  # in a table without times
+    by_id: bool = False  # there is a table of places, whose ids may stand for coordinates
 
     def coordinates(self, *axes: str) -> list[str]:
         return [place + axis for place in self.places for axis in axes]
 
     @property
+    def required(self) -> list[str]:
+        return [*self.times[:1], *self.needed]
+
+    @property
     def optional(self) -> list[str]:
-        return [*self.times[1:], *self.durations, *self.numbers, *self.texts, *self.vehicle]
+        names = [*self.times[1:], *self.durations, *self.numbers, *self.texts, *self.vehicle]
+        return [name for name in names if name not in self.needed]
 
     @property
     def names(self) -> list[str]:
-        return [self.times[0], *self.coordinates("x", "y", "lat", "lon"), *self.optional]
+        return [*self.required, *self.coordinates("x", "y", "lat", "lon"), *self.optional]
 
 
 CLAIMS = Fields(
@@ -38,7 +45,7 @@ CLAIMS = Fields(
     places=("source_", "destination_"),
     durations=("pickup_service", "dropoff_service"),
     numbers=("weight", "priority"),
-    texts=("id", "source_id", "courier_types"),
+    texts=("id", "source_id", "destination_id", "courier_types"),
 )
 COURIERS = Fields(
     section="couriers",
@@ -46,14 +53,47 @@ COURIERS = Fields(
     places=("",),
     durations=(),
     numbers=(),
-    texts=("id", "type"),
+    texts=("id", "type", "place_id"),
     vehicle=("speed", "max_claims", "capacity", "max_weight", "range"),
 )
+PLACES = Fields(
+    section="travel.places",
+    times=(),
+    places=("",),
+    durations=(),
+    numbers=(),
+    texts=("id",),
+    needed=("id",),
+)
+MATRIX = Fields(
+    section="travel.matrix",
+    times=(),
+    places=(),
+    durations=("seconds",),
+    numbers=("hour", "metres"),
+    texts=("from", "to"),
+    needed=("from", "to", "seconds"),
+)
+# Headers that can mean nothing else in these tables.
+_SYNONYMS = {
+    "travel.places": {"id": "place_id zone_id location_id node_id place zone"},
+    "travel.matrix": {
+        "from": "from_id origin origin_id source source_id",
+        "to": "to_id destination destination_id target",
+        "seconds": "duration_s time_s travel_time_s duration_seconds travel_seconds",
+        "metres": "meters distance_m",
+    },
+}
 ROW = "original_row"  # of a table made from another, as a saved run's is; never guessed
 END_WORDS = "end finish stop off offline logout until to out"
 _UNITS = "s|secs?|seconds|mins?|minutes|kg|kmh|kph|mph|ms|km|at|time"
 
 Found = dict[str, list[int]]  # our name: its position from 0, or those of a day and a time
+
+
+def id_of(place: str) -> str:
+    """The column that names a place, given the prefix of its coordinates."""
+    return f"{place or 'place_'}id"
 
 
 def plain(header: str) -> str:
@@ -87,13 +127,19 @@ def find_columns(
         "" if i in taken or plain(header) in ignored else header for i, header in enumerate(headers)
     ]
     axes = _axes(fields, found, free)
-    required = [fields.times[0], *fields.coordinates(*axes)]
+    present = {*map(plain, [*found, *free])}
+    required = fields.required
+    for place in fields.places:
+        located = any(plain(place + axis) in present for axis in axes)
+        named = fields.by_id and plain(id_of(place)) in present
+        required += [id_of(place)] if named and not located else [place + axis for axis in axes]
     our_headers = not found.keys() >= set(required)
     known = [*required, *fields.optional, ROW]
     for ours in known:
-        if ours not in found and (position := _position(free, ours, name)) is not None:
-            found[ours] = [position]
-            free[position] = ""
+        for header in [ours, *_SYNONYMS.get(fields.section, {}).get(ours, "").split()]:
+            if ours not in found and (position := _position(free, header, name)) is not None:
+                found[ours] = [position]
+                free[position] = ""
     if missing := [ours for ours in required if ours not in found]:
         raise _missing_columns(missing, headers, free, name, fields)
     unused = [header for header in free if header and plain(header) not in filtered]
@@ -185,6 +231,11 @@ def _missing_columns(
     missing: list[str], headers: list[str], free: list[str], name: str, fields: Fields
 ) -> InputError:
     advice = f"under [{fields.section}.columns]; `desim init --from FILE` proposes a mapping"
+    if not fields.times:
+        advice = f"under [{fields.section}.columns]"
+    elif any(column.endswith(("x", "lon")) for column in missing):
+        ids = " and ".join(map(id_of, fields.places))
+        advice += f". If it gives places by id, set travel.places to their table and map {ids}"
     if not any(headers):
         return InputError(
             f"{name} has no header row. Give the positions of {', '.join(missing)} {advice}."

@@ -183,6 +183,8 @@ def _header_row(rows: list[list[str]], required: bool) -> int | None:
     values = [sum(bool(_VALUE.match(cell)) for cell in row) for row in rows]
     first_data = next((i for i, count in enumerate(values) if count >= 3), len(rows))
     names = [len(set(row) - {""}) - values[i] for i, row in enumerate(rows[:first_data])]
-    if names and (max(names) >= _FEWEST_COLUMNS or first_data == len(rows)):
+    # A table whose places go by id, or a matrix, has fewer columns than others.
+    fewest = min(_FEWEST_COLUMNS, max(map(len, rows)))
+    if names and (max(names) >= fewest or first_data == len(rows)):
         return names.index(max(names))
     return next(i for i, row in enumerate(rows) if any(row)) if required else None

@@ -1,13 +1,16 @@
 """Users' claims and courier tables, as columns of seconds and metres."""
 
+from collections.abc import Mapping
 from contextlib import ExitStack
 from dataclasses import replace
 
 import numpy as np
 
+from ..errors import InputError
 from .cells import open_cells
-from .contents import TableInput, Tables
-from .fields import CLAIMS, COURIERS, ROW
+from .contents import TableInput, Tables, Zero
+from .fields import CLAIMS, COURIERS, MATRIX, PLACES, ROW
+from .matrices import read_matrix
 from .places import Places
 from .quantities import settle_decimal_mark
 from .sense import judge_tables
@@ -17,32 +20,48 @@ from .timeline import Timeline
 from .values import check_ids, check_times, read_values
 
 
-def load_tables(claims: TableInput | None, couriers: TableInput | None, log: LogSettings) -> Tables:
-    """Read both tables onto one time axis and one plane, keeping their rows in order."""
+def load_tables(
+    claims: TableInput | None,
+    couriers: TableInput | None,
+    log: LogSettings,
+    places: TableInput | None = None,
+    matrix: TableInput | None = None,
+) -> Tables:
+    """Read the tables onto one time axis and one plane, keeping their rows in order."""
     with ExitStack() as stack:
-        tables = []
-        for given, fields in ((claims, CLAIMS), (couriers, COURIERS)):
+        tables, inputs = {}, (claims, couriers, places, matrix)
+        for given, fields in zip(inputs, (CLAIMS, COURIERS, PLACES, MATRIX), strict=True):
             if given is not None:
                 cells = stack.enter_context(
                     open_cells(given.source, given.settings, fields.section)
                 )
-                tables.append(Table(cells, fields, given.settings))
+                fields = fields._replace(by_id=bool(places and fields.times))
+                tables[fields.section] = Table(cells, fields, given.settings)
         return _convert(tables, log, couriers.shift if couriers else None)
 
 
-def _convert(tables: list[Table], log: LogSettings, shift: float | None) -> Tables:
-    for table in tables:
+def _convert(given: Mapping[str, Table], log: LogSettings, shift: float | None) -> Tables:
+    for table in given.values():
         settle_decimal_mark(table)
         read_values(table)
-    timeline = Timeline(tables, log, shift)
+    tables = [table for table in given.values() if table.fields.times]
+    named, matrix = given.get(PLACES.section), None
+    if named:
+        check_ids(named)
+        named.require_sound()
+        if not named.kept.any():
+            raise InputError(f"{named.name} has no rows. Export it again.")
+        if MATRIX.section in given:
+            matrix = read_matrix(given[MATRIX.section], named)
+    timeline = Timeline(tables, log, shift) if tables else None
     for table in tables:
         check_times(table)
-    places = Places(tables, log)
+    places = Places(tables, log, named, matrix is not None)
     for table in tables:
         check_ids(table)
     skipped = [table.skipped(allowed=log.skip_bad_rows) for table in tables]
     skipped = [rows for rows in skipped if len(rows["row"])]
-    zero = timeline.start_at_zero()
+    zero = timeline.start_at_zero() if timeline else Zero()
     projection = places.project()
     columns, file_rows = {}, {}
     for table in tables:
@@ -58,9 +77,11 @@ def _convert(tables: list[Table], log: LogSettings, shift: float | None) -> Tabl
             name: np.concatenate([rows[name] for rows in skipped])
             for name in next(iter(skipped), ())
         },
-        notes=[note for table in tables for note in table.notes],
+        notes=[note for table in given.values() for note in table.notes],
         rows=file_rows,
         unused={table.section: table.unused for table in tables},
+        places={k: named.columns[k][named.kept] for k in ("id", "x", "y")} if named else None,
+        matrix=matrix,
     )
-    doubts = judge_tables(read, tables)
+    doubts = judge_tables(read, [*tables, *filter(None, [named])])
     return replace(read, doubts=doubts, notes=[*read.notes, *(doubt.text for doubt in doubts)])

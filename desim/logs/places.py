@@ -6,6 +6,7 @@ import numpy as np
 
 from ..errors import InputError
 from ..geography import Projection, degrees_from, metres_between
+from .fields import id_of
 from .quantities import read_numbers, unit_size
 from .settings import Box, LogSettings
 from .table import Table
@@ -17,28 +18,46 @@ _SCALES = (1e6, 1e7)
 _USUAL_TRIP = (800.0, 6000.0)  # the median in metres; too narrow for both scales to fit
 INHABITED = (-60.0, 72.0)
 
+Points = tuple[np.ndarray, np.ndarray]
+
 
 class Places:
     """Each table's points as two arrays of (places, rows): degrees if on the globe, else metres."""
 
-    def __init__(self, tables: list[Table], log: LogSettings) -> None:
+    def __init__(
+        self, tables: list[Table], log: LogSettings, named: Table | None, zoned: bool
+    ) -> None:
+        """`named` is a table of places by id. They are `zoned` if a matrix has their times."""
         self._log, self._scale = log, log.degree_scale
-        on_globe = {t: bool(log.crs) or _in_degrees(t) for t in tables}
-        if len({on_globe[table] for table in tables if len(table.rows)}) > 1:
-            degrees, metres = sorted(tables, key=_in_degrees, reverse=True)
+        located = [t for t in (*tables, named) if t and len(t.rows) and _located(t)]
+        on_globe = {bool(log.crs) or _in_degrees(table) for table in located}
+        if len(on_globe) > 1:
+            metres, *_, degrees = sorted(located, key=_in_degrees)
             raise InputError(
                 f"{degrees.name} has latitudes and longitudes, but {metres.name} has x and y. "
                 'Set log.crs to the system of x and y, such as "EPSG:32618".'
             )
-        self._on_globe = any(on_globe[table] for table in tables if len(table.rows))
+        self._on_globe = any(on_globe)
+        self._named = {named: self._read(named)} if named else {}
         self._points = {table: self._read(table) for table in tables}
+        for places, points in self._named.items():
+            places.require_sound()
+            for table in tables:
+                _look_up(table, self._points[table], places, points, zoned)
         for table, (x, y) in self._points.items():
             if log.area:
                 _apply_area(table, x, y, log.area)
         if self._on_globe or log.radius:
             self._refuse_far_rows(CITY_RADIUS if log.radius is None else log.radius)
 
-    def _read(self, table: Table) -> tuple[np.ndarray, np.ndarray]:
+    def _read(self, table: Table) -> Points:
+        """NaN stands for the places that the table gives by id alone."""
+        x, y = np.full((2, len(table.fields.places), len(table.rows)), np.nan)
+        if located := [table.fields.places.index(place) for place in _located(table)]:
+            x[located], y[located] = self._read_coordinates(table)
+        return x, y
+
+    def _read_coordinates(self, table: Table) -> Points:
         xs, ys = _names(table)
         x, y = (np.array([read_numbers(table, name) for name in names]) for names in (xs, ys))
         for name, values in zip(xs + ys, [*x, *y], strict=True):
@@ -57,7 +76,7 @@ class Places:
             _refuse_swapped(table, x[~zero], y[~zero])
         limits = (360, 90) if self._on_globe else (_LARGEST_COORDINATE,) * 2
         absurd = (np.abs(x) > limits[0]) | (np.abs(y) > limits[1])
-        for i, place in enumerate(_place_names(table)):
+        for i, place in enumerate(map(_in_words, _located(table))):
             table.refuse(zero[i], f"the {place} has zero coordinates")
             table.refuse(absurd[i], f"the {place} is not on the map", ys[i], xs[i])
         x[zero | absurd] = y[zero | absurd] = np.nan
@@ -92,7 +111,7 @@ class Places:
 
     def _centre(self) -> tuple[float, float] | None:
         """The middle of the busiest city, however many stray rows or other cities there are."""
-        for table, (x, y) in self._points.items():
+        for table, (x, y) in (self._points | self._named).items():
             kept = np.flatnonzero(table.kept)
             if len(kept):
                 sample = kept[:: len(kept) // 2000 + 1]
@@ -111,24 +130,27 @@ class Places:
             return
         about = f"{centre[1]:.2f}, {centre[0]:.2f}" if self._on_globe else "the centre"
         for table, (x, y) in self._points.items():
-            xs, ys = _names(table)
-            for i, place in enumerate(_place_names(table)):
+            for i, prefix in enumerate(table.fields.places):
+                place, located = _in_words(prefix), prefix in _located(table)
+                shown = (
+                    [prefix + axis for axis in _axes(table)[::-1]] if located else [id_of(prefix)]
+                )
                 far = self._distances(x[i], y[i], centre) > radius
                 suspects = far & table.kept
-                if suspects.any() and np.array_equal(suspects, table.kept):
+                if located and suspects.any() and np.array_equal(suspects, table.kept):
                     swapped = self._distances(y[i][suspects], x[i][suspects], centre) <= radius
                     if swapped.mean() > 0.5:
-                        raise _swapped(table, ys[i], xs[i], f"would then lie near {about}")
+                        raise _swapped(table, shown[0], shown[1], f"would then lie near {about}")
                 reason = f"the {place} is over {radius / 1000:g} km (log.radius) from {about}"
                 if np.count_nonzero(suspects) > max(np.count_nonzero(table.kept) / 5, 20):
                     reason += "; if the log covers several cities, choose one with log.area"
-                table.refuse(far, reason, ys[i], xs[i])
+                table.refuse(far, reason, *shown)
 
     def project(self) -> Projection | None:
         """Fill in each table's x and y columns."""
         centre = self._centre() if self._on_globe else None
         projection = centre and Projection(lat=round(centre[1], 2), lon=round(centre[0], 2))
-        for table, (x, y) in self._points.items():
+        for table, (x, y) in (self._points | self._named).items():
             for i, place in enumerate(table.fields.places):
                 east, north = projection.to_metres(x[i], y[i]) if projection else (x[i], y[i])
                 table.columns[place + "x"], table.columns[place + "y"] = east, north
@@ -157,16 +179,45 @@ def _only_scale(lon: np.ndarray, lat: np.ndarray) -> float | None:
 
 
 def _in_degrees(table: Table) -> bool:
-    return table.fields.places[0] + "lat" in table.found
+    return any(name in table.found for name in table.fields.coordinates("lat"))
+
+
+def _axes(table: Table) -> tuple[str, str]:
+    return ("lon", "lat") if _in_degrees(table) else ("x", "y")
+
+
+def _located(table: Table) -> list[str]:
+    """The prefixes of the places whose coordinates the table has."""
+    return [place for place in table.fields.places if place + _axes(table)[0] in table.found]
 
 
 def _names(table: Table) -> tuple[list[str], list[str]]:
-    x, y = ("lon", "lat") if _in_degrees(table) else ("x", "y")
-    return table.fields.coordinates(x), table.fields.coordinates(y)
+    xs, ys = ([place + axis for place in _located(table)] for axis in _axes(table))
+    return xs, ys
 
 
-def _place_names(table: Table) -> list[str]:
-    return [place.rstrip("_") or "position" for place in table.fields.places]
+def _in_words(place: str) -> str:
+    return place.rstrip("_") or "position"
+
+
+def _look_up(table: Table, points: Points, named: Table, known: Points, zoned: bool) -> None:
+    """Fill in the `points` that go by id. On a matrix, note the number of each place named."""
+    places = table.fields.places
+    # Beside coordinates, a `source_id` alone may be a restaurant's, and no place of the table.
+    ids_are_zones = zoned and all(id_of(place) in table.found for place in places)
+    for i, place in enumerate(places):
+        name, located = id_of(place), place in _located(table)
+        if located and not ids_are_zones:
+            continue
+        rows, blank = named.rows_of(table.columns[name]), table.columns[name] == ""
+        where = f"both {named.short_name} and the matrix" if zoned else named.short_name
+        table.refuse(~blank & (rows < 0), f"{table.label(name)} is no id in {where}", name)
+        if not located:
+            table.refuse(blank, f"{table.label(name)} is missing")
+            for axis, stated in zip(points, known, strict=True):
+                axis[i] = np.where(rows < 0, np.nan, stated[0, rows])
+        if zoned:
+            table.columns[f"{place}zone"] = np.where(rows < 0, -1, np.cumsum(named.kept)[rows] - 1)
 
 
 def _apply_area(table: Table, x: np.ndarray, y: np.ndarray, box: Box) -> None:

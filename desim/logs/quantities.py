@@ -141,6 +141,6 @@ def unit_size(table: Table, name: str, key: str, dimension: Dimension) -> float:
 
 def unit_in_header(header: str, dimension: Dimension = "duration") -> str | None:
     for unit, words in (_SPEEDS_IN_HEADERS if dimension == "speed" else _UNITS_IN_HEADERS).items():
-        if re.search(rf"[\W_]({words})\W*$", header, re.IGNORECASE):
+        if re.search(rf"(^|[\W_])({words})\W*$", header, re.IGNORECASE):
             return unit
     return None

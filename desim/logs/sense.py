@@ -35,7 +35,7 @@ def trip_lengths(claims: Columns) -> np.ndarray:
 def judge_tables(read: Tables, tables: "list[Table]") -> list[Doubt]:
     doubts = []
     for table in tables:
-        columns = getattr(read, table.section)
+        columns = getattr(read, table.section.removeprefix("travel."))
         if table.kept.any():
             found = [Doubt(text) for _, text in lookalikes(table.fields, table.found, table.unused)]
             for judge in _JUDGES[table.section]:
@@ -44,19 +44,23 @@ def judge_tables(read: Tables, tables: "list[Table]") -> list[Doubt]:
     return doubts
 
 
-def _plane(read: Tables, table: "Table", claims: Columns) -> Iterator[Doubt]:
-    x, y = (np.median(claims[f"source_{axis}"]) for axis in "xy")
-    is_far = max(abs(x), abs(y)) > _FAR_FROM_ORIGIN
+def _plane(read: Tables, table: "Table", columns: Columns) -> Iterator[Doubt]:
+    place = table.fields.places[0]
+    x, y = (np.median(columns[place + axis]) for axis in "xy")
+    is_far = max(abs(x), abs(y)) > _FAR_FROM_ORIGIN and f"{place}x" in table.found
     if is_far and read.projection is None and not table.settings.length_unit:
         yield Doubt(
             f"x and y lie around {x:,.0f}, {y:,.0f} and look projected. Taken as plain metres, "
             "Web Mercator or feet make every trip too long. Set log.crs to their system, such as "
-            '"EPSG:3857", or claims.length_unit to "m" if they are true metres.',
-            ("log.crs", "claims.length_unit"),
+            f'"EPSG:3857", or {table.section}.length_unit to "m" if they are true metres.',
+            ("log.crs", f"{table.section}.length_unit"),
         )
 
 
 def _trips(read: Tables, table: "Table", claims: Columns) -> Iterator[Doubt]:
+    located = [name for name in table.found if name.endswith(("_x", "_lat"))]
+    if len(located) < 2:
+        return  # Places by id may be zones, within which a trip has no length.
     median = np.median(trip_lengths(claims))
     # A plane may be a warehouse floor.
     if read.projection and median < _SHORTEST_TRIP:
@@ -65,9 +69,7 @@ def _trips(read: Tables, table: "Table", claims: Columns) -> Iterator[Doubt]:
         size, cause = f"{median / 1000:,.0f} km or more", "may not be places in one city"
     else:
         return
-    source, destination = (
-        table.header(name) or name for name in table.found if name.endswith(("_x", "_lat"))
-    )
+    source, destination = (table.header(name) or name for name in located)
     axis = "lat" if "source_lat" in table.found else "x"
     yield Doubt(
         f"half of the trips are {size}, so '{source}' and '{destination}' {cause}. "
@@ -169,6 +171,7 @@ def _speeds(read: Tables, table: "Table", couriers: Columns) -> Iterator[Doubt]:
 _JUDGES = {
     "claims": (_plane, _trips, _span, _days, _hours, _delays, _repeats),
     "couriers": (_speeds,),
+    "travel.places": (_plane,),
 }
 
 

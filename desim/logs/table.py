@@ -77,6 +77,12 @@ class Table:
     def kept(self) -> np.ndarray:
         return self.wanted & (self._fault < 0)
 
+    def rows_of(self, ids: np.ndarray) -> np.ndarray:
+        """The index of the kept row with each of these ids, or -1."""
+        kept = np.flatnonzero(self.kept)
+        index = dict(zip(self.columns["id"][kept].tolist(), kept.tolist(), strict=True))
+        return np.array([index.get(name, -1) for name in ids.tolist()], np.int64)
+
     def quote(self, index: int, *names: str) -> str:
         texts = ", ".join(self.cells.text(i) for name in names for i in self.found[name])
         cells = self.cells.one(f"select {texts} from cells where row = ?", int(self.rows[index]))
@@ -86,6 +92,11 @@ class Table:
         """A doubt about a whole column, which skipping rows would not settle."""
         cell = f"{self.label(name)} {self.quote(index, name)}"
         return InputError(f"{self.name}, row {self.rows[index]}: {cell} {problem}")
+
+    def require_sound(self) -> None:
+        """For a table that others refer to, of which no row may be skipped."""
+        if len(bad := np.flatnonzero(self.wanted & (self._fault >= 0))):
+            raise InputError(f"{self._describe(bad)}\nCorrect the table.{self.advice}")
 
     def skipped(self, allowed: bool) -> Columns:
         """The bad rows, if the user allows them to be skipped."""

@@ -17,6 +17,8 @@ def read_values(table: Table) -> None:
         if name in table.fields.durations:
             values = table.columns[name] = read_durations(table, name)
             table.refuse(values > _LONGEST, f"{table.label(name)} is too long", name)
+        elif name == "metres":
+            table.columns[name] = read_limit(table, name, "length_unit", "length")
         elif name in table.fields.numbers:
             table.columns[name] = read_numbers(table, name)
         elif name in table.fields.vehicle:
@@ -97,7 +99,7 @@ def check_ids(table: Table) -> None:
     keys, blank = table.cells.fetch(
         f"hash({_normal_text(table, 'id')})", f"{table.text('id')} = ''"
     )
-    if blank.all():
+    if blank.all() and "id" not in table.fields.needed:
         del table.columns["id"]
         return
     table.refuse(blank, f"{table.label('id')} is missing")

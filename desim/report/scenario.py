@@ -7,6 +7,7 @@ import tomli_w
 
 from ..plots.clock import duration
 from ..results.result import Result
+from ..scenario.parsing import file_keys
 from ..scenario.schema import Settings
 
 
@@ -20,16 +21,19 @@ def facts_of(result: Result) -> dict[str, str]:
     }
     if len(couriers):
         facts["Open claims per courier"] = _spread(couriers["max_claims"])
-    if len(couriers) and (result.streets is None or settings.travel.aisles):
+    if (
+        len(couriers)
+        and (result.streets is None or settings.travel.aisles)
+        and not settings.travel.stated
+    ):
         facts["Speed"] = f"{_spread(3.6 * couriers['speed'])} km/h"
     return facts
 
 
 def settings_text(settings: Settings) -> str:
     keys = settings.model_dump(mode="json", exclude_none=True)
-    for section, key in (("claims", "file"), ("couriers", "file"), ("travel", "network")):
-        if key in keys[section]:
-            keys[section][key] = Path(keys[section][key]).name
+    for table, key in file_keys(keys):
+        table[key] = Path(table[key]).name
     return tomli_w.dumps(keys)
 
 
@@ -37,6 +41,8 @@ def _ground(result: Result) -> str:
     travel = result.settings.travel
     if result.streets is not None:
         return "Aisles" if travel.aisles else f"Streets {Path(travel.network or '').name}"
+    if travel.stated:
+        return f"Matrix {Path(travel.matrix.file or '').name}" if travel.matrix else "A function"
     lines = f"{travel.metric.capitalize()} distance"
     return lines if travel.detour == 1 else f"{lines} × {travel.detour:g}"
 

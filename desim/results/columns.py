@@ -7,7 +7,7 @@ CLAIM_FACTS = (
     *("ready", "pickup_by", "deliver_by", "promised", "cancel_at"),
     *("pickup_service", "dropoff_service", "pickup_travel", "dropoff_travel"),
 )
-OPTIONAL_CLAIM_FACTS = ("source_id", "courier_types")
+OPTIONAL_CLAIM_FACTS = ("source_id", "destination_id", "courier_types")
 COURIER_FACTS = (
     *("type", "start", "end", "x", "y", "speed", "max_claims", "capacity", "max_weight", "range"),
     "no_show",
@@ -28,6 +28,7 @@ TABLES = {
     "actions": ("time", "process", "action", "claim", "courier", "seconds"),
     "streets": ("street", "x", "y"),
     "paths": ("leg", "x", "y", "share"),
+    "answers": ("from_x", "from_y", "to_x", "to_y", "seconds", "metres"),  # of a travel function
 }
 OWN_TABLES = "tables/"  # before the name of one that a process recorded
 STREET_TABLES = ("streets", "paths")

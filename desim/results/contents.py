@@ -32,6 +32,7 @@ class RunInfo:
     clock_changes: list[tuple[float, float]] = field(default_factory=list)  # time, seconds ahead
     processes: list[str] = field(default_factory=list)  # the names of those that took part
     tables: list[str] = field(default_factory=list)  # and of the tables that they recorded
+    stated_speed: float = 0.0  # that a travel matrix or function holds for
 
 
 @dataclass(frozen=True, eq=False, repr=False)

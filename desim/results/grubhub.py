@@ -40,7 +40,11 @@ def _refusal(cause: str) -> InputError:
 
 def _check_rules(result: Result) -> None:
     rules, travel = result.settings.rules, result.settings.travel
-    plain = travel.metric == "straight" and travel.detour == 1 and not result.on_streets
+    plain = (
+        travel.metric == "straight"
+        and travel.detour == 1
+        and not (result.on_streets or travel.stated)
+    )
     needs = {
         'straight lines, with travel.round_up = "1min"': plain and travel.round_up == 60,
         "one speed for all couriers": result.couriers["speed"].nunique() <= 1,

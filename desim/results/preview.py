@@ -4,10 +4,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from ..model import MOST_MATRIX_PLACES
 from ..scenario.clocks import on_the_clocks
 from ..scenario.day import Day
 from ..scenario.scenario import Scenario
-from ..travel.plane import Plane
+from ..travel.matrix import Matrix
 from ..units import DAY, format_clock
 from .summary import aligned, distance, duration, printable
 
@@ -18,8 +19,12 @@ def preview(scenario: Scenario, seed: int) -> str:
     day = scenario.day(seed)
     ticks = "on arrival" if day.interval is None else f"every {duration(day.interval)}"
     ground = "open ground"
-    if not isinstance(day.ground, Plane):
+    if scenario.on_streets:
         ground = f"streets with {len(scenario.ground.x):,} junctions"
+    elif scenario.tables.matrix:
+        ground = f"a matrix of {len(scenario.ground.x):,} places"
+    elif scenario.settings.travel.function:
+        ground = "a Python function"
     rows = [
         *_claims(scenario, day),
         *_couriers(day),
@@ -49,6 +54,19 @@ def notes_on(scenario: Scenario, day: Day) -> list[str]:
     notes = list(scenario.tables.notes)
     if day.after_horizon:
         notes.append(f"{day.after_horizon:,} claims are created after the horizon, and left out.")
+    if scenario.settings.travel.stated and day.couriers["drag"].any():
+        notes.append(
+            f"The travel times hold for the fastest couriers, of {scenario.ground.speed * 3.6:.3g} "
+            "km/h. Slower ones take longer in proportion."
+        )
+    if isinstance(ground := day.ground, Matrix):
+        place = day.claims["source_node"] % MOST_MATRIX_PLACES
+        within = place == day.claims["destination_node"] % MOST_MATRIX_PLACES
+        if count := np.count_nonzero(within & ~ground.is_zone[place]):
+            notes.append(
+                f"{count:,} claims stay within a place for which the matrix has no time to itself, "
+                "so they take only that of the straight line. For zones, add such rows."
+            )
     return notes
 
 

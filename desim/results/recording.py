@@ -21,7 +21,9 @@ from ..model import (
 )
 from ..scenario.day import Day
 from ..simulation import Simulation
+from ..travel.function import ENDS, Function
 from ..travel.plane import Plane
+from ..travel.stated import StatedTimes
 from .columns import (
     CLAIM_FACTS,
     COURIER_FACTS,
@@ -61,6 +63,7 @@ def result_of(simulation: Simulation) -> Result:
     notes = notes_on(scenario, day)
     if scenario.tables.claims is not None:
         notes += judge_queue(recorded.claims, partial(time_of_day, scenario), day.interval)
+    stated = scenario.settings.travel.stated
     info = RunInfo(
         scenario.name,
         simulation.name,
@@ -72,11 +75,12 @@ def result_of(simulation: Simulation) -> Result:
         not state.world.tally["surprised"].item(),
         notes,
         count_reasons(recorded.claims, recorded.period),
-        simulation.world.plan.ground.least_stretch,
+        0.0 if stated else simulation.world.plan.ground.least_stretch,
         scenario.tables.time_zone,
         scenario.wall_clock.changes(),
         simulation.process_names,
         sorted(state.journal.tables) if state.journal else [],
+        scenario.ground.speed if stated else 0.0,
     )
     metrics = measure(recorded.claims, recorded.couriers, day.type_names, recorded.period)
     timing = measure_timing(recorded.ticks)
@@ -117,8 +121,15 @@ def _table(recorded: Recorded, day: Day, skipped: Columns, table: str) -> "pd.Da
     if table == "skipped":
         kinds = {name: "int64" if name == "row" else "str" for name in TABLES[table]}
         return pd.DataFrame(skipped, columns=list(kinds)).astype(kinds)
+    if table == "answers":
+        if not isinstance(day.ground, Function):
+            return None
+        ends = [recorded.legs[end][_by_courier(recorded.legs)] for end in ENDS]
+        return pd.DataFrame(
+            dict(zip(TABLES[table], [*ends, *day.ground.measure(*ends)], strict=True))
+        )
     if table in STREET_TABLES:
-        if isinstance(day.ground, Plane):
+        if isinstance(day.ground, Plane | StatedTimes):
             return None
         columns = _streets(day.ground) if table == "streets" else _paths(day.ground, recorded)
         return pd.DataFrame(columns, copy=False)

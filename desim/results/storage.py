@@ -24,6 +24,7 @@ def load_run(path: str | Path | Result) -> Result:
         raise InputError(f"{folder}: its {SCENARIO_FILE} is damaged. {error}") from None
     absent: tuple[str, ...] = () if settings.travel.on_roads else STREET_TABLES
     absent += () if manifest.info.processes else ("actions",)
+    absent += () if settings.travel.function else ("answers",)
     names = tuple(name for name in TABLES if name not in absent)
     if not all(map(is_table_name, manifest.info.tables)):
         raise InputError(f"{folder}: its {MARKER} is damaged: a table's name is not a word.")

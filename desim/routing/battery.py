@@ -8,8 +8,8 @@ from typing import Any
 
 from ..compiled import inline, inner
 from ..model import TOLERANCE, Place, Record, as_int
-from ..travel.ground import free_leg
-from .plan import Plan, place_of, straight_line
+from ..travel.ground import free_leg, span
+from .plan import Plan, place_of
 
 
 @inline
@@ -36,7 +36,7 @@ def charger_within(plan: Plan, courier: Record, place: Place, metres: float) -> 
     metres += TOLERANCE
     for index in range(len(plan.chargers)):
         charger = place_of(plan.chargers[index])
-        near = straight_line(place, charger) * plan.ground.least_stretch <= metres
+        near = span(plan.ground, place, charger) * plan.ground.least_stretch <= metres
         if near and free_leg(plan.ground, courier, place, charger)[1] <= metres:
             return True
     return False

@@ -8,7 +8,7 @@ from ..model import Place, Record, as_int
 from ..travel.ground import free_leg
 from .battery import battery_lasts
 from .plan import Plan, may_take, place_of, take_in_hand
-from .screening import first_promising
+from .screening import first_promising, may_save_time
 from .timing import FEASIBLE, TRAVEL_ONLY, Costs, Cursor, cost_of, set_out, step, time_route
 
 # Costs closer than this are a tie, which the earlier candidate wins.
@@ -85,6 +85,8 @@ def _search(plan: Plan, courier: Record, costs: Costs, bound: float, pickup_at: 
     before = time_route(plan, courier, False)[0]
     base = cost_of(costs, courier, before) + costs.waiting * created
     best = _no_insertion(courier)
+    # Where a further stop can save time, part of the cost is no floor on the whole.
+    margin = math.inf if may_save_time(plan, courier, pickup_at) else -TIE
     head, passed = set_out(courier), as_int(courier.locked)
     while pickup_at <= stops:
         while passed < pickup_at:
@@ -102,12 +104,12 @@ def _search(plan: Plan, courier: Record, costs: Costs, bound: float, pickup_at: 
                 leg = onward if dropoff_at - 1 == pickup_at else stop.leg_seconds
                 middle = step(plan, courier, middle, stop, leg)
             least_waiting = costs.waiting * (middle.stand.time - created)
-            if middle.broken != FEASIBLE or costs.travel * added + least_waiting >= bound - TIE:
+            if middle.broken != FEASIBLE or costs.travel * added + least_waiting >= bound + margin:
                 break
             leg = free_leg(plan.ground, courier, middle.stand.place, destination)[0]
             tail = step(plan, courier, middle, dropoff, leg)
             delivered = tail.stand.time
-            if tail.broken != FEASIBLE or costs.waiting * (delivered - created) >= bound - TIE:
+            if tail.broken != FEASIBLE or costs.waiting * (delivered - created) >= bound + margin:
                 continue
             leg = _detour(plan, courier, destination, dropoff_at)[0]
             for position in range(dropoff_at, stops):

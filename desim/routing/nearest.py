@@ -1,22 +1,24 @@
 """The one search for near couriers or claims: points come out one by one, nearest first.
 
 It is a k-d tree whose boxes are split only when a search first enters them, so that a tick with
-one claim pays for little more than one look at each point.
+one claim pays for little more than one look at each point. Stated travel times obey no
+geometry, so there each search looks up every point.
 """
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ..compiled import allocating, inline, inner
 from ..model import Place, Record, as_int, record
-from .plan import Plan
+from ..travel.ground import is_stated, span
+from .plan import Plan, place_of, source_of
 
 NO_POINT = -1
 _POINTS_PER_LEAF = 8
 
-POINT = record(x="f8", y="f8", label="i8", box="i4", dropped="?")
+POINT = record(x="f8", y="f8", node="i4", label="i4", box="i4", dropped="?")
 _BOX = record(
     **dict.fromkeys(("west", "east", "south", "north"), "f8"),
     first="i4",  # of its points, which lie together
@@ -27,7 +29,7 @@ _BOX = record(
 )
 # `item` is a box or, if negative, the complement of a point.
 _QUEUED = record(squared_distance="f8", item="i8")
-_SEARCH = record(x="f8", y="f8", boxes="i8", queued="i8", last="i8")
+_SEARCH = record(x="f8", y="f8", boxes="i8", queued="i8", last="i8", outbound="?")
 
 
 class Index(NamedTuple):
@@ -39,7 +41,7 @@ class Index(NamedTuple):
 
 @allocating
 def index_points(points: np.ndarray) -> Index:
-    """The index owns these `POINT` records from now on."""
+    """The index owns these `POINT` records from now on. They are where the legs begin."""
     size = 2 * len(points) + 1
     index = Index(points, np.empty(size, _BOX), np.empty(size, _QUEUED), np.zeros(1, _SEARCH))
     _add_box(index, 0, len(points), -1)
@@ -52,7 +54,7 @@ def index_couriers(plan: Plan, couriers: np.ndarray) -> Index:
     points = np.empty(len(couriers), POINT)
     for slot in range(len(couriers)):
         courier = plan.couriers[couriers[slot]]
-        put_point(points[slot], courier.x, courier.y, slot)
+        put_point(points[slot], place_of(courier), slot)
     return index_points(points)
 
 
@@ -61,31 +63,42 @@ def index_sources(plan: Plan, claims: np.ndarray) -> Index:
     points = np.empty(len(claims), POINT)
     for slot in range(len(claims)):
         claim = plan.claims[claims[slot]]
-        put_point(points[slot], claim.source_x, claim.source_y, slot)
-    return index_points(points)
+        put_point(points[slot], source_of(claim), slot)
+    index = index_points(points)
+    index.search[0].outbound = True  # Legs lead to these points.
+    return index
 
 
 @inline
-def put_point(point: Record, x: float, y: float, label: int) -> None:
-    point.x, point.y, point.label, point.dropped = x, y, label, False
+def put_point(point: Record, place: Place, label: int) -> None:
+    point.x, point.y, point.node = place
+    point.label, point.dropped = label, False
 
 
 @inline
-def search_from(index: Index, place: Place) -> None:
+def search_from(index: Index, ground: Any, place: Place) -> None:
     search = index.search[0]
     search.x, search.y, search.queued = place.x, place.y, index.boxes[0].left > 0
     index.queue[0].squared_distance, index.queue[0].item = 0.0, 0
+    if is_stated(ground):
+        search.queued = 0
+        for position in range(len(index.points)):
+            point = index.points[position]
+            if not point.dropped:
+                ends = (place, place_of(point)) if search.outbound else (place_of(point), place)
+                point.box = 0
+                _push(index, span(ground, ends[0], ends[1]) ** 2, ~position)
 
 
 @inner
 def next_nearest(index: Index) -> tuple[int, float]:
-    """The label of the next point and its straight distance, or `NO_POINT` and infinity."""
+    """The label of the next point and its `span`, or `NO_POINT` and infinity."""
     search = index.search[0]
     while search.queued:
         squared_distance, item = _pop(index)
         if item < 0:
             search.last = ~item
-            return index.points[~item].label, math.sqrt(squared_distance)
+            return as_int(index.points[~item].label), math.sqrt(squared_distance)
         _open(index, item)
     return NO_POINT, math.inf
 

@@ -65,7 +65,7 @@ def _nearest_arrival(
     plan: Plan, claim: Record, couriers: np.ndarray, index: Index, now: float
 ) -> float:
     source = source_of(claim)
-    search_from(index, source)
+    search_from(index, plan.ground, source)
     while True:
         slot = next_nearest(index)[0]
         if slot == NO_POINT:

@@ -2,14 +2,33 @@
 
 from ..compiled import inline
 from ..model import TOLERANCE, Record, as_int
-from ..travel.ground import least_leg
+from ..travel.ground import is_stated, least_leg
 from .plan import Plan, place_of
 from .timing import Costs
 
 
 @inline
+def may_save_time(plan: Plan, courier: Record, first: int) -> bool:
+    """Whether the claim in hand could bring forward a stop from `first` on. Then no bound holds.
+
+    Stated times may have short cuts, and a shared service can be done while a parcel is awaited.
+    """
+    if is_stated(plan.ground):
+        return first < courier.stops
+    if plan.rules.share_pickups:
+        pickup = plan.spare[0]
+        for position in range(first, courier.stops):
+            stop = plan.routes[courier.number, position]
+            if stop.ready > pickup.ready and place_of(stop) == place_of(pickup):
+                return True
+    return False
+
+
+@inline
 def first_promising(plan: Plan, courier: Record, costs: Costs, bound: float, first: int) -> int:
     """The first pickup position that lower bounds do not rule out. Most couriers have none."""
+    if may_save_time(plan, courier, first):
+        return as_int(first)
     pickup, dropoff = plan.spare[0], plan.spare[1]
     source, destination = place_of(pickup), place_of(dropoff)
     ground = plan.ground

@@ -75,7 +75,7 @@ def reach(
     ready: float,
 ) -> Visit:
     """Travel for `leg` free seconds, get in, and wait until `ready`."""
-    if kind == stand.joins and target.x == stand.place.x and target.y == stand.place.y:
+    if kind == stand.joins and target == stand.place:
         now = stand.time
         return Visit(now, now, now, max(now, ready), stand.service_spent, True)
     departed = stand.time + stand.exit

@@ -6,7 +6,7 @@ from ..errors import InputError
 from ..model import Columns
 from ..settings import Section
 from .generators import expected_arrivals
-from .schema import OPEN_GROUND_KEYS, ORIGINS, Arrivals, Settings
+from .schema import OPEN_GROUND_KEYS, ORIGINS, TRAVEL_TABLES, Arrivals, Settings, Travel
 
 MOST_CLAIMS = 20_000_000
 MOST_COURIERS = 2_000_000
@@ -18,7 +18,7 @@ _RATE = "with `rate` or `hourly`"
 
 
 def check_settings(settings: Settings, given: set[str], clock: float) -> None:
-    """`given` names what Python supplied in place of a file: claims, couriers or network."""
+    """`given` names what Python supplied in place of a file: a table, a network or `travel`."""
     claims, couriers = settings.claims, settings.couriers
     _check_origin(claims, "claims", "claims" in given, ("file", "rate", "hourly"))
     _check_origin(couriers, "couriers", "couriers" in given, ORIGINS)
@@ -33,9 +33,9 @@ def check_settings(settings: Settings, given: set[str], clock: float) -> None:
             raise InputError('couriers.shift: with a table, give one length, such as "8h".')
         _refuse_unused(couriers, "couriers", {"place"}, "for generated couriers")
     on_streets = settings.travel.on_roads or "network" in given
-    if on_streets:
-        _refuse_unused(settings.travel, "travel", OPEN_GROUND_KEYS, "without a network")
-    if (claims.generated or couriers.place) and settings.area is None and not on_streets:
+    _check_travel(settings.travel, given)
+    has_places = on_streets or settings.travel.places is not None
+    if (claims.generated or couriers.place) and settings.area is None and not has_places:
         raise InputError(
             'generated places need an area. Add [area] with width = "10km" and height = "10km".'
         )
@@ -54,6 +54,29 @@ def check_settings(settings: Settings, given: set[str], clock: float) -> None:
             if until == np.inf:
                 raise InputError(f"{name}: arrivals never end. Add a `horizon`, or `{name}.until`.")
             _check_count(expected_arrivals(spec, clock, until), most, name)
+
+
+def _check_travel(travel: Travel, given: set[str]) -> None:
+    if travel.function and "travel" not in given:
+        raise InputError(
+            "travel.function: the times came from a Python function, which no file holds. "
+            "Give it again, as in desim.load_scenario(PATH, travel=function)."
+        )
+    for name in TRAVEL_TABLES:
+        if (spec := getattr(travel, name)) and bool(spec.file) == (name in given):
+            raise InputError(f"travel.{name}: give either a `file` or a DataFrame.")
+    if travel.matrix and not travel.places:
+        raise InputError(
+            "travel.matrix needs travel.places, a table of each `id` with `x` and `y` or `lat` "
+            "and `lon`. Rough positions will do."
+        )
+    grounds = [key for key in ("network", "aisles", "matrix", "function") if getattr(travel, key)]
+    grounds = sorted({*grounds, *given & {"network"}}, reverse=True)
+    if len(grounds) > 1:
+        raise InputError(f"travel: give `{grounds[0]}` or `{grounds[1]}`, not both.")
+    if grounds:
+        without = "without a network" if not travel.stated else f"without a {grounds[0]}"
+        _refuse_unused(travel, "travel", OPEN_GROUND_KEYS, without)
 
 
 def _check_origin(spec: Arrivals, name: str, as_frame: bool, origins: tuple[str, ...]) -> None:

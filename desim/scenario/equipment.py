@@ -63,6 +63,6 @@ def build_congestion(travel: Travel, ground: Any) -> Congestion | None:
     spec = travel.congestion
     if spec is None:
         return None
-    if isinstance(ground, Plane):
+    if isinstance(ground, Plane) or travel.stated:
         raise InputError("travel.congestion needs roads. Add travel.network or [travel.aisles].")
     return Congestion(float(spec.spacing), float(spec.slowdown), spec.block, spec.shared)

@@ -4,10 +4,12 @@ import shutil
 from dataclasses import asdict
 from pathlib import Path
 
+import numpy as np
 import tomli_w
 
 from ..logs.fields import ROW
 from ..logs.settings import TableFile
+from ..model import Columns
 from ..units import format_clock
 from .scenario import Scenario
 from .specs import with_full_paths
@@ -27,6 +29,13 @@ def freeze(scenario: Scenario, path: Path, inputs: str) -> None:
         (folder / inputs).mkdir(exist_ok=True)
         return f"{inputs}/{name}"
 
+    def write(name: str, columns: Columns) -> str:
+        import pandas as pd
+
+        file = place_for(f"{name}.parquet")
+        pd.DataFrame(columns, copy=False).to_parquet(folder / file, index=False)
+        return file
+
     keys["name"] = scenario.name
     keys["couriers"].setdefault("max_claims", 1)
     if "dispatcher" in keys:
@@ -43,16 +52,23 @@ def freeze(scenario: Scenario, path: Path, inputs: str) -> None:
 
     for name in ("claims", "couriers"):
         if (columns := getattr(tables, name)) is not None:
-            import pandas as pd
-
-            file = place_for(f"{name}.parquet")
+            columns = {key: column for key, column in columns.items() if not key.endswith("zone")}
             rows = {ROW: tables.rows[name]} if name == "claims" else {}
-            pd.DataFrame(columns | rows, copy=False).to_parquet(folder / file, index=False)
+            file = write(name, columns | rows)
             own = {k: v for k, v in keys[name].items() if k not in TableFile.model_fields}
             own.pop("shift", None)  # It is in the table's `end` by now.
             units = {"time_unit": "s", "length_unit": "m"}
             units |= {"speed_unit": "m/s"} if "speed" in columns else {}
             keys[name] = {"file": file, **units, **own}
+
+    # On streets they have done their work: the tables above have their coordinates.
+    if keys["travel"].pop("places", None) is not None and not scenario.on_streets:
+        assert tables.places
+        keys["travel"]["places"] = {"file": write("places", tables.places), "length_unit": "m"}
+        if tables.matrix:
+            stated = {k: v for k, v in tables.matrix.items() if not np.isnan(v).all()}
+            ends = {end: tables.places["id"][stated[end]] for end in ("from", "to")}
+            keys["travel"]["matrix"] = {"file": write("matrix", stated | ends)}
 
     if "network" in scenario.given:
         from ..travel.roads.writer import write_graph

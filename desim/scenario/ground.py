@@ -2,23 +2,34 @@
 
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ..errors import InputError
-from ..geography import Projection
 from ..logs.contents import Tables
 from ..model import Columns
+from ..travel.function import Function
 from ..travel.ground import Ground
+from ..travel.matrix import Matrix
 from ..travel.plane import Plane
 from ..travel.roads.vehicles import Vehicle, likely_mode
 from ..travel.traffic import SLOWDOWN, Traffic
 from .clocks import WallClock
+from .matrices import build_matrix
 from .schema import CourierType, Settings, Travel
 
 _PLACES = {"claims": ("source_", "destination_"), "couriers": ("",)}
 _EXAMPLES = 3
+
+
+class _Cover(NamedTuple):
+    """How far a ground reaches, and what to say of rows beyond that."""
+
+    limit: float
+    reason: str
+    fix: str
+    ground: str
 
 
 def vehicles_of(types: dict[str, CourierType]) -> list[Vehicle]:
@@ -31,12 +42,15 @@ def vehicles_of(types: dict[str, CourierType]) -> list[Vehicle]:
 
 
 def build_ground(
-    travel: Travel, network: Path | Any, projection: Projection | None, vehicles: list[Vehicle]
+    travel: Travel, network: Path | Any, function: Any, tables: Tables, vehicles: list[Vehicle]
 ) -> Ground:
     """`network` is a file, a NetworkX graph or None."""
+    top_speed = max(vehicle.speed for vehicle in vehicles)
+    if function is not None:
+        return Function(function, tables.projection, top_speed)
+    if tables.places and tables.matrix:
+        return build_matrix(tables.places, tables.matrix, top_speed)
     if travel.aisles is not None:
-        if network is not None:
-            raise InputError("travel: give `network` or `aisles`, not both.")
         from .aisles import aisle_graph
 
         network = aisle_graph(travel.aisles)
@@ -46,7 +60,7 @@ def build_ground(
 
     return load_network(
         network,
-        projection=projection,
+        projection=tables.projection,
         types=vehicles,
         snap_limit=travel.snap_limit,
         nodes_only=travel.aisles is not None,
@@ -54,9 +68,11 @@ def build_ground(
 
 
 def fit_to_ground(tables: Tables, ground: Any, settings: Settings) -> Tables:
-    """The tables in the network's metres. Rows too far from its streets are bad rows."""
-    if isinstance(ground, Plane):
+    """The tables in the ground's metres. Rows too far from its streets or zones are bad rows."""
+    if isinstance(ground, Plane | Function):
         return tables
+    if isinstance(ground, Matrix):
+        return _fit_to_matrix(tables, ground, settings)
     if settings.area is None:
         _check_hot_spots(ground, settings)
     fitted = replace(tables, projection=ground.projection, notes=list(tables.notes))
@@ -71,21 +87,52 @@ def fit_to_ground(tables: Tables, ground: Any, settings: Settings) -> Tables:
     return fitted
 
 
+def _fit_to_matrix(tables: Tables, matrix: Matrix, settings: Settings) -> Tables:
+    for name, places in _PLACES.items():
+        columns = getattr(tables, name) or {}
+        gaps = np.zeros(len(tables.rows.get(name, ())))
+        for place in places if columns else ():
+            if (unnamed := columns.get(f"{place}zone", -np.ones(len(gaps))) < 0).any():
+                gap = matrix.gaps(columns[f"{place}x"], columns[f"{place}y"])
+                gaps = np.maximum(gaps, gap * unnamed)
+        # The outermost zones reach about as far as zones are apart.
+        if gaps.any() and gaps.max() > (
+            limit := max(settings.travel.snap_limit, matrix.widest_gap())
+        ):
+            reason = f"a place is over {limit:,.0f} m from any of travel.places"
+            fix = "Add places near them, or raise travel.snap_limit"
+            tables = _skip_far(tables, name, settings, gaps, _Cover(limit, reason, fix, "matrix"))
+    return tables
+
+
 def _fit_table(tables: Tables, name: str, network: Any, settings: Settings) -> Tables:
     columns: Columns = dict(getattr(tables, name))
-    rows = tables.rows[name]
-    gaps = np.zeros(len(rows))
+    gaps = np.zeros(len(tables.rows[name]))
     for place in _PLACES[name]:
         x, y = network.frame.understand(columns[f"{place}x"], columns[f"{place}y"])
         columns[f"{place}x"], columns[f"{place}y"] = x, y
         gaps = np.maximum(gaps, network.gaps(x, y))
-    far = gaps > network.snap_limit
-    if not far.any():
-        return replace(tables, **{name: columns})  # type: ignore[arg-type]
-
+    tables = replace(tables, **{name: columns})  # type: ignore[arg-type]
+    if not (gaps > network.snap_limit).any():
+        return tables
     reason = (
         f"a place is over {network.snap_limit:g} m (travel.snap_limit) from any street "
         "where all couriers can stop"
+    )
+    fix = f"Use a network that covers them ({network.extent(in_degrees=True)})"
+    return _skip_far(
+        tables, name, settings, gaps, _Cover(network.snap_limit, reason, fix, "network")
+    )
+
+
+def _skip_far(
+    tables: Tables, name: str, settings: Settings, gaps: np.ndarray, cover: _Cover
+) -> Tables:
+    columns, rows, far, reason = (
+        getattr(tables, name),
+        tables.rows[name],
+        gaps > cover.limit,
+        cover.reason,
     )
     count = f"{far.sum():,} of {len(far):,} rows"
     table = getattr(settings, name).file or name
@@ -93,8 +140,7 @@ def _fit_table(tables: Tables, name: str, network: Any, settings: Settings) -> T
         examples = [f"row {rows[i]} ({gaps[i]:,.0f} m)" for i in np.flatnonzero(far)[:_EXAMPLES]]
         skip = "" if far.all() else ", or go on without these rows: set log.skip_bad_rows = true"
         raise InputError(
-            f"{table}: in {count}, {reason}, such as {', '.join(examples)}.\n"
-            f"Use a network that covers them ({network.extent(in_degrees=True)}){skip}."
+            f"{table}: in {count}, {reason}, such as {', '.join(examples)}.\n{cover.fix}{skip}."
         )
     skipped = {
         "table": np.full(far.sum(), name, object),
@@ -106,7 +152,7 @@ def _fit_table(tables: Tables, name: str, network: Any, settings: Settings) -> T
         name: {key: column[~far] for key, column in columns.items()},
         "rows": tables.rows | {name: rows[~far]},
         "skipped": {k: np.append(tables.skipped.get(k, v[:0]), v) for k, v in skipped.items()},
-        "notes": [*tables.notes, f"{Path(table).name}: skipped {count} as off the network."],
+        "notes": [*tables.notes, f"{Path(table).name}: skipped {count} as off the {cover.ground}."],
     }
     return replace(tables, **changes)
 
@@ -119,7 +165,7 @@ def _check_hot_spots(network: Any, settings: Settings) -> None:
             network.locate(x, y, "hot_spots")
 
 
-def build_traffic(travel: Travel, clock: WallClock) -> Traffic:
+def build_traffic(travel: Travel, clock: WallClock, ground: Ground) -> Traffic:
     hourly = np.array(travel.hourly_speed or [1.0] * 24, float)[clock.hours % 24]
     slowdowns = np.array(
         [
@@ -128,5 +174,14 @@ def build_traffic(travel: Travel, clock: WallClock) -> Traffic:
         ],
         SLOWDOWN,
     )
-    steady = travel.hourly_speed is None and not travel.slowdowns
-    return Traffic(steady, float(hourly.max()), float(clock.start), hourly, slowdowns)
+    by_pair = ground.paces(clock.hours % 24) if isinstance(ground, Matrix) else None
+    steady = travel.hourly_speed is None and not travel.slowdowns and by_pair is None
+    return Traffic(steady, float(hourly.max()), float(clock.start), hourly, slowdowns, by_pair)
+
+
+def locate(ground: Ground, table: Columns, place: str, what: str) -> None:
+    """Give the table's places with this prefix their nodes."""
+    named = [table[f"{place}zone"]] if f"{place}zone" in table else []
+    table[f"{place}x"], table[f"{place}y"], table[f"{place}node"] = ground.locate(
+        table[f"{place}x"], table[f"{place}y"], what, *named
+    )

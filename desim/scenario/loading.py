@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import InputError, suggestion
+from ..travel.function import TravelFunction
 from .parsing import apply_overrides, read_toml
 from .scenario import Scenario
 
@@ -18,28 +19,41 @@ def bundled_scenarios() -> dict[str, Path]:
 
 
 def load_scenario(
-    source: str | Path | Scenario, overrides: Mapping[str, Any] | None = None
+    source: str | Path | Scenario,
+    overrides: Mapping[str, Any] | None = None,
+    *,
+    travel: TravelFunction | None = None,
 ) -> Scenario:
     """A bundled name, a TOML file, a folder with scenario.toml, or a Grubhub instance folder.
 
-    `overrides` sets dotted keys, as in {"couriers.speed": "20km/h"}.
+    `overrides` sets dotted keys, as in {"couriers.speed": "20km/h"}. `travel` is a function
+    that gives travel times.
     """
     if isinstance(source, Scenario):
-        return source.with_overrides(overrides) if overrides else source
+        return _varied(source, overrides, travel)
     path = _find(source)
     try:
         if path.is_dir():
             from .grubhub import load_grubhub
 
-            scenario = load_grubhub(path)
-            return scenario.with_overrides(overrides) if overrides else scenario
+            return _varied(load_grubhub(path), overrides, travel)
         name = path.absolute().parent.name if path.stem == "scenario" else path.stem
         keys = apply_overrides({"name": name, **read_toml(path)}, overrides or {})
-        return Scenario(keys, folder=path.parent)
+        return Scenario(keys, folder=path.parent, travel=travel)
     except InputError as error:
         if str(error).startswith(str(path)):
             raise
         raise InputError(f"{source}: {error}") from None
+
+
+def _varied(
+    scenario: Scenario, overrides: Mapping[str, Any] | None, travel: TravelFunction | None
+) -> Scenario:
+    if travel is not None:
+        given: dict[str, Any] = scenario.given | {"travel": travel}
+        own = Scenario(scenario.keys, folder=scenario.folder, **given)
+        scenario = own.with_processes(scenario.processes)
+    return scenario.with_overrides(overrides) if overrides else scenario
 
 
 def _find(source: str | Path) -> Path:

@@ -10,7 +10,7 @@ from pydantic import ValidationError
 
 from ..errors import InputError
 from ..settings import Section
-from .schema import FORMAT_VERSION, OPEN_GROUND_KEYS, ORIGINS, Settings
+from .schema import FORMAT_VERSION, OPEN_GROUND_KEYS, ORIGINS, TRAVEL_TABLES, Settings
 
 SectionType = TypeVar("SectionType", bound=Section)
 
@@ -100,14 +100,14 @@ def apply_overrides(keys: Mapping[str, Any], overrides: Mapping[str, Any]) -> di
         table: Any = changed
         for parent in parents:
             slot = _slot(table, parent, dotted)
-            if isinstance(table, dict) and not isinstance(table.get(slot), dict | list):
-                table[slot] = {}
+            if isinstance(table, dict) and not isinstance(given := table.get(slot), dict | list):
+                table[slot] = {"file": given} if given and slot in TRAVEL_TABLES else {}
             table = table[slot]
         slot = _slot(table, last, dotted)
         if value is not None:
             if parents in (["claims"], ["couriers"]) and last in ORIGINS:
                 _drop_other_origins(table, last, {key.split(".")[-1] for key in overrides})
-            elif dotted == "travel.network":
+            elif dotted in ("travel.network", "travel.matrix", "travel.function"):
                 for key in OPEN_GROUND_KEYS:
                     if f"travel.{key}" not in overrides:
                         table.pop(key, None)
@@ -115,6 +115,15 @@ def apply_overrides(keys: Mapping[str, Any], overrides: Mapping[str, Any]) -> di
         elif isinstance(table, list) or slot in table:
             del table[slot]
     return changed
+
+
+def file_keys(keys: Mapping[str, Any]) -> list[tuple[dict[str, Any], str]]:
+    """Each key that holds the path of a file, with the table that it stands in."""
+    travel = keys.get("travel", {})
+    tables = [keys.get("claims"), keys.get("couriers"), *map(travel.get, TRAVEL_TABLES)]
+    found = [(table, "file") for table in tables if isinstance(table, dict)]
+    found += [(travel, key) for key in ("network", *TRAVEL_TABLES)]
+    return [(table, key) for table, key in found if isinstance(table.get(key), str)]
 
 
 def _slot(table: Any, name: str, dotted: str) -> Any:

@@ -13,7 +13,7 @@ from ..geography import Projection
 from ..logs.contents import TableInput, Tables
 from ..logs.settings import TableFile
 from ..model import Columns, Rules, Spreads
-from ..travel.plane import Plane
+from ..travel.function import TravelFunction
 from ..travel.trips import trip_metres
 from .checks import LONGEST_RUN, check_open_ended, check_settings
 from .clocks import WallClock, wall_clock
@@ -21,19 +21,24 @@ from .columns import notes_on_columns
 from .day import Day
 from .demand import allowed_types, complete_claims, generate_claims
 from .equipment import build_charging, build_congestion
-from .ground import build_ground, build_traffic, fit_to_ground, vehicles_of
+from .ground import build_ground, build_traffic, fit_to_ground, locate, vehicles_of
+from .matrices import typical_speed
 from .parsing import apply_overrides, validate
-from .schema import ORIGINS, Area, RuleSettings, Settings
+from .schema import ORIGINS, TRAVEL_TABLES, Area, RuleSettings, Settings
 from .supply import (
     as_driven,
     complete_couriers,
     courier_types,
     generate_couriers,
+    states_speed,
 )
 
 
 class Scenario:
-    """Built from the keys of a scenario file; DataFrames and a NetworkX graph may replace files."""
+    """Built from the keys of a scenario file; DataFrames and a NetworkX graph may replace files.
+
+    `travel` is a function of origins and destinations that gives the seconds between them.
+    """
 
     def __init__(
         self,
@@ -42,15 +47,24 @@ class Scenario:
         claims: Any = None,
         couriers: Any = None,
         network: Any = None,
+        places: Any = None,
+        matrix: Any = None,
+        travel: TravelFunction | None = None,
         folder: str | Path = ".",
         _like: "Scenario | None" = None,
     ) -> None:
+        given = {"claims": claims, "couriers": couriers, "network": network}
+        given |= {"places": places, "matrix": matrix, "travel": travel}
+        self.given = {name: value for name, value in given.items() if value is not None}
         self.keys = {"claims": {}, "couriers": {}, **settings}
         self.settings = validate(self.keys)
+        if travel is not None:
+            self._imply("travel.function", True)
+        for name in TRAVEL_TABLES:
+            if name in self.given and not getattr(self.settings.travel, name):
+                self._imply(f"travel.{name}", {})
         self.folder = Path(folder).absolute()
         self.processes: tuple[Any, ...] = _like.processes if _like else ()
-        given = {"claims": claims, "couriers": couriers, "network": network}
-        self.given = {name: value for name, value in given.items() if value is not None}
         check_settings(self.settings, set(self.given), self.settings.clock or 0.0)
 
         # Sweeps make many variants, which seldom differ in what is slow to read.
@@ -60,15 +74,15 @@ class Scenario:
             if _like and same_tables
             else read_tables(self.settings, self.given, self.folder)
         )
+        if self.as_read.matrix and not states_speed(self.settings.couriers, self.as_read.couriers):
+            self._imply("couriers.speed", f"{typical_speed(self.as_read):.4g}m/s")
         self.types = courier_types(self.settings.couriers, self.as_read.couriers)
         if _like and same_tables and _like._ground_keys() == self._ground_keys():
             self.ground: Any = _like.ground
         else:
             source = network if network is not None else self.path_of(self.settings.travel.network)
             vehicles = vehicles_of(as_driven(self.types, self.as_read.couriers))
-            self.ground = build_ground(
-                self.settings.travel, source, self.as_read.projection, vehicles
-            )
+            self.ground = build_ground(self.settings.travel, source, travel, self.as_read, vehicles)
         tables = fit_to_ground(self.as_read, self.ground, self.settings)
         self.tables = replace(
             tables, notes=[*tables.notes, *notes_on_columns(tables, self.settings)]
@@ -96,6 +110,10 @@ class Scenario:
     @property
     def projection(self) -> Projection | None:
         return self.tables.projection
+
+    @property
+    def on_streets(self) -> bool:
+        return self.settings.travel.on_roads or "network" in self.given
 
     def with_overrides(self, overrides: Mapping[str, Any]) -> "Scenario":
         """A variant in which dotted keys, such as "couriers.speed", have other values."""
@@ -135,7 +153,11 @@ class Scenario:
             }
         )
         variant.tables = variant.as_read = Tables(
-            projection=self.projection, started=self.tables.started, clock=self.tables.clock
+            projection=self.projection,
+            started=self.tables.started,
+            clock=self.tables.clock,
+            places=self.tables.places,
+            matrix=self.tables.matrix,
         )
         vars(variant).update(keys={}, given={}, processes=(), _claims=None)
         return variant
@@ -144,10 +166,6 @@ class Scenario:
         twin = object.__new__(Scenario)
         vars(twin).update(vars(self))
         return twin
-
-    @property
-    def on_streets(self) -> bool:
-        return self.settings.travel.on_roads or "network" in self.given
 
     def day(self, seed: int = 0) -> Day:
         """Make every draw of this seed."""
@@ -159,9 +177,7 @@ class Scenario:
             settings, self._area, claims, self.wall_clock, seed
         )
         couriers = complete_couriers(couriers, settings, self.types, seed)
-        couriers["x"], couriers["y"], couriers["node"] = self.ground.locate(
-            couriers["x"], couriers["y"], "couriers' starting places"
-        )
+        locate(self.ground, couriers, "", "couriers' starting places")
         couriers["drag"] = self.ground.drag(couriers["type"], couriers["speed"])
         claims, expected = complete_claims(claims, settings, seed)
         count = int(np.searchsorted(claims["created"], settings.horizon or np.inf))
@@ -178,7 +194,7 @@ class Scenario:
             couriers=couriers,
             type_names=np.array(list(self.types), object),
             ground=self.ground,
-            traffic=build_traffic(settings.travel, self.wall_clock),
+            traffic=build_traffic(settings.travel, self.wall_clock, self.ground),
             rules=_rules(settings.rules),
             horizon=settings.horizon,
             interval=None if isinstance(interval, str) else interval,
@@ -201,11 +217,13 @@ class Scenario:
     def __repr__(self) -> str:
         return f"<Scenario {self.name!r}>"
 
+    def _imply(self, key: str, value: Any) -> None:
+        self.keys = apply_overrides(self.keys, {key: value})
+        self.settings = validate(self.keys)
+
     def locate_claims(self, claims: Columns) -> None:
         for end in ("source", "destination"):
-            claims[f"{end}_x"], claims[f"{end}_y"], claims[f"{end}_node"] = self.ground.locate(
-                claims[f"{end}_x"], claims[f"{end}_y"], f"claims' {end}s"
-            )
+            locate(self.ground, claims, f"{end}_", f"claims' {end}s")
         claims["trip"] = trip_metres(self.ground, claims)
         claims["allowed_types"] = np.full(len(claims["created"]), -1)
         if "courier_types" in claims:
@@ -222,9 +240,10 @@ class Scenario:
 
     @cached_property
     def _area(self) -> Area | Any:
-        if self.settings.area is not None or isinstance(self.ground, Plane):
-            return self.settings.area
-        return np.column_stack([self.ground.x, self.ground.y])[self.ground.served]
+        area, places = self.settings.area, self.tables.places
+        if area is None and self.on_streets:
+            return np.column_stack([self.ground.x, self.ground.y])[self.ground.served]
+        return np.column_stack([places["x"], places["y"]]) if area is None and places else area
 
     def path_of(self, file: str | None) -> Path | None:
         return None if file is None else self.folder / Path(file).expanduser()
@@ -232,8 +251,9 @@ class Scenario:
     def _table_keys(self) -> list[Any]:
         specs = (self.settings.claims, self.settings.couriers)
         layout = [getattr(spec, key) for spec in specs for key in TableFile.model_fields]
-        placing = [self.settings.log, self.settings.origin, self.settings.started]
+        placing: list[Any] = [self.settings.log, self.settings.origin, self.settings.started]
         shift = self.settings.couriers.shift if not self.settings.couriers.generated else None
+        placing += [self.settings.travel.places, self.settings.travel.matrix]
         return [*placing, shift, sorted(self.given), *layout]
 
     def _ground_keys(self) -> list[Any]:
@@ -245,7 +265,9 @@ def read_tables(settings: Settings, frames: Mapping[str, Any], folder: Path) -> 
     """From their files in `folder`, or from the DataFrames that stand in for those."""
 
     def table(name: str, shift: float | None = None) -> TableInput | None:
-        spec = getattr(settings, name)
+        spec = getattr(settings.travel if name in TRAVEL_TABLES else settings, name)
+        if spec is None:
+            return None
         source = frames.get(
             name, None if spec.file is None else folder / Path(spec.file).expanduser()
         )
@@ -254,10 +276,10 @@ def read_tables(settings: Settings, frames: Mapping[str, Any], folder: Path) -> 
     shift = settings.couriers.shift
     claims, couriers = table("claims"), table("couriers", shift.value if shift else None)
     tables, origin = Tables(), settings.origin
-    if claims or couriers:
+    if claims or couriers or settings.travel.places:
         from ..logs.load import load_tables
 
-        tables = load_tables(claims, couriers, settings.log)
+        tables = load_tables(claims, couriers, settings.log, table("places"), table("matrix"))
     if origin and tables.projection:
         raise InputError("origin would have no effect: the tables are on the globe already.")
     return replace(

@@ -34,6 +34,7 @@ from .distributions import Distribution
 FORMAT_VERSION = 1
 MOST_TYPES = 62
 OPEN_GROUND_KEYS = {"metric", "detour", "round_up"}
+TRAVEL_TABLES = ("places", "matrix")
 ORIGINS = ("file", "rate", "hourly", "count", "shifts")  # of claims or couriers
 
 Amount = Annotated[float, Field(ge=0)]
@@ -272,9 +273,23 @@ class ChargingSettings(Section):
         return self
 
 
+class TravelTable(TableFile):
+    @model_validator(mode="before")
+    @classmethod
+    def _accept_path(cls, given: Any) -> Any:
+        return {"file": given} if isinstance(given, str) else given
+
+
 class Travel(Section):
     network: str | None = key(None, "A GraphML, OSM XML or OSM PBF file. Default: open ground.")
     aisles: Aisles | None = key(None, "Or a warehouse floor.")
+    matrix: TravelTable | None = key(
+        None, "Or a file of `from`, `to`, `seconds`, and perhaps `metres` and `hour`."
+    )
+    function: bool | None = key(None, "Marks a saved run whose times came from a Python function.")
+    places: TravelTable | None = key(
+        None, "A file of `id` with `x`, `y` or `lat`, `lon`, for places that go by id."
+    )
     congestion: CongestionSettings | None = key(None, "Roads that slow or block with load.")
     snap_limit: Length = key(500.0, "How far a place may be from a street.")
     metric: Literal["straight", "manhattan"] = key("straight", "Distance on open ground.")
@@ -288,6 +303,11 @@ class Travel(Section):
     @property
     def on_roads(self) -> bool:
         return self.network is not None or self.aisles is not None
+
+    @property
+    def stated(self) -> bool:
+        """Whether the times are the user's own."""
+        return self.matrix is not None or bool(self.function)
 
 
 class Uncertainty(Section):

@@ -51,6 +51,10 @@ def courier_types(spec: Couriers, table: Columns | None) -> dict[str, CourierTyp
     return types
 
 
+def states_speed(spec: Couriers, table: Columns | None) -> bool:
+    return "speed" in (table or {}) or any(kind.speed for kind in (spec, *spec.types.values()))
+
+
 def own_values(table: Columns | None, type_name: str, key: str) -> np.ndarray:
     """What the table states for the couriers who may be of a type; NaN where it is blank."""
     if table is None or key not in table:

@@ -1,13 +1,15 @@
-"""The one interface to the ground that couriers cover, be it a plane or a street network.
+"""The one interface to the ground that couriers cover, be it a plane, streets or stated times.
 
 A kind of ground has two halves: a `Ground` for Python, and its `tables`, a named tuple for
 compiled code, for which it implements `free_leg`, `least_leg` and `turning_point`. Each kind is
 compiled only when a scenario uses it.
 
-Every `tables` has a field `least_stretch`. No leg is shorter than that times the straight line,
-and no courier goes faster than their `speed`: searches rely on both to skip far couriers.
+Every `tables` has a field `least_stretch`. No leg is shorter than that times its `span`: searches
+rely on it to skip far couriers. Unless the ground `is_stated`, they also rely on this: no courier
+goes faster than their `speed`, and no leg is quicker by way of a third place.
 """
 
+import math
 from collections.abc import Callable
 from typing import Any, Protocol
 
@@ -57,6 +59,42 @@ def whole_road(ground: Any, start: int, end: int) -> tuple[int, int, float]:
     raise NotImplementedError("compiled code only")
 
 
+def stated_leg(ground: Any, origin: Place, target: Place) -> tuple[float, float]:
+    """Seconds and metres as a user's matrix or function states them."""
+    raise NotImplementedError("compiled code only")
+
+
+def is_stated(ground: Any) -> bool:
+    """Whether times are a user's own, which obey no geometry. It is settled when code compiles."""
+    raise NotImplementedError("compiled code only")
+
+
+def span(ground: Any, origin: Place, target: Place) -> float:
+    """Metres that tell near from far without a search: the stated ones, or the straight line."""
+    raise NotImplementedError("compiled code only")
+
+
+def _states_legs(tables: Any) -> bool:
+    return hasattr(tables.instance_class, "STATED")
+
+
+_OPTIONS: Any = {"jit_options": INLINE_OPTIONS, "strict": False}
+
+
+@overload(is_stated, **_OPTIONS)
+def _is_stated(ground: Any) -> Any:
+    return (lambda ground: True) if _states_legs(ground) else (lambda ground: False)
+
+
+@overload(span, **_OPTIONS)
+def _span(ground: Any, origin: Any, target: Any) -> Any:
+    if _states_legs(ground):
+        return lambda ground, origin, target: stated_leg(ground, origin, target)[1]
+    return lambda ground, origin, target: math.sqrt(
+        (target.x - origin.x) ** 2 + (target.y - origin.y) ** 2
+    )
+
+
 def implements(operation: Callable[..., Any], tables: type) -> Callable[[Any], Any]:
     """Make the decorated function what compiled code runs for `operation` on such `tables`."""
 
@@ -64,8 +102,7 @@ def implements(operation: Callable[..., Any], tables: type) -> Callable[[Any], A
         def choose(ground: Any, *arguments: Any) -> Any:
             return function if ground.instance_class is tables else None
 
-        options: Any = INLINE_OPTIONS
-        overload(operation, jit_options=options, strict=False)(choose)
+        overload(operation, **_OPTIONS)(choose)
         return function
 
     return register

@@ -5,14 +5,21 @@ earlier.
 """
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ..compiled import inline, inner
-from ..model import Place, Record, record
+from ..model import MOST_MATRIX_PLACES, Place, Record, record
 
 SLOWDOWN = record(start="f8", end="f8", factor="f8", x="f8", y="f8", radius="f8")
+
+
+class PairPaces(NamedTuple):
+    """A matrix by hour, as factors of at most 1 on speed."""
+
+    periods: np.ndarray  # for each entry of the traffic's `hourly`
+    paces: np.ndarray  # by origin, target and period
 
 
 class Traffic(NamedTuple):
@@ -21,6 +28,7 @@ class Traffic(NamedTuple):
     clock: float  # seconds after midnight at time 0
     hourly: np.ndarray  # by hours passed since that midnight; its last day repeats
     slowdowns: np.ndarray
+    by_pair: Any = None  # PairPaces, for a matrix by hour
 
 
 @inline
@@ -48,7 +56,8 @@ def _drive(
     done = 0.0
     while time < until:
         hour = math.floor((time + traffic.clock + 1e-6) / 3600)
-        pace = traffic.hourly[min(hour, len(traffic.hourly) - 24 + hour % 24)]
+        slot = min(hour, len(traffic.hourly) - 24 + hour % 24)
+        pace = traffic.hourly[slot] * _pair_pace(traffic.by_pair, origin, target, slot)
         change = min(until, (hour + 1) * 3600 - traffic.clock)
         for index in range(len(traffic.slowdowns)):
             slowdown = traffic.slowdowns[index]
@@ -66,12 +75,20 @@ def _drive(
 
 
 @inline
+def _pair_pace(by_pair: Any, origin: Place, target: Place, slot: int) -> float:
+    if by_pair is None:
+        return 1.0
+    start, end = origin.node % MOST_MATRIX_PLACES, target.node % MOST_MATRIX_PLACES
+    return by_pair.paces[start, end, by_pair.periods[slot]]
+
+
+@inline
 def _share_inside(area: Record, origin: Place, target: Place) -> float:
     """The share of the straight line between two places that lies within a circle."""
     east, north = target.x - origin.x, target.y - origin.y
     squared_length = east * east + north * north
-    if area.radius == math.inf or squared_length == 0:
-        return 1.0
+    if area.radius == math.inf or squared_length == 0:  # The latter is a trip within a zone.
+        return 1.0 if math.hypot(origin.x - area.x, origin.y - area.y) <= area.radius else 0.0
     nearest = ((area.x - origin.x) * east + (area.y - origin.y) * north) / squared_length
     gap = math.hypot(origin.x + nearest * east - area.x, origin.y + nearest * north - area.y)
     half_chord = math.sqrt(max(0.0, area.radius**2 - gap**2) / squared_length)

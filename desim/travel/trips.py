@@ -6,11 +6,15 @@ import numpy as np
 
 from ..compiled import kernel
 from ..model import COURIER, Columns, Place
+from .function import Function
 from .ground import Ground, free_leg
 
 
 def trip_metres(ground: Ground, claims: Columns) -> np.ndarray:
     """On streets, along the quickest way of the first courier type."""
+    if isinstance(ground, Function):  # One call, where compiled code would make one for each.
+        ends = [f"{end}_{axis}" for end in ("source", "destination") for axis in "xy"]
+        return ground.measure(*(claims[end] for end in ends))[1]
     courier = np.zeros(1, COURIER)
     courier["speed"] = 1.0
     ends = [f"{end}_{part}" for end in ("source", "destination") for part in ("x", "y", "node")]

@@ -7,8 +7,9 @@ import numpy as np
 from desim.compiled import allocating, inline, inner
 from desim.model import PICKUP, Record, as_int
 from desim.routing.editing import keep_route, position_of, remove_claim, restore_route
-from desim.routing.plan import Plan, has_room, take_in_hand
+from desim.routing.plan import Plan, has_room, place_of, source_of, take_in_hand
 from desim.routing.timing import FEASIBLE, cost_of, time_route
+from desim.travel.ground import span
 
 from .entries import KEPT, NOBODY, PLACED, QUEUED, place
 from .neighbours import Neighbours, find_near
@@ -110,7 +111,7 @@ def _ideal(plan: Plan, valuation: Valuation, number: int) -> float:
 @inline
 def _could_be_sooner(plan: Plan, claim: Record, courier: Record, picked_up: float) -> bool:
     """In a good swap one of the two claims is picked up sooner; that one will propose it."""
-    metres = math.hypot(courier.x - claim.source_x, courier.y - claim.source_y)
+    metres = span(plan.ground, place_of(courier), source_of(claim))
     arrival = courier.free_at + metres * plan.ground.least_stretch / courier.speed
     return arrival + plan.rules.pickup_entry + claim.pickup_service <= picked_up
 

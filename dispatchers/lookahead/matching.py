@@ -136,7 +136,7 @@ def _reserve_one(
         if offers.gains[pair] > own_gain and not offers.wanted[offers.slots[pair]]:
             own, own_gain = pair, offers.gains[pair]
 
-    search_from(index, source_of(claim))
+    search_from(index, plan.ground, source_of(claim))
     tries = FURTHER_TRIES if own < 0 or own_gain < best_gain else 0
     # Without any offer, a claim that would take almost any looks as far as it must.
     if end == first and entry.worth > valuation.now - claim.created + tries * valuation.job:

@@ -16,7 +16,7 @@ from desim.routing.nearest import (
     put_point,
     search_from,
 )
-from desim.routing.plan import Plan, may_take, source_of
+from desim.routing.plan import Plan, may_take, place_of, source_of
 
 from .tuning import MOST_PASSED_OVER, NEIGHBOURS, SMALL_FLEET, SOON
 
@@ -42,14 +42,14 @@ def map_couriers(plan: Plan, fleet: np.ndarray, gauges: Record) -> Neighbours:
         courier = plan.couriers[fleet[slot]]
         for position in range(courier.locked - 1, courier.stops):
             if position < courier.locked:
-                east, north, time = courier.x, courier.y, courier.free_at
+                place, time = place_of(courier), courier.free_at
                 kind = _IDLE if courier.stops == courier.locked else _UNDER_WAY
             else:
                 stop = plan.routes[courier.number, position]
-                east, north, time = stop.x, stop.y, stop.done
+                place, time = place_of(stop), stop.done
                 kind = _SOON if time < now + SOON * job else _LATER
             if now < courier.end and (courier.claims < courier.max_claims or time < courier.end):
-                put_point(points[kind, counts[kind]], east, north, slot)
+                put_point(points[kind, counts[kind]], place, slot)
                 counts[kind] += 1
     indexes = (
         index_points(points[0, : counts[0]]),
@@ -81,7 +81,7 @@ def find_near(plan: Plan, neighbours: Neighbours, claim: Record, now: float) -> 
 def _add_nearest(plan: Plan, neighbours: Neighbours, kind: int, claim: Record, count: int) -> int:
     """The nearest few, and then any faster courier who is further away yet would come sooner."""
     index, seen, soonest = neighbours.indexes[kind], 0, math.inf
-    search_from(index, source_of(claim))
+    search_from(index, plan.ground, source_of(claim))
     while seen < NEIGHBOURS[kind] + MOST_PASSED_OVER:
         slot, distance = next_nearest(index)
         enough = seen >= NEIGHBOURS[kind]

@@ -13,14 +13,15 @@ from desim.routing.nearest import (
     next_nearest,
     search_from,
 )
+from desim.travel.plane import Plane
 
 
 @numba.njit
-def take_turns(points, places, taken):
+def take_turns(ground, points, places, taken):
     """From each place, list every point that is left, and drop the nearest few."""
     index, found = index_points(points), np.full((len(places), len(points), 2), -1.0)
     for row in range(len(places)):
-        search_from(index, Place(places[row, 0], places[row, 1], -1))
+        search_from(index, ground, Place(places[row, 0], places[row, 1], -1))
         for rank in range(len(points) + 1):
             label, distance = next_nearest(index)
             if label == NO_POINT:
@@ -40,7 +41,7 @@ def test_points_come_nearest_first_and_dropped_ones_never_again(seed):
     points = np.zeros(count, POINT)
     points["x"], points["y"], points["label"] = *spots.T, np.arange(count)
     places, left = rng.normal(0, 100, (12, 2)), set(range(count))
-    for place, found in zip(places, take_turns(points, places, 7), strict=True):
+    for place, found in zip(places, take_turns(Plane(), points, places, 7), strict=True):
         labels, distances = found[: len(left), 0].astype(int), found[: len(left), 1]
         assert set(labels) == left
         assert (found[len(left) :] == -1).all()

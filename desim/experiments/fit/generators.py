@@ -12,10 +12,11 @@ from ...logs.fields import CLAIMS
 from ...logs.settings import TableFile
 from ...model import Columns
 from ...scenario.demand import AFTER_CREATION
+from ...scenario.parsing import validate
 from ...scenario.schema import CourierType
-from ...scenario.supply import typical_vehicles
+from ...scenario.supply import states_speed, typical_vehicles
 from ...units import DAY
-from ..propose.proposal import DETOUR, Proposal
+from ..propose.proposal import DETOUR, SPEED, Proposal
 from .demand import Demand, hourly_rates, hours_covered
 from .shapes import fit_distribution, fit_places
 
@@ -30,9 +31,16 @@ def fit_ground(fit: Proposal, tables: Tables, corner: np.ndarray, size: np.ndarr
     else:
         fit.comments["area"] = f"x = y = 0 here is {corner[0]:.0f}, {corner[1]:.0f} in the log."
     travel = dict(fit.keys.get("travel", {}))
-    if travel.pop("network", None):
-        travel["detour"] = DETOUR
-        fit.explain("travel.detour", "In place of the network, which generated places may miss.")
+    travel.pop("places", None)
+    for ground in ("network", "matrix", "function"):
+        if travel.pop(ground, None) is not None:
+            travel["detour"] = DETOUR
+            fit.explain(
+                "travel.detour", f"In place of the {ground}, which generated places may miss."
+            )
+    if tables.matrix and not states_speed(validate(fit.keys).couriers, tables.couriers):
+        fit.keys["couriers"]["speed"] = SPEED
+        fit.explain("couriers.speed", "Assumed, in place of the matrix.")
     if travel.pop("slowdowns", None):
         fit.notes.append("travel.slowdowns belong to the log's own day, and are left out.")
     fit.keys["travel"] = travel

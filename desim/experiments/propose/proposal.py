@@ -21,7 +21,7 @@ from ...logs.settings import TableFile
 from ...logs.zones import utc_offsets, wall_seconds
 from ...saving import new_file
 from ...scenario.columns import notes_on_columns
-from ...scenario.parsing import apply_overrides, validate
+from ...scenario.parsing import apply_overrides, file_keys, validate
 from ...scenario.scenario import Scenario, read_tables
 from ...scenario.schema import ORIGINS
 from ...units import DAY
@@ -55,9 +55,8 @@ class Proposal:
 
     def save(self, path: str | Path, overwrite: bool = False) -> None:
         keys, folder = copy.deepcopy(self.keys), Path(path).expanduser().parent
-        for section, key in (("claims", "file"), ("couriers", "file"), ("travel", "network")):
-            if file := keys.get(section, {}).get(key):
-                keys[section][key] = path_from(folder, Path(file).expanduser())
+        for table, key in file_keys(keys):
+            table[key] = path_from(folder, Path(table[key]).expanduser())
         with new_file(path, overwrite) as staged:
             staged.write_text(commented_toml(keys, self.comments), "utf-8")
 
@@ -135,7 +134,7 @@ def propose(
     if not log:
         del proposal.keys["log"]
     _assume_the_rest(proposal)
-    _try_out(proposal, "network" in proposal.keys["travel"] and not every_day)
+    _try_out(proposal, None if every_day else _own_ground(proposal.keys["travel"]))
     return proposal
 
 
@@ -144,6 +143,7 @@ def _map_columns(proposal: Proposal) -> None:
     for fields in (CLAIMS, COURIERS):
         spec = getattr(settings, fields.section)
         if spec.file:
+            fields = fields._replace(by_id=settings.travel.places is not None)
             layout = TableFile(**{key: getattr(spec, key) for key in TableFile.model_fields})
             has_shift = settings.couriers.shift is not None
             guess = guess_table(Path(spec.file).expanduser(), fields, layout, has_shift)
@@ -196,7 +196,8 @@ def _assume_the_rest(proposal: Proposal) -> None:
     tables, couriers = proposal.tables, proposal.keys["couriers"]
     assert tables.claims is not None
     speeds = (tables.couriers or {}).get("speed", np.array([np.nan]))
-    own_speed = "speed" in couriers or np.isfinite(speeds).all()
+    by_matrix = tables.matrix is not None and "speed" not in (tables.couriers or {})
+    own_speed = by_matrix or "speed" in couriers or np.isfinite(speeds).all()
     if not own_speed:
         couriers["speed"] = SPEED
         proposal.explain("couriers.speed", "Assumed, as are the speeds of any types.")
@@ -214,8 +215,8 @@ def _assume_the_rest(proposal: Proposal) -> None:
             "couriers.count",
             "Assumed: enough that no queue builds up in the busiest hours, with these settings.",
         )
-    if "travel" not in proposal.keys:
-        proposal.keys["travel"] = {"detour": DETOUR}
+    if proposal.keys.setdefault("travel", {}).keys() <= {"places"}:
+        proposal.keys["travel"]["detour"] = DETOUR
         proposal.comments["travel.detour"] = (
             'Assumed: streets are longer than straight lines. Or use network = "city.graphml".'
         )
@@ -234,16 +235,20 @@ def _assume_the_rest(proposal: Proposal) -> None:
         )
 
 
-def _try_out(proposal: Proposal, on_streets: bool) -> None:
-    """Say how many rows the streets do not reach, and find a fleet for the others."""
+def _own_ground(travel: Mapping[str, Any]) -> str | None:
+    return next((key for key in ("network", "matrix") if key in travel), None)
+
+
+def _try_out(proposal: Proposal, ground: str | None) -> None:
+    """Say how many rows the network or matrix does not reach, and find a fleet for the others."""
     keys, lacks_fleet = proposal.keys, "couriers.count" in proposal.comments
-    if not (on_streets or lacks_fleet):
+    if not (ground or lacks_fleet):
         return
     log = {"skip_bad_rows": True, **keys.get("log", {})}
     scenario = Scenario({**keys, "log": log})
-    if lost := [note for note in scenario.tables.notes if note.endswith("off the network.")]:
+    if lost := [note for note in scenario.tables.notes if note.endswith(f"off the {ground}.")]:
         keys["log"] = log
-        proposal.explain("travel.network", " ".join(lost))
+        proposal.explain(f"travel.{ground}", " ".join(lost))
     if lacks_fleet:
         keys["couriers"]["count"] = enough_couriers(scenario)
 

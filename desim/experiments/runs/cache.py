@@ -42,6 +42,8 @@ class Cache:
         scenario, code = setup.scenario, [each.digest for each in setup.code]
         if self._folder is None or not all(each.keepable for each in setup.code):
             return None
+        if scenario.settings.travel.function:  # Nobody can tell what it depends on.
+            return None
         home = self._folder
         if setup.own_code:
             home /= f"own-{_digest([code, scenario.name])}"

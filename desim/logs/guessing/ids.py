@@ -61,7 +61,7 @@ def _one_row_each(choices: Choices, column: Profile, repeats: int, others: list[
             "each counts once (claims.one_per_id). claims.where chooses rows by a column instead."
         )
         return True
-    names = choices.fields.coordinates("x", "y", "lat", "lon")
+    names = choices.fields.coordinates("x", "y", "lat", "lon", *["id"] * choices.fields.by_id)
     places = [choices.chosen[name][0] for name in names if name in choices.chosen]
     if 2 * repeats_with(places) > repeats:
         raise InputError(

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from ..fields import plain
+from ...errors import InputError
+from ..fields import id_of, plain
 from ..places import INHABITED
 from .choices import Choices
 from .profiles import Profile, typical_gap
@@ -13,6 +14,7 @@ _WORDS = {
     "venue sender depot warehouse o",
     "destination_": "dest dst drop do to end delivery customer client recipient receiver user d",
 }
+_ID_WORDS = "id zone place location node code area"
 _SAME_DOOR = 0.001  # degrees
 
 
@@ -26,12 +28,24 @@ def guess_places(choices: Choices) -> None:
             numeric.sort(key=lambda column: column.says(other))
         _take_axes(choices, place, numeric)
     for place in places:
-        if not _placed(choices, place):
+        if _placed(choices, place):
+            continue
+        name = place[:-1] or "position"
+        ids = choices.chosen.get(id_of(place)) or _ids_of(choices, place)
+        if choices.fields.by_id and ids:
+            choices.take(id_of(place), ids)
+        else:
             _take_axes(choices, place, _elsewhere_first(choices))
             _take_unnamed_degrees(choices, place)
             if not _placed(choices, place):
-                raise choices.cannot_tell(f"the {place[:-1] or 'position'}", f"{place}lat")
-            choices.note(f"the {place[:-1] or 'position'} is a guess.")
+                if ids:
+                    raise InputError(
+                        f"{choices.cells.name} has no coordinates for the {name}, but "
+                        f"{ids[0].name} may name places. Set travel.places to a table of "
+                        "their `id`, with `lat` and `lon` or `x` and `y`."
+                    )
+                raise choices.cannot_tell(f"the {name}", f"{place}lat")
+            choices.note(f"the {name} is a guess.")
     chosen = choices.chosen
     pair = [chosen[places[0] + axis][0] for axis in "xy" if places[0] + axis in chosen]
     if pair and all(c.kind == "degrees" for c in pair) and max(abs(c.typical) for c in pair) > 3:
@@ -40,6 +54,16 @@ def guess_places(choices: Choices) -> None:
                 if place + flat in chosen:
                     chosen[place + round_] = chosen.pop(place + flat)
         choices.note("x and y are taken as longitude and latitude.")
+
+
+def _ids_of(choices: Choices, place: str) -> list[Profile]:
+    """The columns that may name the place, the likeliest first."""
+    free = [c for c in choices.free if c.kind == "text" or c.is_count]
+    if not place:
+        return [c for c in free if c.says("zone place location node depot base home")]
+    own = [c for c in free if c.says(_WORDS[place]) and not c.says(COURIER_WORDS)]
+    named = [c for c in own if c.says(_ID_WORDS) or (c.kind == "text" and len(c.words) == 1)]
+    return sorted(named, key=lambda column: not column.says(_ID_WORDS.removeprefix("id ")))
 
 
 def _placed(choices: Choices, place: str) -> bool:

@@ -1,5 +1,6 @@
 """Couriers go from where they are, at the speed they have, and only where the rules let them."""
 
+from functools import partial
 from itertools import pairwise
 from typing import Any
 
@@ -10,6 +11,7 @@ from ...model import REPOSITION, WITHDRAWN
 from ...units import DAY, HOUR
 from ..columns import MOMENTS
 from .books import SLACK, Books, at, close
+from .stated import check_stated_legs
 from .streets import check_paths
 
 _LONGEST = 20 * 365 * DAY  # of a run
@@ -17,11 +19,11 @@ _LONGEST = 20 * 365 * DAY  # of a run
 
 def check(books: Books) -> None:
     _check_continuity(books)
-    if books.on_streets:
-        check_paths(books)
+    if books.settings.travel.stated:
+        _check_stated_times(books)
     else:
-        _check_distances(books)
-    _check_speeds(books)
+        (check_paths if books.on_streets else _check_distances)(books)
+        _check_speeds(books)
     _check_purposes(books)
 
 
@@ -98,10 +100,29 @@ def _check_speeds(books: Books) -> None:
         books.require("legs", ~whole | (driven <= needed + SLACK), "speed", "is too slow", **shown)
 
 
-def _driving_clock(books: Books, time: Any) -> Any:
-    """Seconds at full speed that the hourly speeds allow from midnight up to this time."""
-    hourly = books.settings.travel.hourly_speed
-    if hourly is None:
+def _check_stated_times(books: Books) -> None:
+    """Each part of the day takes a leg some share of its way. Even a cut leg goes all the way."""
+    factor = books.result.info.stated_speed / books.of_courier("speed")
+    factor *= books.of_stop("pickup_travel", "dropoff_travel", 1.0)
+    whole = np.ones(len(factor), bool)
+    least, most, longest = np.zeros((3, len(factor)))
+    for hours, seconds in check_stated_legs(books):
+        driven = _seconds_at_full_speed(books, whole, hours)
+        least += np.fmax(0.0, (driven - SLACK) / (seconds * factor))
+        most += (driven + SLACK) / (seconds * factor)
+        longest = np.maximum(longest, seconds)
+    shown = {"drives": books.legs["arrived"] - books.legs["departed"], "longest stated": longest}
+    books.require("legs", most >= 1, "speeding", "is too fast", **shown)
+    books.require("legs", least <= 1, "speed", "is too slow", **shown)
+
+
+def _driving_clock(books: Books, time: Any, hours: Any = True) -> Any:
+    """Seconds at full speed that the hourly speeds allow from midnight up to this time.
+
+    Only those of the day's 24 `hours` count that are true.
+    """
+    hourly = np.multiply(books.settings.travel.hourly_speed or np.ones(24), hours)
+    if (hourly == 1).all():
         return time
     info, quarter = books.result.info, HOUR / 4
     if info.started and info.time_zone:
@@ -112,18 +133,19 @@ def _driving_clock(books: Books, time: Any) -> Any:
         zero = zero if zero.tz else zero.tz_localize(info.time_zone, True, "shift_forward")
         moments = (zero + pd.to_timedelta(np.maximum(edges, 0), "s")).tz_convert(info.time_zone)
         shown = (moments.tz_localize(None) - moments[0].tz_localize(None)).total_seconds()
-        hours = (info.clock + shown.to_numpy() + 1e-6) // HOUR % 24
-        paces = np.array(hourly)[hours.astype(int)]
+        on_clocks = (info.clock + shown.to_numpy() + 1e-6) // HOUR % 24
+        paces = hourly[on_clocks.astype(int)]
         return np.interp(time, edges, np.r_[0, np.cumsum(paces[:-1])] * quarter)
     by_hour = np.cumsum([0.0, *hourly]) * HOUR
     days, seconds = np.divmod(time + info.clock, DAY)
     return days * by_hour[-1] + np.interp(seconds, np.arange(25) * HOUR, by_hour)
 
 
-def _seconds_at_full_speed(books: Books, whole: np.ndarray) -> np.ndarray:
+def _seconds_at_full_speed(books: Books, whole: np.ndarray, hours: Any = True) -> np.ndarray:
     legs, slowdowns = books.legs, books.settings.travel.slowdowns
+    clock = partial(_driving_clock, books, hours=hours)
     departed, arrived = legs["departed"], legs["arrived"]
-    driven = _driving_clock(books, arrived) - _driving_clock(books, departed)
+    driven = clock(arrived) - clock(departed)
     for start, end in pairwise(sorted({time for s in slowdowns for time in (s.start, s.end)})):
         rows = np.flatnonzero((departed < end) & (arrived > start))
         stretch = np.ones(len(rows))
@@ -131,8 +153,8 @@ def _seconds_at_full_speed(books: Books, whole: np.ndarray) -> np.ndarray:
             # A leg is slowed by where it was heading, which a cut one does not tell.
             inside = 1 if slowdown.radius is None else _inside(books, rows, slowdown) * whole[rows]
             stretch *= 1 + inside * (1 / slowdown.factor - 1)
-        unslowed = _driving_clock(books, np.minimum(arrived[rows], end))
-        unslowed = unslowed - _driving_clock(books, np.maximum(departed[rows], start))
+        unslowed = clock(np.minimum(arrived[rows], end))
+        unslowed = unslowed - clock(np.maximum(departed[rows], start))
         driven[rows] -= unslowed * (1 - 1 / stretch)
     return driven
 
@@ -145,7 +167,8 @@ def _inside(books: Books, rows: np.ndarray, circle: Any) -> np.ndarray:
     )
     centre = -origin / (target - origin)  # with the leg running from 0 to 1
     half = np.sqrt(np.maximum((circle.radius / np.abs(target - origin)) ** 2 - centre.imag**2, 0))
-    return np.nan_to_num(np.clip(centre.real + half, 0, 1) - np.clip(centre.real - half, 0, 1))
+    share = np.clip(centre.real + half, 0, 1) - np.clip(centre.real - half, 0, 1)
+    return np.where(target == origin, np.abs(origin) <= circle.radius, np.nan_to_num(share))
 
 
 def _check_purposes(books: Books) -> None:
