@@ -47,5 +47,5 @@ def carry_on(run: Run, day: Day, world: World, drafter: Drafter) -> Run:
 
 def _copied(part: Any) -> Any:
     if isinstance(part, np.ndarray):
-        return part.copy()
+        return part.copy() if part.flags.writeable else part
     return type(part)(*map(_copied, part)) if isinstance(part, tuple) else part

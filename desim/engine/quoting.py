@@ -15,11 +15,11 @@ from ..routing.plan import (
     may_take,
     place_of,
     source_of,
-    straight_line,
     take_in_hand,
 )
 from ..routing.timing import FEASIBLE, Costs, Cursor, Stand, step, time_route
-from ..travel.ground import free_leg
+from ..travel.ground import free_leg, span
+from .motion import target_of
 from .observing import observe_now
 from .world import Handle, World
 
@@ -45,14 +45,14 @@ def quote_delivery(handle: Handle, number: int, now: float) -> float:
     claim, points, count = plan.claims[number], np.empty(world.tally[0].active, POINT), 0
     for slot in range(world.tally[0].active):
         courier, leg = plan.couriers[world.active[slot]], world.legs[world.active[slot]]
-        put_point(points[count], leg.to_x, leg.to_y, courier.number)
+        put_point(points[count], target_of(leg), courier.number)
         count += now < courier.end and may_take(courier, claim)
     index, free, radius = (
         index_points(points[:count]),
         np.empty(min(count, _COURIERS_ASKED), _FREE),
         0.0,
     )
-    search_from(index, source_of(claim))
+    search_from(index, plan.ground, source_of(claim))
     for slot in range(len(free)):
         label, radius = next_nearest(index)
         _note_route_end(world, plan.couriers[label], now, free[slot])
@@ -67,7 +67,7 @@ def quote_delivery(handle: Handle, number: int, now: float) -> float:
         competes = other.ready <= max(claim.ready, now) and now <= min(
             other.pickup_by, other.deliver_by
         )
-        near = straight_line(source_of(other), source_of(claim)) <= radius
+        near = span(plan.ground, source_of(other), source_of(claim)) <= radius
         if world.fates[ahead].status == WAITING and competes and near:
             _serve_next(plan, ahead, free)
 

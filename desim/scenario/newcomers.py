@@ -28,7 +28,7 @@ def new_claim(
     for end, place in (("source", source), ("destination", destination)):
         given[f"{end}_x"], given[f"{end}_y"] = _point(end, place)
     claim, expected = complete_claims(given, scenario.settings, seed)
-    scenario.locate_claims(claim)
+    scenario.locate_claims(claim, f"the {{}} of the claim at {now:.12g} s")
     return claim, expected
 
 
@@ -49,7 +49,9 @@ def new_courier(
     courier["no_show"][:] = False
     courier["drag"] = scenario.ground.drag(courier["type"], courier["speed"])
     if courier["drag"][0] < 0:
-        raise InputError("on streets, no courier is faster than their type. Give a faster `type`.")
+        raise InputError(
+            "off open ground, no courier is faster than their type. Give a faster `type`."
+        )
     x, y = _point("position", position)
     courier["x"], courier["y"], courier["node"] = scenario.ground.locate(x, y, "the position")
     return courier

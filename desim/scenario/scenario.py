@@ -221,9 +221,10 @@ class Scenario:
         self.keys = apply_overrides(self.keys, {key: value})
         self.settings = validate(self.keys)
 
-    def locate_claims(self, claims: Columns) -> None:
+    def locate_claims(self, claims: Columns, what: str = "claims' {}s") -> None:
+        """`what` names their ends in errors, and tells their doors in a zone from others'."""
         for end in ("source", "destination"):
-            locate(self.ground, claims, f"{end}_", f"claims' {end}s")
+            locate(self.ground, claims, f"{end}_", what.format(end))
         claims["trip"] = trip_metres(self.ground, claims)
         claims["allowed_types"] = np.full(len(claims["created"]), -1)
         if "courier_types" in claims:

@@ -11,6 +11,7 @@ from chaos import chaotic_run, on_stated_times, random_scenario
 from small import claim, courier, scenario, scripted
 
 import desim
+from desim.dispatchers.greedy import Greedy
 
 PLACES = pd.DataFrame({"id": ["A", "B", "C"], "x": [0, 1000, 2000], "y": 0})
 # A to C is far quicker by way of B, and no way back takes as long as the way there.
@@ -186,3 +187,23 @@ def test_a_wrong_answer_is_named(answer, message):
 
     with pytest.raises(desim.DesimError, match=f"travel function 'faulty'.*{message}"):
         desim.simulate(desim.load_scenario(day, travel=faulty), "greedy")
+
+
+def test_processes_forks_and_imagined_runs_keep_to_the_matrix():
+    quotes = []
+
+    def latecomer(model):
+        yield model.env.timeout(1000)
+        quotes.append(model.quote(model.add_claim(source=(2000, 0), destination=(2000, 0))))
+
+    day = on_matrix(["AC"], matrix=rows(SECONDS | {"CC": 60}) + rows({"CC": 30}, hour=5))
+    assert delivered(day.with_processes([latecomer])) == [900, 1120]
+    assert quotes == [1120]
+
+    run, dispatch = desim.Simulation(day), Greedy()
+    while run.gamble.now < 300:
+        run.step(dispatch(run.gamble))
+    for other in (run.fork(), run.gamble.imagine(1)):
+        while other.gamble:
+            other.step(dispatch(other.gamble))
+        assert desim.result_of(other).claims["delivered"][0] == pytest.approx(900)
