@@ -56,4 +56,5 @@ class Tables:
     unused: dict[str, list[str]] = field(default_factory=dict)  # by table: headers not read
     doubts: list[Doubt] = field(default_factory=list)  # also among the notes
     places: Columns | None = None  # id, x, y
+    sites: dict[str, Columns] = field(default_factory=dict)  # by key, such as "claims.source"
     matrix: Columns | None = None  # from and to, as rows of `places`; seconds, metres, hour

@@ -74,8 +74,19 @@ MATRIX = Fields(
     texts=("from", "to"),
     needed=("from", "to", "seconds"),
 )
+SITES = {
+    section: Fields(section, (), ("",), durations, ("share", *numbers), texts)
+    for section, durations, numbers, texts in [
+        ("claims.source", ("preparation",), ("cooks",), ("id",)),
+        ("claims.destination", (), (), ("source_id",)),
+        ("couriers.place", (), (), ()),
+    ]
+}
 # Headers that can mean nothing else in these tables.
 _SYNONYMS = {
+    "claims.source": {"id": "source_id restaurant_id venue_id store_id", "share": "weight"},
+    "claims.destination": {"source_id": "restaurant_id venue_id store_id", "share": "weight"},
+    "couriers.place": {"share": "weight"},
     "travel.places": {"id": "place_id zone_id location_id node_id place zone"},
     "travel.matrix": {
         "from": "from_id origin origin_id source source_id",

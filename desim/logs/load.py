@@ -9,7 +9,7 @@ import numpy as np
 from ..errors import InputError
 from .cells import open_cells
 from .contents import TableInput, Tables, Zero
-from .fields import CLAIMS, COURIERS, MATRIX, PLACES, ROW
+from .fields import CLAIMS, COURIERS, MATRIX, PLACES, ROW, SITES
 from .matrices import read_matrix
 from .places import Places
 from .quantities import settle_decimal_mark
@@ -26,11 +26,13 @@ def load_tables(
     log: LogSettings,
     places: TableInput | None = None,
     matrix: TableInput | None = None,
+    sites: Mapping[str, TableInput] | None = None,
 ) -> Tables:
     """Read the tables onto one time axis and one plane, keeping their rows in order."""
     with ExitStack() as stack:
-        tables, inputs = {}, (claims, couriers, places, matrix)
-        for given, fields in zip(inputs, (CLAIMS, COURIERS, PLACES, MATRIX), strict=True):
+        tables = {}
+        inputs = [(claims, CLAIMS), (couriers, COURIERS), (places, PLACES), (matrix, MATRIX)]
+        for given, fields in inputs + [(table, SITES[key]) for key, table in (sites or {}).items()]:
             if given is not None:
                 cells = stack.enter_context(
                     open_cells(given.source, given.settings, fields.section)
@@ -46,17 +48,20 @@ def _convert(given: Mapping[str, Table], log: LogSettings, shift: float | None) 
         read_values(table)
     tables = [table for table in given.values() if table.fields.times]
     named, matrix = given.get(PLACES.section), None
-    if named:
-        check_ids(named)
-        named.require_sound()
-        if not named.kept.any():
-            raise InputError(f"{named.name} has no rows. Export it again.")
-        if MATRIX.section in given:
-            matrix = read_matrix(given[MATRIX.section], named)
+    sites = [given[key] for key in SITES if key in given]
+    for table in filter(None, [named, *sites]):
+        check_ids(table)
+        table.require_sound()
+        if not table.kept.any():
+            raise InputError(f"{table.name} has no rows. Export it again.")
+    if named and MATRIX.section in given:
+        matrix = read_matrix(given[MATRIX.section], named)
     timeline = Timeline(tables, log, shift) if tables else None
     for table in tables:
         check_times(table)
-    places = Places(tables, log, named, matrix is not None)
+    places = Places([*tables, *sites], log, named, matrix is not None)
+    for table in sites:
+        table.require_sound()
     for table in tables:
         check_ids(table)
     skipped = [table.skipped(allowed=log.skip_bad_rows) for table in tables]
@@ -82,6 +87,7 @@ def _convert(given: Mapping[str, Table], log: LogSettings, shift: float | None) 
         unused={table.section: table.unused for table in tables},
         places={k: named.columns[k][named.kept] for k in ("id", "x", "y")} if named else None,
         matrix=matrix,
+        sites={t.section: {k: v[t.kept] for k, v in t.columns.items()} for t in sites},
     )
     doubts = judge_tables(read, [*tables, *filter(None, [named])])
     return replace(read, doubts=doubts, notes=[*read.notes, *(doubt.text for doubt in doubts)])

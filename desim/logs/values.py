@@ -32,8 +32,11 @@ def read_values(table: Table) -> None:
         elif name in table.fields.texts:
             labels, codes = table.cells.categories(_normal_text(table, name))
             table.columns[name] = labels[codes]
-        if name in (*table.fields.durations, *table.fields.vehicle, "weight"):
+        if name in (*table.fields.durations, *table.fields.vehicle, "weight", "share"):
             table.refuse(table.columns[name] < 0, f"{table.label(name)} is negative", name)
+        if name == "cooks":
+            odd = (table.columns[name] < 1) | (table.columns[name] % 1 > 0)
+            table.refuse(odd, f"{table.label(name)} is not a whole number from 1", name)
 
 
 def _read_vehicle(table: Table, name: str) -> np.ndarray:

@@ -8,6 +8,7 @@ from ..model import MOST_MATRIX_PLACES
 from ..scenario.clocks import on_the_clocks
 from ..scenario.day import Day
 from ..scenario.scenario import Scenario
+from ..scenario.schema import WEEKDAYS
 from ..travel.matrix import Matrix
 from ..units import DAY, format_clock
 from .summary import aligned, distance, duration, printable
@@ -52,6 +53,11 @@ def preview(scenario: Scenario, seed: int) -> str:
 def notes_on(scenario: Scenario, day: Day) -> list[str]:
     """What was left out of the user's tables, or assumed about them."""
     notes = list(scenario.tables.notes)
+    if scenario.settings.has_weekdays:
+        notes.append(f"The run starts on a {WEEKDAYS[scenario.weekday(day.seed)].title()}.")
+    if scenario.tables.claims is not None and (scale := scenario.settings.claims.scale) != 1:
+        how = "a random part of the table's" if scale < 1 else "the table's, and more like them"
+        notes.append(f"With claims.scale = {scale:g}, the claims are {how}.")
     if day.after_horizon:
         notes.append(f"{day.after_horizon:,} claims are created after the horizon, and left out.")
     if scenario.settings.travel.stated and day.couriers["drag"].any():

@@ -3,8 +3,10 @@
 import numpy as np
 
 from ..errors import InputError
+from ..logs.contents import Tables
 from ..model import Columns
 from ..settings import Section
+from ..units import DAY
 from .generators import expected_arrivals
 from .schema import OPEN_GROUND_KEYS, ORIGINS, TRAVEL_TABLES, Arrivals, Settings, Travel
 
@@ -13,7 +15,7 @@ MOST_COURIERS = 2_000_000
 MOST_TICKS = 20_000_000
 LONGEST_RUN = 20 * 365 * 86_400.0
 
-_GENERATOR_KEYS = {"arrivals", "scale", "until"}
+_GENERATOR_KEYS = {"arrivals", "until", "weekdays", "day_to_day"}
 _RATE = "with `rate` or `hourly`"
 
 
@@ -23,9 +25,12 @@ def check_settings(settings: Settings, given: set[str], clock: float) -> None:
     _check_origin(claims, "claims", "claims" in given, ("file", "rate", "hourly"))
     _check_origin(couriers, "couriers", "couriers" in given, ORIGINS)
     if not claims.generated:
-        _refuse_unused(claims, "claims", _GENERATOR_KEYS | {"source", "destination", "trip"}, _RATE)
+        places = (
+            {"destination", "trip"} if claims.source.file else {"source", "destination", "trip"}
+        )
+        _refuse_unused(claims, "claims", _GENERATOR_KEYS | places, _RATE)
     if not couriers.generated:
-        _refuse_unused(couriers, "couriers", _GENERATOR_KEYS, _RATE)
+        _refuse_unused(couriers, "couriers", _GENERATOR_KEYS | {"scale"}, _RATE)
     if couriers.count is not None or couriers.shifts is not None:
         _refuse_unused(couriers, "couriers", {"shift"}, f"to a table, or {_RATE}")
     if couriers.file or "couriers" in given:
@@ -35,7 +40,9 @@ def check_settings(settings: Settings, given: set[str], clock: float) -> None:
     on_streets = settings.travel.on_roads or "network" in given
     _check_travel(settings.travel, given)
     has_places = on_streets or settings.travel.places is not None
-    if (claims.generated or couriers.place) and settings.area is None and not has_places:
+    if settings.weekday and not settings.has_weekdays:
+        raise InputError("weekday would have no effect: no claims or couriers have `weekdays`.")
+    if _needs_area(settings) and settings.area is None and not has_places:
         raise InputError(
             'generated places need an area. Add [area] with width = "10km" and height = "10km".'
         )
@@ -53,7 +60,32 @@ def check_settings(settings: Settings, given: set[str], clock: float) -> None:
             until = settings.arrivals_end(spec)
             if until == np.inf:
                 raise InputError(f"{name}: arrivals never end. Add a `horizon`, or `{name}.until`.")
-            _check_count(expected_arrivals(spec, clock, until), most, name)
+            if spec.day_to_day:
+                check_span(settings, until, f"{name}.until")
+            starts = [clock + DAY * day for day in range(7 if spec.weekdays else 1)]
+            _check_count(max(expected_arrivals(spec, at, until) for at in starts), most, name)
+
+
+def check_tables(settings: Settings, tables: Tables) -> None:
+    """What can be checked only once they are read."""
+    claims, kitchens = tables.claims or {}, settings.kitchens
+    if claims:
+        _check_count(len(claims["created"]) * settings.claims.scale, MOST_CLAIMS, "claims")
+    if "source_id" in tables.sites.get("claims.destination", {}):
+        without = "where claims.destination.file has no `source_id`"
+        _refuse_unused(settings.claims, "claims", {"trip"}, without)
+    if settings.claims.preparation is None:
+        _refuse_unused(kitchens, "kitchens", {"spread"}, "with claims.preparation")
+        if "ready" not in claims and "preparation" not in tables.sites.get("claims.source", {}):
+            when = "to claims that take time to prepare. Add claims.preparation"
+            _refuse_unused(kitchens, "kitchens", set(type(kitchens).model_fields), when)
+
+
+def _needs_area(settings: Settings) -> bool:
+    claims, start = settings.claims, settings.couriers.place
+    any_way = claims.trip and not (claims.destination.hot_spots or claims.destination.sites)
+    placed = claims.source.file and (claims.destination.file or any_way)
+    return bool((claims.generated and not placed) or (start and not start.file))
 
 
 def _check_travel(travel: Travel, given: set[str]) -> None:

@@ -2,14 +2,14 @@
 
 import math
 from datetime import datetime, timedelta
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from zoneinfo import ZoneInfo
 
 import numpy as np
 
 from ..units import DAY, HOUR
 from .generators import arrival_times
-from .schema import Arrivals
+from .schema import WEEKDAYS, Arrivals
 
 # When the clocks change, and by how many seconds they are then ahead of those at time 0.
 Changes = list[tuple[float, float]]
@@ -22,12 +22,23 @@ class WallClock(NamedTuple):
     # For each hour that passes from that midnight, the hour that the clocks show. Over a night on
     # which 02:00 is skipped: 0, 1, 3, 4, … It covers whole days, the last without a change.
     hours: np.ndarray = np.arange(24)
+    weekday: int = 0  # at time 0, from Monday
+
+    def hour_at(self, times: Any) -> Any:
+        """From 0 to 23, as the clocks show it."""
+        passed = np.asarray((times + self.start) // HOUR, np.int64)
+        return self.hours[np.minimum(passed, len(self.hours) - 24 + passed % 24)] % 24
+
+    def weekday_at(self, time: float) -> str:
+        days = (self.start + on_the_clocks(time, self.changes())) // DAY
+        return WEEKDAYS[int(self.weekday + days) % 7]
 
     def arrivals(self, spec: Arrivals, until: float, seed: int, name: str) -> np.ndarray:
         """`hourly` follows the clocks. An hour that they skip or repeat has no arrivals then."""
-        if spec.hourly is None or len(self.hours) == 24:
-            return arrival_times(spec, self.start, until, seed, name)
-        times = arrival_times(spec, self.start, until + HOUR, seed, name)
+        start = self.start + (spec.weekdays is not None) * self.weekday * DAY
+        if (spec.hourly is None and spec.weekdays is None) or len(self.hours) == 24:
+            return arrival_times(spec, start, until, seed, name)
+        times = arrival_times(spec, start, until + HOUR, seed, name)
         shown = (times + self.start) // HOUR
         passed = np.minimum(np.searchsorted(self.hours, shown), len(self.hours) - 1)
         times = times - (self.hours[passed] - passed) * HOUR

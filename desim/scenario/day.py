@@ -34,11 +34,11 @@ class Day:
 
     @cached_property
     def claim_ids(self) -> np.ndarray:
-        return _ids(self.claims, "q", "created")
+        return ids_of(self.claims, "q", "created")
 
     @cached_property
     def courier_ids(self) -> np.ndarray:
-        return _ids(self.couriers, "c", "start")
+        return ids_of(self.couriers, "c", "start")
 
     @property
     def working(self) -> np.ndarray:
@@ -46,7 +46,7 @@ class Day:
         return (self.couriers["end"] > self.couriers["start"]) & ~self.couriers["no_show"]
 
 
-def _ids(table: Columns, prefix: str, any_column: str) -> np.ndarray:
+def ids_of(table: Columns, prefix: str, any_column: str) -> np.ndarray:
     if "id" in table:
         return table["id"]
     rows = table["row"].tolist() if "row" in table else range(len(table[any_column]))

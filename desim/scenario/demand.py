@@ -1,13 +1,17 @@
 """One seed's claims: read or generated, completed with defaults, and partly hidden."""
 
+from collections.abc import Mapping
+from typing import Any
+
 import numpy as np
 
 from ..errors import InputError, suggestion
 from ..model import PREORDER_NOTICE, Columns
 from .clocks import WallClock
 from .draws import noise, stream
-from .generators import draw_places, travel_from, travel_towards
-from .schema import Area, Settings
+from .generators import draw_places, nearest_in_length, travel_from, travel_towards
+from .schema import Settings
+from .sites import draw_customers, draw_sites, points_of
 
 # Each column, the setting that draws it, and its value otherwise.
 AFTER_CREATION = (
@@ -23,26 +27,48 @@ _USUAL_WITHDRAWAL = 900.0
 
 
 def generate_claims(
-    settings: Settings, area: Area | np.ndarray, clock: WallClock, seed: int
+    settings: Settings, area: Any, sites: Mapping[str, Columns], clock: WallClock, seed: int
 ) -> Columns:
+    """`area` is a rectangle or rows of x and y; it may be None where `sites` has the places."""
     spec = settings.claims
     created = clock.arrivals(spec, settings.arrivals_end(spec), seed, "claims/arrivals")
-    sources = draw_places(spec.source, area, seed, "claims/source", len(created))
-    if spec.trip is None:
-        destinations = draw_places(spec.destination, area, seed, "claims/destination", len(created))
+    claims, count = {"created": created}, len(created)
+    restaurants, homes = sites.get("claims.source"), sites.get("claims.destination")
+    if restaurants:
+        rows = draw_sites(restaurants, seed, "claims/source", count)
+        sources = points_of(restaurants)[rows]
+        if "id" in restaurants:
+            claims["source_id"] = restaurants["id"][rows]
     else:
-        trips = spec.trip.draw(seed, "claims/trip", len(created))
-        if spec.destination.hot_spots or spec.destination.sites:
-            destinations = travel_towards(spec.destination, sources, trips, area, seed)
-        else:
-            destinations = travel_from(sources, trips, area, seed)
-    return {
-        "created": created,
+        sources = draw_places(spec.source, area, seed, "claims/source", count)
+    trips = None if spec.trip is None else spec.trip.draw(seed, "claims/trip", count)
+    if homes and restaurants and "source_id" in homes:
+        destinations = points_of(homes)[draw_customers(homes, restaurants, rows, seed)]
+    elif homes:
+        destinations = _among(homes, sources, trips, seed)
+    elif trips is None:
+        destinations = draw_places(spec.destination, area, seed, "claims/destination", count)
+    elif spec.destination.hot_spots or spec.destination.sites:
+        destinations = travel_towards(spec.destination, sources, trips, area, seed)
+    else:
+        destinations = travel_from(sources, trips, area, seed)
+    return claims | {
         "source_x": sources[:, 0],
         "source_y": sources[:, 1],
         "destination_x": destinations[:, 0],
         "destination_y": destinations[:, 1],
     }
+
+
+def _among(homes: Columns, sources: np.ndarray, trips: np.ndarray | None, seed: int) -> np.ndarray:
+    points = points_of(homes)
+
+    def draw(name: str, count: int) -> np.ndarray:
+        return points[draw_sites(homes, seed, name, count)]
+
+    if trips is None:
+        return draw("claims/destination", len(sources))
+    return nearest_in_length(draw, sources, trips)
 
 
 def complete_claims(given: Columns, settings: Settings, seed: int) -> tuple[Columns, Columns]:

@@ -47,7 +47,9 @@ def freeze(scenario: Scenario, path: Path, inputs: str) -> None:
     if tables.started:
         keys["started"] = tables.started
     # Without tables to place, a network chooses the origin as it did before.
-    if origin := (tables if tables.claims or tables.couriers else scenario.as_read).projection:
+    if origin := (
+        tables if tables.claims or tables.couriers or tables.sites else scenario.as_read
+    ).projection:
         keys["origin"] = asdict(origin)
 
     for name in ("claims", "couriers"):
@@ -60,6 +62,10 @@ def freeze(scenario: Scenario, path: Path, inputs: str) -> None:
             units = {"time_unit": "s", "length_unit": "m"}
             units |= {"speed_unit": "m/s"} if "speed" in columns else {}
             keys[name] = {"file": file, **units, **own}
+
+    for dotted, columns in tables.sites.items():
+        section, name = dotted.split(".")
+        keys[section][name] = {"file": write(name, columns), "length_unit": "m"}
 
     # On streets they have done their work: the tables above have their coordinates.
     if keys["travel"].pop("places", None) is not None and not scenario.on_streets:

@@ -1,12 +1,14 @@
 """Arrival times and places, drawn as the scenario describes."""
 
 import math
+from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
 from ..units import DAY, HOUR
-from .draws import choose, stream
-from .schema import Area, Arrivals, Places
+from .draws import choose, noise, stream
+from .schema import WEEKDAYS, Area, Arrivals, Places
 
 _LAYOUT_SEED = 0
 _CANDIDATES, _BLOCK = 64, 8192
@@ -21,8 +23,14 @@ def expected_arrivals(settings: Arrivals, clock: float, until: float) -> float:
 def arrival_times(
     settings: Arrivals, clock: float, until: float, seed: int, name: str
 ) -> np.ndarray:
-    """Arrivals one unit apart, exactly or on average, stretched to follow the rate."""
+    """Arrivals one unit apart, exactly or on average, stretched to follow the rate.
+
+    With `weekdays`, the `clock` counts from a Monday's midnight.
+    """
     expected = expected_arrivals(settings, clock, until)
+    if varies := settings.day_to_day > 0 and expected > 0:
+        usual, drawn = _totals_by_day(settings, clock, until, seed, name)
+        expected = float(np.interp(expected, usual, drawn))
     if settings.arrivals == "regular":
         units = np.arange(math.ceil(expected), dtype=float)
     else:
@@ -30,28 +38,43 @@ def arrival_times(
         units = stream(seed, name).standard_exponential(enough).cumsum()
     if expected == 0:
         return np.empty(0)
-    if settings.rate is not None:
+    if varies:
+        units = np.interp(units[units < expected], drawn, usual)
+    if settings.rate is not None and settings.weekdays is None:
         times = units / (settings.rate * settings.scale)
     else:
         profile = _profile(settings)
-        days, within = np.divmod(units + _expected_by(profile, clock), profile[-1])
+        cycles, within = np.divmod(units + _expected_by(profile, clock), profile[-1])
         hours = np.searchsorted(profile, within, "right") - 1
         share = (within - profile[hours]) / np.diff(profile)[hours]
-        times = days * DAY + (hours + share) * HOUR - clock
+        times = cycles * (len(profile) - 1) * HOUR + (hours + share) * HOUR - clock
     # Whole microseconds, so that an arrival meant for a tick is not a hair after it.
     times = np.maximum(times.round(6), 0.0)
     return times[times < until]
 
 
+def _totals_by_day(
+    settings: Arrivals, clock: float, until: float, seed: int, name: str
+) -> tuple[np.ndarray, np.ndarray]:
+    """Arrivals expected by the end of each 24 hours of the run: in general, and on this seed."""
+    profile, days = _profile(settings), math.ceil(until / DAY)
+    usual = _expected_by(profile, clock + DAY * np.arange(days + 1)) - _expected_by(profile, clock)
+    factors = noise(seed, f"{name}/day", settings.day_to_day, days)
+    return usual, np.r_[0.0, np.cumsum(np.diff(usual) * factors)]
+
+
 def _profile(settings: Arrivals) -> np.ndarray:
-    """Expected arrivals from midnight to each full hour."""
-    hourly = settings.hourly or [(settings.rate or 0.0) * HOUR] * 24
+    """Expected arrivals from midnight to each full hour, of a day or of a week from Monday."""
+    hourly: Any = settings.hourly or [(settings.rate or 0.0) * HOUR] * 24
+    if settings.weekdays is not None:
+        days = (settings.weekdays.get(name, 1.0) for name in WEEKDAYS)
+        hourly = np.ravel([d if isinstance(d, list) else np.multiply(d, hourly) for d in days])
     return np.cumsum([0.0, *hourly]) * settings.scale
 
 
-def _expected_by(profile: np.ndarray, time: float) -> float:
-    days, within = divmod(time, DAY)
-    return days * profile[-1] + np.interp(within / HOUR, np.arange(25), profile)
+def _expected_by(profile: np.ndarray, time: Any) -> Any:
+    cycles, within = divmod(time, (len(profile) - 1) * HOUR)
+    return cycles * profile[-1] + np.interp(within / HOUR, np.arange(len(profile)), profile)
 
 
 def draw_places(
@@ -84,11 +107,13 @@ def draw_places(
 
 
 def travel_from(
-    sources: np.ndarray, trips: np.ndarray, area: Area | np.ndarray, seed: int
+    sources: np.ndarray, trips: np.ndarray, area: Area | np.ndarray | None, seed: int
 ) -> np.ndarray:
     """Places `trips` metres from the sources; a trip that would leave the area turns inwards."""
     angles = stream(seed, "claims/direction").random(len(trips)) * 2 * np.pi
     steps = trips[:, None] * np.column_stack([np.cos(angles), np.sin(angles)])
+    if area is None:
+        return sources + steps
     low, high = _corners(area)
     outside = (sources + steps < low) | (sources + steps > high)
     return _fold_into(area, sources + np.where(outside, -steps, steps))
@@ -98,15 +123,28 @@ def travel_towards(
     places: Places, sources: np.ndarray, trips: np.ndarray, area: Area | np.ndarray, seed: int
 ) -> np.ndarray:
     """Likewise, but towards whichever of several drawn `places` is most nearly that far away."""
-    ends, name = sources.copy(), "claims/destination"
+
+    def draw(name: str, count: int) -> np.ndarray:
+        return draw_places(places, area, seed, name, count, "claims/destination")
+
+    steps = nearest_in_length(draw, sources, trips) - sources
+    distances = np.maximum(np.hypot(steps[:, :1], steps[:, 1:]), 1e-9)
+    return _fold_into(area, sources + steps * trips[:, None] / distances)
+
+
+def nearest_in_length(
+    draw: Callable[[str, int], np.ndarray], sources: np.ndarray, trips: np.ndarray
+) -> np.ndarray:
+    """For each source, whichever of several drawn places is most nearly its trip away."""
+    ends = sources.copy()
     for first in range(0, len(trips), _BLOCK):
         starts, lengths = sources[first : first + _BLOCK], trips[first : first + _BLOCK, None]
-        drawn = draw_places(places, area, seed, f"{name}/{first}", len(starts) * _CANDIDATES, name)
-        steps = drawn.reshape(-1, _CANDIDATES, 2) - starts[:, None]
-        distances = np.maximum(np.hypot(steps[..., 0], steps[..., 1]), 1e-9)
-        best = np.arange(len(starts)), np.abs(distances - lengths).argmin(axis=1)
-        ends[first : first + _BLOCK] += steps[best] * lengths / distances[best][:, None]
-    return _fold_into(area, ends)
+        drawn = draw(f"claims/destination/{first}", len(starts) * _CANDIDATES)
+        drawn = drawn.reshape(-1, _CANDIDATES, 2)
+        steps = drawn - starts[:, None]
+        misses = np.abs(np.hypot(steps[..., 0], steps[..., 1]) - lengths)
+        ends[first : first + _BLOCK] = drawn[np.arange(len(starts)), misses.argmin(axis=1)]
+    return ends
 
 
 def sample_rows(rows: np.ndarray, seed: int, name: str, count: int) -> np.ndarray:

@@ -81,10 +81,22 @@ def fit_to_ground(tables: Tables, ground: Any, settings: Settings) -> Tables:
             f"The network: {ground.nodes_left_out:,} of {ground.nodes_left_out + len(ground.x):,} "
             "nodes are left out, as couriers could not both reach and leave them."
         )
+    fitted = replace(fitted, sites={k: _fit_sites(v, k, ground) for k, v in tables.sites.items()})
     for name in _PLACES:
         if getattr(tables, name) is not None:
             fitted = _fit_table(fitted, name, ground, settings)
     return fitted
+
+
+def _fit_sites(sites: Columns, name: str, network: Any) -> Columns:
+    x, y = network.frame.understand(sites["x"], sites["y"])
+    if (far := network.gaps(x, y) > network.snap_limit).any():
+        raise InputError(
+            f"{name}.file: {far.sum():,} of {len(far):,} places are over {network.snap_limit:g} m "
+            "(travel.snap_limit) from any street where all couriers can stop. Remove them, or use "
+            f"a network that covers them ({network.extent(in_degrees=True)})."
+        )
+    return sites | {"x": x, "y": y}
 
 
 def _fit_to_matrix(tables: Tables, matrix: Matrix, settings: Settings) -> Tables:

@@ -9,7 +9,6 @@ import numpy as np
 from ..errors import InputError, suggestion
 from ..logs.fields import CLAIMS, COURIERS, Fields
 from ..model import Columns
-from .demand import complete_claims
 from .scenario import Scenario
 from .schema import MOST_OPEN_CLAIMS
 from .supply import complete_couriers
@@ -27,7 +26,7 @@ def new_claim(
     given = {"created": np.array([float(now)]), **_row(columns, CLAIMS, now)}
     for end, place in (("source", source), ("destination", destination)):
         given[f"{end}_x"], given[f"{end}_y"] = _point(end, place)
-    claim, expected = complete_claims(given, scenario.settings, seed)
+    claim, expected = scenario.complete(given, seed)
     scenario.locate_claims(claim, f"the {{}} of the claim at {now:.12g} s")
     return claim, expected
 

@@ -10,19 +10,23 @@ from pydantic import ValidationError
 
 from ..errors import InputError
 from ..settings import Section
-from .schema import FORMAT_VERSION, OPEN_GROUND_KEYS, ORIGINS, TRAVEL_TABLES, Settings
+from .schema import FORMAT_VERSION, OPEN_GROUND_KEYS, ORIGINS, SITE_TABLES, TRAVEL_TABLES, Settings
 
 SectionType = TypeVar("SectionType", bound=Section)
 
 _LARGEST_FILE = 10_000_000
 _MOST_FAULTS = 5
+_KINDS = ("float", "int", "str", "constrained-float")  # in an error's path, for a choice of types
 # Choosing another origin for claims or couriers also drops what only the old one used.
 _GOES_WITH = {
     "file": (
         *("columns", "ignore", "where", "unless", "one_per_id", "after_created", "written_in"),
         *("sheet", "header", "encoding", "decimal"),
     ),
-    "rate": ("arrivals", "scale", "until", "shift", "source", "destination", "trip"),
+    "rate": (
+        *("arrivals", "scale", "until", "shift", "source", "destination", "trip"),
+        *("weekdays", "day_to_day"),
+    ),
 }
 
 
@@ -61,7 +65,7 @@ def _describe(fault: Any) -> str:
     for part in fault["loc"]:
         if isinstance(part, int):
             where += f"[{part + 1}]"
-        elif part != "value" and "[" not in part and part not in ("float", "int", "str"):
+        elif part != "value" and "[" not in part and part not in _KINDS:
             where += f".{part}" if where else part
     if fault["type"] == "missing":
         return f"{where} is missing."
@@ -107,6 +111,9 @@ def apply_overrides(keys: Mapping[str, Any], overrides: Mapping[str, Any]) -> di
         if value is not None:
             if parents in (["claims"], ["couriers"]) and last in ORIGINS:
                 _drop_other_origins(table, last, {key.split(".")[-1] for key in overrides})
+            elif dotted.removesuffix(".file") in SITE_TABLES and last == "file":
+                for key in ("hot_spots", "uniform", "sites"):
+                    table.pop(key, None)
             elif dotted in ("travel.network", "travel.matrix", "travel.function"):
                 for key in OPEN_GROUND_KEYS:
                     if f"travel.{key}" not in overrides:
@@ -121,6 +128,9 @@ def file_keys(keys: Mapping[str, Any]) -> list[tuple[dict[str, Any], str]]:
     """Each key that holds the path of a file, with the table that it stands in."""
     travel = keys.get("travel", {})
     tables = [keys.get("claims"), keys.get("couriers"), *map(travel.get, TRAVEL_TABLES)]
+    tables += [
+        keys.get(dotted.split(".")[0], {}).get(dotted.split(".")[1]) for dotted in SITE_TABLES
+    ]
     found = [(table, "file") for table in tables if isinstance(table, dict)]
     found += [(travel, key) for key in ("network", *TRAVEL_TABLES)]
     return [(table, key) for table, key in found if isinstance(table.get(key), str)]

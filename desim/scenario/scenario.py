@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
+from datetime import datetime
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -15,7 +16,7 @@ from ..logs.settings import TableFile
 from ..model import Columns, Rules, Spreads
 from ..travel.function import TravelFunction
 from ..travel.trips import trip_metres
-from .checks import LONGEST_RUN, check_open_ended, check_settings
+from .checks import LONGEST_RUN, check_open_ended, check_settings, check_tables
 from .clocks import WallClock, wall_clock
 from .columns import notes_on_columns
 from .day import Day
@@ -24,7 +25,10 @@ from .equipment import build_charging, build_congestion
 from .ground import build_ground, build_traffic, fit_to_ground, locate, vehicles_of
 from .matrices import typical_speed
 from .parsing import apply_overrides, validate
-from .schema import ORIGINS, TRAVEL_TABLES, Area, RuleSettings, Settings
+from .preparation import stated_ready
+from .scaling import in_order, rows_kept, with_extras
+from .schema import ORIGINS, TRAVEL_TABLES, WEEKDAYS, Area, RuleSettings, Settings
+from .sites import check_sites
 from .supply import (
     as_driven,
     complete_couriers,
@@ -84,9 +88,9 @@ class Scenario:
             vehicles = vehicles_of(as_driven(self.types, self.as_read.couriers))
             self.ground = build_ground(self.settings.travel, source, travel, self.as_read, vehicles)
         tables = fit_to_ground(self.as_read, self.ground, self.settings)
-        self.tables = replace(
-            tables, notes=[*tables.notes, *notes_on_columns(tables, self.settings)]
-        )
+        check_tables(self.settings, tables)
+        notes = *notes_on_columns(tables, self.settings), *check_sites(tables.sites, tables.claims)
+        self.tables = replace(tables, notes=[*tables.notes, *notes])
         self._charging = build_charging(self.settings, self.types, self.ground, self.projection)
         self._congestion = build_congestion(self.settings.travel, self.ground)
 
@@ -106,6 +110,13 @@ class Scenario:
         if tables.claims is not None:
             span = min(span or LONGEST_RUN, tables.claims["created"].max(initial=0.0))
         return wall_clock(self.clock, tables.started, tables.time_zone, min(span, LONGEST_RUN))
+
+    def weekday(self, seed: int) -> int:
+        """At time 0, from Monday."""
+        stated, started = self.settings.weekday, self.tables.started
+        if stated is None and started:
+            return datetime.fromisoformat(started).weekday()
+        return WEEKDAYS.index(stated) if stated in WEEKDAYS else seed % 7
 
     @property
     def projection(self) -> Projection | None:
@@ -172,14 +183,19 @@ class Scenario:
         if not isinstance(seed, int | np.integer) or not 0 <= seed < 2**63:
             raise InputError(f"seed: {seed!r} is not a whole number from 0 to 2**63 - 1.")
         settings, seed = self.settings, int(seed)
-        claims = self._claims or generate_claims(settings, self._area, self.wall_clock, seed)
+        sites, scale = self.tables.sites, 1.0 if self._claims is None else settings.claims.scale
+        clock = self.wall_clock._replace(weekday=self.weekday(seed))
+        claims = self._claims or generate_claims(settings, self._area, sites, clock, seed)
         couriers = self.tables.couriers or generate_couriers(
-            settings, self._area, claims, self.wall_clock, seed
+            settings, self._area, sites, claims, clock, seed
         )
         couriers = complete_couriers(couriers, settings, self.types, seed)
         locate(self.ground, couriers, "", "couriers' starting places")
         couriers["drag"] = self.ground.drag(couriers["type"], couriers["speed"])
-        claims, expected = complete_claims(claims, settings, seed)
+        claims, expected = self.complete(with_extras(claims, scale, seed), seed)
+        if scale != 1:
+            rows = rows_kept(claims["created"], scale, seed)
+            claims, expected = ({k: v[rows] for k, v in t.items()} for t in (claims, expected))
         count = int(np.searchsorted(claims["created"], settings.horizon or np.inf))
         after_horizon = len(claims["created"]) - count
         claims, expected = ({k: v[:count] for k, v in t.items()} for t in (claims, expected))
@@ -207,6 +223,12 @@ class Scenario:
             congestion=self._congestion,
         )
 
+    def complete(self, claims: Columns, seed: int) -> tuple[Columns, Columns]:
+        """All their columns as they will really be, and those that a dispatcher expects."""
+        restaurants = self.tables.sites.get("claims.source")
+        claims = stated_ready(claims, self.settings, restaurants, self.wall_clock, seed)
+        return complete_claims(claims, self.settings, seed)
+
     def __getstate__(self) -> dict[str, Any]:
         """For workers. Checked settings hold generic classes, which cannot be found by name."""
         return {k: v for k, v in vars(self).items() if k not in ("settings", "_claims", "_area")}
@@ -232,12 +254,7 @@ class Scenario:
 
     @cached_property
     def _claims(self) -> Columns | None:
-        """The table's claims in order of creation."""
-        table = self.tables.claims
-        if table is None:
-            return None
-        rows = np.argsort(table["created"], kind="stable")
-        return {"row": rows} | {name: column[rows] for name, column in table.items()}
+        return None if self.tables.claims is None else in_order(self.tables.claims)
 
     @cached_property
     def _area(self) -> Area | Any:
@@ -255,6 +272,7 @@ class Scenario:
         placing: list[Any] = [self.settings.log, self.settings.origin, self.settings.started]
         shift = self.settings.couriers.shift if not self.settings.couriers.generated else None
         placing += [self.settings.travel.places, self.settings.travel.matrix]
+        placing += [self.settings.site_tables]
         return [*placing, shift, sorted(self.given), *layout]
 
     def _ground_keys(self) -> list[Any]:
@@ -277,10 +295,16 @@ def read_tables(settings: Settings, frames: Mapping[str, Any], folder: Path) -> 
     shift = settings.couriers.shift
     claims, couriers = table("claims"), table("couriers", shift.value if shift else None)
     tables, origin = Tables(), settings.origin
-    if claims or couriers or settings.travel.places:
+    sites = {
+        name: TableInput(spec, folder / Path(spec.file or "").expanduser())
+        for name, spec in settings.site_tables.items()
+    }
+    if claims or couriers or sites or settings.travel.places:
         from ..logs.load import load_tables
 
-        tables = load_tables(claims, couriers, settings.log, table("places"), table("matrix"))
+        tables = load_tables(
+            claims, couriers, settings.log, table("places"), table("matrix"), sites
+        )
     if origin and tables.projection:
         raise InputError("origin would have no effect: the tables are on the globe already.")
     return replace(

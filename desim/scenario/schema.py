@@ -2,7 +2,7 @@
 
 import re
 from datetime import datetime
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import (
     BeforeValidator,
@@ -35,6 +35,7 @@ FORMAT_VERSION = 1
 MOST_TYPES = 62
 OPEN_GROUND_KEYS = {"metric", "detour", "round_up"}
 TRAVEL_TABLES = ("places", "matrix")
+SITE_TABLES = ("claims.source", "claims.destination", "couriers.place")
 ORIGINS = ("file", "rate", "hourly", "count", "shifts")  # of claims or couriers
 
 Amount = Annotated[float, Field(ge=0)]
@@ -46,6 +47,10 @@ Extent = Annotated[Length, Field(gt=0)]
 Durations = Distribution[Offset]
 Lengths = Distribution[Coordinate]
 Numbers = Distribution[float]
+Hourly = Annotated[list[Amount], Field(min_length=24, max_length=24)]
+HourlyFactors = Annotated[list[Factor], Field(min_length=24, max_length=24)]
+Weekday = Literal["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"]
+WEEKDAYS: tuple[Weekday, ...] = get_args(Weekday)
 
 
 def _parse_interval(given: Any) -> float | str:
@@ -100,21 +105,30 @@ class HotSpot(Section):
     share: Annotated[float, Field(gt=0)] = key(1.0, "Its weight among the hot spots.")
 
 
-class Places(Section):
+class Places(TableFile):
+    file: str | None = key(None, "A table of sites: `x`, `y` or `lat`, `lon`, and perhaps `share`.")
     hot_spots: list[HotSpot] = key([], "With none, places are uniform over the area.")
     uniform: Share = key(0.0, "The share of places that are uniform despite the hot spots.")
     sites: Annotated[int, Field(ge=1, le=1_000_000)] | None = key(
         None, "Use only this many places, such as restaurants; the same ones on every seed."
     )
 
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.file and (self.hot_spots or self.uniform or self.sites):
+            raise InputError("give a `file`, or else `hot_spots`, `uniform` and `sites`.")
+        return self
+
 
 class Arrivals(TableFile):
     rate: Rate | None = key(None, "Generate arrivals at this rate.")
-    hourly: Annotated[list[Amount], Field(min_length=24, max_length=24)] | None = key(
-        None, "Or this many an hour, for the 24 hours from midnight."
+    hourly: Hourly | None = key(None, "Or this many an hour, for the 24 hours from midnight.")
+    weekdays: dict[Weekday, Amount | Hourly] | None = key(
+        None, "By weekday, a factor on those, or 24 rates of its own. Default: 1."
     )
+    day_to_day: Spread = key(0.0, "Standard deviation of a factor that is drawn for each day.")
     arrivals: Literal["poisson", "regular"] = key("poisson", "How generated arrivals are spaced.")
-    scale: Amount = key(1.0, "A factor on `rate` or `hourly`.")
+    scale: Amount = key(1.0, "A factor on the rates, or on the claims of a table.")
     until: Duration | None = key(None, "When generated arrivals end. Default: the horizon.")
 
     @property
@@ -139,6 +153,14 @@ class Claims(Arrivals):
     expected_dropoff_service: Duration | None = key(None, "What dispatchers plan with.")
     weight: Numbers | None = key(None, "Default: 1.")
     priority: Numbers | None = key(None, "Higher goes first. Default: 0.")
+
+
+class Kitchens(Section):
+    hourly: HourlyFactors | None = key(
+        None, "Factors on preparation, by the hour of creation from midnight."
+    )
+    scale: Factor = key(1.0, "A factor on all preparation.")
+    spread: Spread = key(0.0, "Standard deviation of a factor that each restaurant keeps for good.")
 
 
 class Pay(Section):
@@ -176,6 +198,7 @@ class Shift(Section):
     length: Duration = key(..., "How long it lasts.")
     count: Count = key(1, "How many couriers work it.")
     type: str | None = key(None, "Their type. Default: drawn by `share`.")
+    weekdays: list[Weekday] | None = key(None, "Only if it would start on one of these.")
 
 
 class Couriers(Arrivals, Vehicle):
@@ -295,7 +318,7 @@ class Travel(Section):
     metric: Literal["straight", "manhattan"] = key("straight", "Distance on open ground.")
     detour: Annotated[float, Field(ge=1, le=100)] = key(1.0, "A factor on that distance.")
     round_up: Duration = key(0.0, "On open ground, legs take whole multiples of this.")
-    hourly_speed: Annotated[list[Factor], Field(min_length=24, max_length=24)] | None = key(
+    hourly_speed: HourlyFactors | None = key(
         None, "Factors on speed for the 24 hours from midnight."
     )
     slowdowns: Annotated[list[Slowdown], Field(max_length=1000)] = key([], "Such as rain.")
@@ -338,6 +361,9 @@ class Settings(Section):
     started: Annotated[str, BeforeValidator(_parse_date)] | None = key(
         None, "The date and time at the start, for labels. Default: the log's."
     )
+    weekday: Weekday | Literal["by_seed"] | None = key(
+        None, "That of the start. Default: by the date, or else by seed, with 0 a Monday."
+    )
     origin: Origin | None = key(
         None, "Where x = y = 0 lies, for tables in metres. Default: a log in degrees sets it."
     )
@@ -347,11 +373,23 @@ class Settings(Section):
     area: Area | None = key(None, "Where generated places lie.")
     claims: Claims = key(..., "A table, a generator, or a table with generated columns.")
     couriers: Couriers = key(..., "A table, a generator, a count or a shift plan.")
+    kitchens: Kitchens = key(Kitchens.model_construct(), "What preparation depends on.")
     log: LogSettings = key(LogSettings.model_construct(), "How to read the tables.")
     travel: Travel = key(Travel.model_construct(), "The ground and the traffic.")
     charging: ChargingSettings | None = key(None, "For couriers with a `battery`.")
     rules: RuleSettings = key(RuleSettings.model_construct(), "What assignments may do.")
     uncertainty: Uncertainty = key(Uncertainty.model_construct(), "What goes other than planned.")
+
+    @property
+    def site_tables(self) -> dict[str, Places]:
+        """The places that come from files, by their key."""
+        specs = self.claims.source, self.claims.destination, self.couriers.place
+        return {k: spec for k, spec in zip(SITE_TABLES, specs, strict=True) if spec and spec.file}
+
+    @property
+    def has_weekdays(self) -> bool:
+        specs = self.claims, self.couriers, *(self.couriers.shifts or ())
+        return any(spec.weekdays is not None for spec in specs)
 
     def arrivals_end(self, arrivals: Arrivals) -> float:
         """Couriers need not keep arriving after the claims have stopped."""

@@ -1,5 +1,6 @@
 """One seed's couriers: their shifts, starting places and types."""
 
+from collections.abc import Mapping
 from itertools import product
 from typing import Any
 
@@ -13,6 +14,7 @@ from .draws import choose, stream
 from .equipment import starting_charge
 from .generators import draw_places, sample_rows
 from .schema import MOST_TYPES, Area, Couriers, CourierType, Pay, Places, Settings, Vehicle
+from .sites import draw_sites, points_of
 
 DEFAULT_TYPE = "courier"
 _LIMITS = (("max_claims", 1), ("capacity", np.inf), ("max_weight", np.inf), ("range", np.inf))
@@ -99,14 +101,23 @@ def _type_name(cell: object) -> str:
 
 
 def generate_couriers(
-    settings: Settings, area: Area | np.ndarray | None, claims: Columns, clock: WallClock, seed: int
+    settings: Settings,
+    area: Area | np.ndarray | None,
+    sites: Mapping[str, Columns],
+    claims: Columns,
+    clock: WallClock,
+    seed: int,
 ) -> Columns:
     spec, couriers = settings.couriers, {}
     places = spec.place
     if spec.count is not None:
         start, length = np.zeros(spec.count), np.full(spec.count, np.inf)
     elif spec.shifts is not None:
-        counts = [shift.count for shift in spec.shifts]
+        counts = [
+            shift.count
+            * (shift.weekdays is None or clock.weekday_at(shift.start) in shift.weekdays)
+            for shift in spec.shifts
+        ]
         start = np.repeat([shift.start for shift in spec.shifts], counts).astype(float)
         length = np.repeat([shift.length for shift in spec.shifts], counts).astype(float)
         couriers["type"] = np.repeat(np.array([s.type for s in spec.shifts], object), counts)
@@ -117,7 +128,10 @@ def generate_couriers(
             length = spec.shift.draw(seed, "couriers/shift", len(start))
         places = places or (None if area is None else Places.model_construct())
 
-    if places is not None and area is not None:
+    at_sources = settings.claims.generated and (places is None or area is None)
+    if own := sites.get("couriers.place") or (at_sources and sites.get("claims.source")):
+        points = points_of(own)[draw_sites(own, seed, "couriers/place", len(start))]
+    elif places is not None and area is not None:
         points = draw_places(places, area, seed, "couriers/place", len(start))
     elif settings.claims.generated and area is not None:
         points = draw_places(

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from ...model import CANCELLED, DELIVERED, IN_PROGRESS, REPOSITION, WAITING, WITHDRAWN
+from ...scenario.scaling import scaled
 from ..columns import CLAIM_FACTS
 from ..folder import INPUTS
 from ..storage import read_parquet
@@ -40,6 +41,10 @@ def check_references(books: Books) -> None:
 def check(books: Books) -> None:
     _check_fates(books)
     inputs = {table: _input(books, table) for table in _AS_GIVEN}
+    if (log := inputs["claims"]) is not None and (scale := books.settings.claims.scale) != 1:
+        inputs["claims"] = scaled(
+            {k: np.asarray(log[k]) for k in log}, scale, books.result.info.seed
+        )
     _check_types(books, inputs["couriers"])
     for table, given in inputs.items():
         if given is not None:
