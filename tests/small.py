@@ -5,6 +5,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -43,6 +44,26 @@ def scenario(claims, couriers, overrides=None):
         couriers=pd.DataFrame(couriers, columns=None if couriers else list(courier())),
     )
     return built.with_overrides(overrides) if overrides else built
+
+
+def log_of_days(first="2024-03-29", days=4, opens=10, hours=9, keys=None, roster=True):
+    """Claims and shifts over the days on which Europe's clocks change."""
+    rng, claims, couriers = np.random.default_rng(0), [], []
+    for midnight in pd.date_range(first, periods=days):
+        seconds = 3600 * (opens + hours * rng.random(rng.integers(25, 40)))
+        places = dict(
+            zip(("source_x", "source_y"), rng.random((2, len(seconds))) * 2e3, strict=True)
+        )
+        created = midnight + pd.to_timedelta(seconds.round(), "s")
+        claims.append(pd.DataFrame({"created": created, **places}))
+        start = midnight + pd.Timedelta(hours=opens)
+        couriers += [{"start": start, "end": start + pd.Timedelta(hours=hours), "x": 0, "y": 0}] * 2
+    table = pd.concat(claims).assign(destination_x=900, destination_y=0)
+    table["promised"] = table["created"] + pd.Timedelta("8min")
+    settings = {"couriers": {"speed": "5m/s"}, "claims": {"length_unit": "m"}}
+    given = {"couriers": pd.DataFrame(couriers)} if roster else {}
+    settings["couriers"] |= {} if roster else {"count": 2}
+    return desim.Scenario(settings, claims=table, **given).with_overrides(keys or {})
 
 
 def scripted(script):

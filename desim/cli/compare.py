@@ -8,7 +8,6 @@ from .experiments import (
     DispatchersOption,
     Experiment,
     FirstSeedOption,
-    MetricOption,
     SeedsOption,
     with_shared_options,
 )
@@ -17,7 +16,15 @@ from .experiments import (
 @with_shared_options
 def compare(
     shared: Experiment,
-    dispatchers: DispatchersOption,
+    dispatchers: DispatchersOption = None,
+    variants: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--variant",
+            metavar="NAME:KEY=VALUE,…",
+            help="Pair the scenario with this change of it. Repeat it.",
+        ),
+    ] = None,
     seeds: SeedsOption = 20,
     first_seed: FirstSeedOption = 0,
     precision: Annotated[
@@ -28,17 +35,16 @@ def compare(
         ),
     ] = None,
     max_seeds: Annotated[int, typer.Option(min=1, help="The most that --precision runs.")] = 1000,
-    metrics: MetricOption = None,
 ) -> None:
-    """Run dispatchers on the same days, and say which is better."""
+    """Run dispatchers or variants on the same days, and say which is better, at what price."""
     from ..experiments.compare import result, run
 
     stated = [text.rpartition("=") for text in precision or []]
     with shared.running(result.MARKER) as how:
         found = run.compare(
-            dispatchers=dispatchers,
+            dispatchers=dispatchers or None,
+            variants=variants,
             seeds=range(first_seed, first_seed + seeds),
-            metrics=metrics or (),
             precision={name.strip() or "CR": width for name, _, width in stated} or None,
             max_seeds=max_seeds,
             **how,

@@ -16,14 +16,15 @@ from .terminal import progress_bar, stdout_reserved
 _SECONDS_PER_FRAME = 0.2
 
 DispatchersOption = Annotated[
-    list[str],
-    typer.Option("--dispatcher", "-d", help="NAME, NAME:KEY=VALUE,… or FILE.py:CLASS. Repeat it."),
+    list[str] | None,
+    typer.Option(
+        "--dispatcher",
+        "-d",
+        help="NAME, NAME:KEY=VALUE,… or FILE.py:CLASS. Repeat it. Default: the scenario's.",
+    ),
 ]
 SeedsOption = Annotated[int, typer.Option(min=1, help="How many days to draw.")]
 FirstSeedOption = Annotated[int, typer.Option(min=0, help="The first of them.")]
-MetricOption = Annotated[
-    list[str] | None, typer.Option("--metric", help="Show this beside CR and CTD. May be repeated.")
-]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -94,11 +95,19 @@ class Experiment(ManyRuns):
     """The options of every command that asks a question of a scenario."""
 
     scenario: ScenarioArgument
+    metrics: Annotated[
+        list[str] | None,
+        typer.Option("--metric", help="Show this too: a name, or your FILE.py:NAME. Repeat it."),
+    ] = None
     confidence: Annotated[float, typer.Option(help="The level of the intervals.")] = 0.95
+    whole_log: Annotated[
+        bool, typer.Option("--whole-log", help="Run a log of several days as one, not day by day.")
+    ] = False
 
     def _keywords(self) -> dict[str, Any]:
+        given = {"confidence": self.confidence, "whole_log": self.whole_log}
         scenario = open_scenario(self.scenario, self.overrides)
-        return super()._keywords() | {"scenario": scenario, "confidence": self.confidence}
+        return super()._keywords() | given | {"scenario": scenario, "metrics": self.metrics or ()}
 
 
 def with_shared_options(command: Callable[..., None]) -> Callable[..., None]:

@@ -13,7 +13,7 @@ def report(
     source: Annotated[
         Path,
         typer.Argument(
-            metavar="RUN_OR_COMPARISON", help="A folder from desim run or compare with --out."
+            metavar="FOLDER", help="From the --out of desim run, compare, sweep, size or tune."
         ),
     ],
     out: Annotated[
@@ -24,9 +24,9 @@ def report(
     end: UntilOption = None,
     overwrite: OverwriteOption = False,
 ) -> None:
-    """Write one HTML file with figures, plots and a replay, which works offline.
+    """Write one HTML file with figures and plots, which works offline.
 
-    --from and --until choose what the replay covers.
+    Runs and comparisons also get a replay. --from and --until choose what it covers.
     """
     from ..report import write_report
     from ..results.summary import printable

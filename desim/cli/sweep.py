@@ -8,7 +8,6 @@ from .experiments import (
     DispatchersOption,
     Experiment,
     FirstSeedOption,
-    MetricOption,
     SeedsOption,
     with_shared_options,
 )
@@ -24,20 +23,27 @@ def sweep(
             help="A scenario key or dispatcher.OPTION, with A,B,C or FROM..TO:STEP. Repeat it.",
         ),
     ],
-    dispatchers: DispatchersOption = ["lookahead"],  # noqa: B006
+    dispatchers: DispatchersOption = None,
+    base: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="KEY=VALUE",
+            help="Differences are from this. Default: the scenario as it is, or the first values.",
+        ),
+    ] = None,
     seeds: SeedsOption = 10,
     first_seed: FirstSeedOption = 0,
-    metrics: MetricOption = None,
 ) -> None:
     """Run every combination of some keys' values."""
     from ..experiments.sweep import grids, result, run
+    from ..scenario.parsing import parse_override
 
     with shared.running(result.MARKER) as how:
         found = run.sweep(
             grid=grids.parse_axes(vary),
-            dispatchers=dispatchers,
+            dispatchers=dispatchers or None,
+            base=dict(map(parse_override, base or [])),
             seeds=range(first_seed, first_seed + seeds),
-            metrics=metrics or (),
             **how,
         )
     shared.conclude(found, well=not found.failed)

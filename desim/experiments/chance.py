@@ -1,6 +1,6 @@
 """What seeds change in a scenario, and so what an interval over seeds can and cannot say."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Literal
 
 import numpy as np
@@ -23,7 +23,7 @@ NOTES: dict[Varies, list[str]] = {
     ],
     "nothing": [
         "Nothing in the scenario is random, so seeds add no other days: these figures hold for "
-        "this one day, and do not say how others would go. Try other days' logs, or add "
+        "this one day, and do not say how others would go. Try a log of several days, or add "
         "[uncertainty]."
     ],
 }
@@ -41,6 +41,10 @@ def what_varies(scenario: Scenario) -> Varies:
         details |= not _same(first.claims, day.claims, list(day.claims))
         details |= not _same(first.couriers, day.couriers, list(day.couriers))
     return "claims" if drawn else "details" if details else "nothing"
+
+
+def most_varied(scenarios: Iterable[Scenario]) -> Varies:
+    return min(map(what_varies, scenarios), key=list(NOTES).index)
 
 
 def repeats(runs: Sequence[Metrics]) -> bool:

@@ -12,7 +12,7 @@ import numpy as np
 from ..errors import InputError
 from ..logs.contents import Tables
 from ..logs.fields import CLAIMS, COURIERS
-from ..logs.zones import wall_seconds
+from ..logs.settings import parse_moment
 from ..model import Columns
 from ..scenario.clocks import as_passed
 from ..scenario.scenario import Scenario
@@ -65,6 +65,11 @@ class Days:
 
     def label(self, seed: int) -> str:
         return self.windows[seed % len(self)].label
+
+    def seeds(self, first: int) -> list[int]:
+        """One for each day, in order."""
+        first = -(-first // len(self)) * len(self)
+        return list(range(first, first + len(self)))
 
     def __len__(self) -> int:
         return len(self.windows)
@@ -160,7 +165,8 @@ def _measured(scenario: Scenario) -> np.ndarray:
 def _boundary(scenario: Scenario, created: np.ndarray) -> float:
     """`log.day_starts`, or else the first hour from midnight with the fewest claims around it."""
     if stated := scenario.settings.log.day_starts:
-        return wall_seconds(stated)
+        begins = parse_moment(stated)
+        return begins.hour * HOUR + begins.minute * 60 + begins.second
     hourly = np.bincount(((created + scenario.clock) % DAY // HOUR).astype(int), minlength=24)
     return float(np.argmin(hourly + np.roll(hourly, 1)) * HOUR)
 

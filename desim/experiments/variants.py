@@ -1,11 +1,13 @@
 """A scenario and its dispatcher with some keys changed."""
 
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 from typing import Any
 
 from ..errors import DesimError, InputError, suggestion
 from ..registry import BUILT_IN, dispatcher_of, parse_spec
 from ..scenario.scenario import Scenario
+from ..statistics.measures import names_in
 from .days import Days
 from .runs.jobs import Setup, rehearse
 from .runs.measuring import Measure, OwnMetric
@@ -16,6 +18,8 @@ from .runs.packing import Packed, pack
 Point = dict[str, Any]
 
 DISPATCHER = "dispatcher"
+_COLUMNS = ("variant", "dispatcher", "seed", "day", "error")  # beside the metrics, in tables
+_WHOLE = "The log is run in one piece, since the changes leave it with different days."
 
 
 class Variants:
@@ -26,10 +30,19 @@ class Variants:
         self._scenarios = {repr({}): base}
         self._latest: tuple[Point, Scenario] = {}, base
         self._contenders: dict[str, tuple[Any, Packed]] = {}
-        if own := {each.name for each in measures if isinstance(each, OwnMetric)}:
-            for usual, _ in rehearse([self.setup({}, "greedy")]):
-                for name in own & {*usual, "seed", "dispatcher", "variant", "day", "error"}:
-                    raise InputError(f"metric '{name}': desim uses that name. Rename the function.")
+        self._own = [each.name for each in measures if isinstance(each, OwnMetric)]
+        for name in self._own:
+            if name in self._usual_metrics or name in _COLUMNS:
+                raise InputError(f"metric '{name}': desim uses that name. Rename the function.")
+
+    @property
+    def metric_names(self) -> list[str]:
+        """Those that are known before any run."""
+        return [*self._usual_metrics, *self._own]
+
+    @cached_property
+    def _usual_metrics(self) -> list[str]:
+        return names_in(outcome.metrics for outcome in rehearse([self.setup({}, "greedy")]))
 
     def setup(self, point: Point, dispatcher: Any = None) -> Setup:
         """The dispatcher is that of the point, or else the one given, or else the scenario's."""
@@ -71,16 +84,18 @@ class Variants:
         return self._contenders[key][1]
 
 
-def by_day(setups: Sequence[Setup], days: Days | None) -> tuple[list[Setup], Days | None]:
-    """The setups on these days, if all have them. Otherwise they stay whole, and there are none."""
-    if days is not None:
-        try:
-            scenarios = {id(setup.scenario): setup.scenario for setup in setups}
-            own = {key: days.of(scenario) for key, scenario in scenarios.items()}
-            return [setup._replace(days=own[id(setup.scenario)]) for setup in setups], days
-        except InputError:
-            pass
-    return list(setups), None
+def by_day(
+    setups: Sequence[Setup], days: Days | None
+) -> tuple[list[Setup], Days | None, list[str]]:
+    """The setups on these days, the days, and notes. Unless all have them, they stay whole."""
+    if days is None:
+        return list(setups), None, []
+    scenarios = {id(setup.scenario): setup.scenario for setup in setups}
+    try:
+        own = {key: days.of(scenario) for key, scenario in scenarios.items()}
+    except InputError:
+        return list(setups), None, [_WHOLE]
+    return [setup._replace(days=own[id(setup.scenario)]) for setup in setups], days, days.notes
 
 
 def is_option(key: str) -> bool:

@@ -1,20 +1,50 @@
-"""Plain text that all experiments use."""
+"""Phrases that all experiments use."""
 
+import inspect
 from collections.abc import Sequence
 
+from ..registry import BUILT_IN, parse_spec
 from ..results.metrics import Metrics
-from ..results.summary import printable
 from ..statistics.measures import label_of
 
-_MOST_FAILURES = 5
+_METRICS = {
+    "CR": "Completion rate, the share of claims delivered.",
+    "CTD": "Click-to-delivery, their mean time from creation to delivery.",
+}
+_LACKING = {
+    "late_share": "lateness needs promised times",
+    "cost_per_delivery": "cost needs couriers.pay",
+}
 
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
+def listed(parts: Sequence[str]) -> str:
+    return " and ".join(filter(None, [", ".join(parts[:-1]), *parts[-1:]]))
+
+
 def level_of(confidence: float, seeds: int) -> str:
     return f", with {confidence * 100:g}% intervals" if seeds > 1 else ", so without intervals"
+
+
+def sample_of(seeds: int, days: Sequence[str], confidence: float) -> str:
+    sample = f"{counted(seeds, 'day')} of the log" if days else counted(seeds, "seed")
+    return sample + level_of(confidence, seeds)
+
+
+def about(dispatcher: object) -> str:
+    """What a dispatcher is, in a line."""
+    if not isinstance(dispatcher, str):
+        own = inspect.cleandoc(getattr(dispatcher, "__doc__", None) or "").partition("\n")[0]
+        return own or "Your own dispatcher."
+    built_in = BUILT_IN.get(parse_spec(dispatcher).target)
+    return built_in.summary if built_in else "Your own dispatcher."
+
+
+def terms(more: dict[str, str]) -> dict[str, str]:
+    return more | {name: meaning for name, meaning in _METRICS.items() if name not in more}
 
 
 def undefined_note(runs: Sequence[Metrics], metric: str) -> list[str]:
@@ -23,18 +53,6 @@ def undefined_note(runs: Sequence[Metrics], metric: str) -> list[str]:
     return [note] if missing else []
 
 
-def paragraphs(*parts: str) -> str:
-    return "\n\n".join(filter(None, parts))
-
-
-def list_notes(notes: Sequence[str]) -> str:
-    return "\n".join(f"Note: {printable(note)}" for note in notes)
-
-
-def list_failures(failures: Sequence[str]) -> str:
-    if not failures:
-        return ""
-    lines = [f"  {printable(failure)}" for failure in failures[:_MOST_FAILURES]]
-    if len(failures) > _MOST_FAILURES:
-        lines.append(f"  and {len(failures) - _MOST_FAILURES:,} more")
-    return "\n".join([f"{counted(len(failures), 'run')} failed, and count in no figure:", *lines])
+def lacking_note(shown: Sequence[str]) -> list[str]:
+    lacking = listed([why for metric, why in _LACKING.items() if metric not in shown])
+    return [f"A part of the price is not shown: {lacking}."] if lacking else []

@@ -1,5 +1,6 @@
 """Metrics and their intervals on an axis."""
 
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -8,24 +9,24 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
 from ..statistics.intervals import Estimate
-from ..statistics.measures import CR, CTD, label_of, unit_of
-from .style import limit_to_shares
+from ..statistics.measures import CR, CTD, label_of, shown_unit, unit_of
+from .style import limit_to_shares, plain
 
 _TITLES = {CR: "Completion rate", CTD: "Click-to-delivery"}
-# What is drawn: the factor on the metric, its unit, and the unit of a difference.
-_SCALES = {"%": (100, "%", "points"), "s": (1 / 60, "min", "min"), "m": (1e-3, "km", "km")}
 _MOST_MARKERS = 40
+_MOST_TICKS = 12
+_QUANTITY = re.compile(r"(-?\d+(?:\.\d+)?(?:e[-+]?\d+)?)\s*([a-z/]*)")
 
 
 def scale_of(metric: str) -> float:
-    return _SCALES.get(unit_of(metric), (1,))[0]
+    return shown_unit(metric).scale
 
 
 def axis_label(metric: str, difference: bool = False) -> str:
-    unit = unit_of(metric)
-    words = label_of(metric).removesuffix(f"_{unit}").replace("_", " ")
-    name = _TITLES.get(metric, words.capitalize())
-    return f"{name} ({_SCALES[unit][2 if difference else 1]})" if unit else name
+    unit = shown_unit(metric)
+    words = label_of(metric).removesuffix(f"_{unit_of(metric)}").replace("_", " ")
+    name = _TITLES.get(metric, words[:1].upper() + words[1:])
+    return f"{name} ({unit.of_difference if difference else unit.name})" if unit.name else name
 
 
 def limit_axis(ax: Axes, metric: str) -> None:
@@ -42,3 +43,17 @@ def draw_curve(ax: Axes, curve: Mapping[Any, Estimate], metric: str, colour: Any
     ax.ticklabel_format(axis="y", useOffset=False)
     marker = "o" if len(x) <= _MOST_MARKERS else ""
     return ax.plot(x, mean, color=colour, marker=marker, markersize=4, linewidth=1.6)[0]
+
+
+def places_of(values: list[str]) -> tuple[dict[str, float], str | None]:
+    """Where the values lie on the axis, and their unit; None if they are only in a row."""
+    matches = [match for value in values if (match := _QUANTITY.fullmatch(value))]
+    if len(matches) == len(values) and len({match[2] for match in matches}) == 1:
+        return {match[0]: float(match[1]) for match in matches}, matches[0][2]
+    return {value: float(index) for index, value in enumerate(values)}, None
+
+
+def tick_places(ax: Axes, places: Mapping[str, float]) -> None:
+    ticks = list(places)[:: -(-len(places) // _MOST_TICKS)]
+    labels = [plain(tick, 20) for tick in ticks]
+    ax.set_xticks([places[tick] for tick in ticks], labels, rotation=20, ha="right")

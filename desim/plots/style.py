@@ -1,7 +1,7 @@
 """The look that all plots share. It is set on each Axes, so users' rcParams are left alone."""
 
 import warnings
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from io import BytesIO
 from pathlib import Path
 from typing import Any
@@ -136,6 +136,16 @@ def rendered(figure: Figure, format: str) -> bytes:
             warnings.filterwarnings("ignore", "Glyph .* missing")
         figure.savefig(content, format=format, dpi=DPI, metadata=undated)
     return content.getvalue()
+
+
+def picture(
+    draw: Callable[[Axes], Axes], format: str = "svg", height: float = 3.8
+) -> tuple[str, bytes]:
+    """One plot at the size of a page's column, with words for those who cannot see it."""
+    ax = draw(new_figure((6.4, height)).subplots())
+    words = ". ".join(filter(None, [ax.get_title("left"), ax.get_xlabel()]))
+    assert isinstance(ax.figure, Figure)
+    return words.replace(r"\$", "$"), rendered(ax.figure, format)
 
 
 def save_figure(figure: Figure, path: str | Path, overwrite: bool = False) -> None:

@@ -1,4 +1,4 @@
-"""One self-contained HTML page about a run or a comparison, with a replay."""
+"""One self-contained HTML page about a run or an experiment."""
 
 from .page import write_report
 

@@ -38,15 +38,19 @@ class Coverage(NamedTuple):
         return self.one_in == 1 and self.window.start == 0 and self.window.end >= result.info.end
 
     def rows(self, results: Sequence[Result]) -> list[Rows]:
-        """Runs of one day hold the same claims and couriers, so that any can be compared."""
-        own, found = [self._own_rows(result) for result in results], []
-        for result, rows in zip(results, own, strict=True):
-            seed = result.info.seed
-            peers = [each for run, each in zip(results, own, strict=True) if run.info.seed == seed]
-            claims = np.any([peer.claims for peer in peers], axis=0)
-            couriers = np.any([peer.couriers for peer in peers], axis=0)
-            found.append(rows._replace(claims=claims, couriers=couriers))
-        return found
+        """Runs that have the same claims, or couriers, keep the same, so any can be compared."""
+        own = [(result.info.seed, self._own_rows(result)) for result in results]
+
+        def shared(table: str, seed: int, rows: Rows) -> np.ndarray:
+            masks = [getattr(each, table) for day, each in own if day == seed]
+            return np.any([m for m in masks if len(m) == len(getattr(rows, table))], axis=0)
+
+        return [
+            rows._replace(
+                claims=shared("claims", seed, rows), couriers=shared("couriers", seed, rows)
+            )
+            for seed, rows in own
+        ]
 
     def _own_rows(self, result: Result) -> Rows:
         claims, couriers, legs, _ = arrays_of(result)

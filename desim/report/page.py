@@ -2,6 +2,7 @@
 
 import base64
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +11,8 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from matplotlib.axes import Axes
 
 from ..errors import InputError
+from ..experiments import account as accounts
+from ..experiments.account import Presented, read_account
 from ..experiments.compare import result as comparisons
 from ..experiments.compare.result import Comparison
 from ..plots import plot_map, style
@@ -24,12 +27,11 @@ from ..results.summary import duration, figure_of, summary_tables
 from ..saving import write_files
 from ..version import VERSION
 from .coverage import choose_coverage
-from .findings import COMPARISON_PLOTS, findings_of
 from .replay import replay_data
 from .scenario import facts_of, settings_text
 
 _MOST_EXAMPLES = 8
-_PLOT_WIDTH, _PLOT_HEIGHT, _TALL_PLOT_HEIGHT = 6.4, 3.8, 5.6
+_TALL_PLOT_HEIGHT = 5.6
 _HEADLINE = {
     "completion_rate": "Completion rate",
     "click_to_delivery_s": "Click-to-delivery",
@@ -41,7 +43,7 @@ _HEADLINE = {
 
 
 def write_report(
-    source: Result | Comparison | str | Path,
+    source: Result | Presented | str | Path,
     path: str | Path,
     *,
     start: Moment = None,
@@ -52,18 +54,16 @@ def write_report(
     path, subject = Path(path).expanduser(), _open(source)
     if path.suffix.lower() not in (".html", ".htm"):
         raise InputError(f"{path}: a report is an HTML file. Give a path that ends in .html.")
-    if isinstance(subject, Comparison):
+    if isinstance(subject, Result):
+        template, parts = "run.html", _replayed({subject.info.dispatcher: subject}, start, end)
+    elif isinstance(subject, Comparison):
         labels = list(subject.example_seeds)[:_MOST_EXAMPLES]
-        examples = {label: subject.example(label) for label in labels}
-        template, findings = "comparison.html", findings_of(subject)
-        findings["figures"] = [
-            _image(plot, subject, len(subject.pairs) > 6) for plot in COMPARISON_PLOTS
-        ]
+        parts = _replayed({label: subject.example(label) for label in labels}, start, end)
+        template, parts = "comparison.html", parts | _told(subject) | {"found": subject}
+    elif start is None and end is None:
+        template, parts = "experiment.html", _told(subject)
     else:
-        examples, template, findings = {subject.info.dispatcher: subject}, "run.html", {}
-    results = list(examples.values())
-    coverage = choose_coverage(results, start, end)
-    rows = coverage.rows(results)
+        raise InputError("only runs and comparisons have a replay. Leave out --from and --until.")
     pages = Environment(
         loader=PackageLoader(__package__, "assets"),
         autoescape=True,
@@ -73,33 +73,51 @@ def write_report(
     )
     pages.filters |= {"duration": duration, "count": "{:,}".format}
     pages.globals["unit_for"] = unit_for
-    page = pages.get_template(template).render(
-        **findings,
-        runs=[
-            {"label": label, "covered": coverage.statement(result, kept), **_run(result)}
-            for (label, result), kept in zip(examples.items(), rows, strict=True)
-        ],
-        phases=list(PHASES.values()),
-        replay=replay_data(results, coverage, rows),
-        settings=results[0].settings,
-        facts=facts_of(results[0]),
-        scenario=settings_text(results[0].settings),
-        version=VERSION,
-    )
+    page = pages.get_template(template).render(**parts, version=VERSION)
     write_files({path: page.encode(errors="replace")}, overwrite)
     return path
 
 
-def _open(source: Result | Comparison | str | Path) -> Result | Comparison:
-    if isinstance(source, Result | Comparison):
+def _open(source: Result | Presented | str | Path) -> Result | Presented | Path:
+    if isinstance(source, Result | Presented):
         return source
     folder = Path(source).expanduser()
     if (folder / comparisons.MARKER).is_file():
         return comparisons.load_comparison(folder)
     if (folder / runs.MARKER).is_file():
         return load_run(folder)
-    fault = "is neither a run nor a comparison" if folder.exists() else "does not exist"
-    raise InputError(f"{folder} {fault}. `desim run --out` and `desim compare --out` write them.")
+    if (folder / accounts.FILE).is_file():
+        return folder
+    if not folder.exists():
+        raise InputError(f"{folder} does not exist. `--out` of a run or an experiment writes it.")
+    raise InputError(
+        f"{folder} is neither a run nor a comparison, and has no {accounts.FILE}. "
+        "Write it with `--out` of desim run, compare, sweep, size or tune."
+    )
+
+
+def _told(found: Presented | Path) -> dict[str, Any]:
+    account, pictures = (
+        read_account(found) if isinstance(found, Path) else (found.account(), found.pictures())
+    )
+    return {"account": account, "figures": [_image(*each) for each in pictures]}
+
+
+def _replayed(examples: dict[str, Result], start: Moment, end: Moment) -> dict[str, Any]:
+    results = list(examples.values())
+    coverage = choose_coverage(results, start, end)
+    rows = coverage.rows(results)
+    return {
+        "runs": [
+            {"label": label, "covered": coverage.statement(result, kept), **_run(result)}
+            for (label, result), kept in zip(examples.items(), rows, strict=True)
+        ],
+        "phases": list(PHASES.values()),
+        "replay": replay_data(results, coverage, rows),
+        "settings": results[0].settings,
+        "facts": facts_of(results[0]),
+        "scenario": settings_text(results[0].settings),
+    }
 
 
 def _run(result: Result) -> dict[str, Any]:
@@ -117,14 +135,17 @@ def _run(result: Result) -> dict[str, Any]:
         ],
         "tables": summary_tables(result),
         "seconds": [float(each[measured].mean()) for each in seconds] if measured.any() else [],
-        "plots": [_image(plot, result, name in TALL_PLOTS) for name, plot in PLOTS.items()],
+        "plots": [_plotted(plot, result, name in TALL_PLOTS) for name, plot in PLOTS.items()],
     }
 
 
-def _image(plot: Callable[..., Axes], subject: Result | Comparison, tall: bool) -> dict[str, str]:
-    figure = style.new_figure((_PLOT_WIDTH, _TALL_PLOT_HEIGHT if tall else _PLOT_HEIGHT))
-    title = plot(subject, figure.subplots()).get_title("left")
+def _plotted(plot: Callable[..., Axes], result: Result, tall: bool) -> dict[str, str]:
     # The map's thousands of dots and lines are far smaller when stored like a photograph.
     format, media = ("webp", "webp") if plot is plot_map else ("svg", "svg+xml")
-    content = base64.b64encode(style.rendered(figure, format)).decode()
-    return {"title": title, "address": f"data:image/{media};base64,{content}"}
+    size = {"height": _TALL_PLOT_HEIGHT} if tall else {}
+    return _image(*style.picture(partial(plot, result), format, **size), media)
+
+
+def _image(title: str, content: bytes, media: str = "svg+xml") -> dict[str, str]:
+    address = f"data:image/{media};base64,{base64.b64encode(content).decode()}"
+    return {"title": title, "address": address}

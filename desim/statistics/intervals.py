@@ -47,12 +47,15 @@ def seeds_needed(values: np.ndarray, confidence: float, pilot: int, half_width: 
     return ratio * ratio * len(values) / len(known)
 
 
-def margin(values: np.ndarray, confidence: float) -> float:
-    """The half-width of the interval of a mean, times the root of the number of seeds."""
+def margin(values: np.ndarray, confidence: float, seeds: float | None = None) -> float:
+    """The half-width of the interval of a mean, times the root of the number of seeds.
+
+    With `seeds`, it is what so many with the same spread would give.
+    """
     known = _defined(values)
     if len(known) < 2 or (known == known[0]).all():
         return 0.0
-    return float(stdtrit(len(known) - 1, (1 + confidence) / 2) * known.std(ddof=1))
+    return float(stdtrit((seeds or len(known)) - 1, (1 + confidence) / 2) * known.std(ddof=1))
 
 
 def joint_level(confidence: float, intervals: int) -> float:

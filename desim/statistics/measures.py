@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from pydantic_core import to_json
@@ -15,38 +15,110 @@ from .intervals import Estimate
 if TYPE_CHECKING:
     import pandas as pd
 
-CR, CTD = "completion_rate", "click_to_delivery_s"
+CR, CTD, P95 = "completion_rate", "click_to_delivery_s", "click_to_delivery_p95_s"
 HEADLINE = (CR, CTD)
+# What better CR and CTD may be bought with.
+PRICE = (
+    *(P95, "late_share", "lateness_s", "overtime_s", "distance_per_delivery_m"),
+    "cost_per_delivery",
+)
+# More couriers improve these, and a share of claims delivered in time.
+SERVICE = (
+    *(CR, "delivered", CTD, "click_to_delivery_p50_s", "click_to_delivery_p90_s", P95),
+    *("late_share", "lateness_s", "time_to_assignment_s", "arrival_distance_m", "cancelled"),
+    *("wait_for_courier_s", "ready_to_pickup_s", "total_waiting_s"),
+)
+SPENDING = (
+    *("overtime_s", "distance_per_delivery_m", "distance_m", "cost_per_delivery", "cost"),
+    "courier_hours",
+)
 _SHORT_NAMES = {"cr": CR, "ctd": CTD, **{f"p{p}": f"{CTD[:-2]}_p{p}_s" for p in (50, 90, 95)}}
 _WITHIN = "delivered_within_"
-_LABELS = {CR: "CR", CTD: "CTD"}
+_LABELS = {
+    CR: "CR",
+    CTD: "CTD",
+    **{f"{CTD[:-2]}_p{p}_s": f"{p}th percentile" for p in (50, 90, 95)},
+    "late_share": "Late share",
+    "lateness_s": "Lateness",
+    "overtime_s": "Overtime",
+    "distance_per_delivery_m": "Distance per delivery",
+    "cost_per_delivery": "Cost per delivery",
+    "cost": "Cost",
+}
+
+
+class Unit(NamedTuple):
+    """How a metric is shown, in text and in plots alike."""
+
+    scale: float
+    name: str
+    of_difference: str
+
+
+_UNITS = {
+    "%": Unit(100, "%", "pt"),
+    "s": Unit(1 / 60, "min", "min"),
+    "m": Unit(1e-3, "km", "km"),
+    "": Unit(1, "", ""),
+}
 
 
 def metric_named(name: str, known: Sequence[str]) -> str:
     """Takes short names such as CR, and names without their unit."""
-    for candidate in (name, _SHORT_NAMES.get(name.lower(), name), f"{name}_s", f"{name}_m"):
-        if candidate in known:
-            return candidate
+    base, bracket, part = name.partition("[")
+    for candidate in (base, _SHORT_NAMES.get(base.lower(), base), f"{base}_s", f"{base}_m"):
+        if candidate + bracket + part in known:
+            return candidate + bracket + part
     raise InputError(f"there is no metric '{name}' here. {suggestion(name, known)}")
 
 
 def shown_metrics(extra: Iterable[str], known: Sequence[str]) -> list[str]:
     """CR and CTD always come first: either can be bought at the other's expense."""
-    extra = [extra] if isinstance(extra, str) else extra
     return list(dict.fromkeys([*HEADLINE, *(metric_named(name, known) for name in extra)]))
+
+
+def with_price(shown: Sequence[str], runs: Iterable[Metrics]) -> list[str]:
+    """These metrics, and those of the price that some run has."""
+    defined = {name for run in runs for name in PRICE if run.get(name) is not None}
+    return list(dict.fromkeys([*shown, *(name for name in PRICE if name in defined)]))
+
+
+def better_way(metric: str) -> int:
+    """1 if more is better, -1 if less is, and 0 if that is for the user to say."""
+    base = metric.partition("[")[0]
+    if base in (CR, "delivered") or is_within(base):
+        return 1
+    return -1 if base in SERVICE or base in SPENDING else 0
+
+
+def is_service(metric: str) -> bool:
+    return metric.partition("[")[0] in SERVICE or is_within(metric)
+
+
+def is_within(metric: str) -> bool:
+    return metric.startswith(_WITHIN) and metric.removeprefix(_WITHIN).endswith(tuple("0123456789"))
+
+
+def within_key(seconds: float) -> str:
+    """The name of the share of all claims that are delivered within this time."""
+    return f"{_WITHIN}{seconds!r}"
 
 
 def unit_of(metric: str) -> str:
     base = metric.partition("[")[0]
-    if base.endswith(("_rate", "_share", "utilisation")) or base.startswith(_WITHIN):
+    if base.endswith(("_rate", "_share", "utilisation")) or is_within(base):
         return "%"
     return base[-1] if base.endswith(("_s", "_m")) else ""
+
+
+def shown_unit(metric: str) -> Unit:
+    return _UNITS[unit_of(metric)]
 
 
 def read_amount(given: str | float, metric: str) -> float:
     """A number in the metric's own unit, a percentage, or a quantity such as "45min"."""
     text, unit = str(given).strip(), unit_of(metric)
-    percent = unit == "%" and text.endswith("%")
+    percent = unit in ("%", "") and text.endswith("%")
     try:
         amount = float(text.removesuffix("%")) / 100 if percent else float(text)
     except ValueError:
@@ -60,15 +132,20 @@ def read_amount(given: str | float, metric: str) -> float:
     return amount
 
 
-def within_key(seconds: float) -> str:
-    """The name of the share of all claims that are delivered within this time."""
-    return f"{_WITHIN}{seconds!r}"
-
-
 def label_of(metric: str) -> str:
-    if metric.startswith(_WITHIN):
+    if is_within(metric):
         return f"Within {float(metric.removeprefix(_WITHIN)) / 60:g} min"
-    return _LABELS.get(metric, metric)
+    base, bracket, part = metric.partition("[")
+    return _LABELS.get(base, base) + bracket + part
+
+
+def noun_of(metric: str) -> str:
+    """Its label within a sentence."""
+    label = label_of(metric)
+    if metric in HEADLINE or label == metric:
+        return label
+    words = label[0].lower() + label[1:]
+    return f"the {words}" if words.endswith(("percentile", "share")) else words
 
 
 def names_in(runs: Iterable[Metrics]) -> list[str]:
@@ -91,17 +168,19 @@ def json_text(findings: Any) -> str:
 
 
 def show(value: float, metric: str, difference: bool = False) -> str:
-    if math.isnan(value):
-        return "-"
-    sign, unit = "+" if difference else "", unit_of(metric)
-    if unit == "%":
-        return f"{100 * value:{sign}.2f}{' pt' if difference else '%'}"
-    digits = 0 if abs(value) >= 100 else 1 if abs(value) >= 10 else 2
-    return f"{value:{sign},.{digits}f} {unit}".rstrip()
+    return show_estimate(Estimate(value, math.nan, math.nan, 1), metric, difference)
 
 
 def show_estimate(found: Estimate, metric: str, difference: bool = False) -> str:
-    text = show(found.mean, metric, difference)
-    if math.isnan(found.low):
-        return text
-    return f"{text} ± {show(found.high - found.mean, metric).split()[0].rstrip('%')}"
+    """With two decimals, or with more if the interval or the value is too small for them."""
+    if math.isnan(found.mean):
+        return "-"
+    unit = shown_unit(metric)
+    mean, reach = found.mean * unit.scale, (found.high - found.mean) * unit.scale
+    smallest = reach if reach > 1e-9 else abs(mean) if abs(mean) > 1e-9 else 1.0
+    digits = max(2, -math.floor(math.log10(smallest)))
+    digits = 0 if max(abs(mean), smallest) > 200 and smallest >= 10 else digits
+    text = f"{mean:{'+' if difference else ''},.{digits}f}"
+    text += "" if math.isnan(reach) else f" ± {reach:,.{digits}f}"
+    name = unit.of_difference if difference else unit.name
+    return text + (name if name in ("", "%") else f" {name}")

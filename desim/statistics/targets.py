@@ -1,89 +1,193 @@
-"""Service targets, such as "CR >= 0.95" and "90% within 45min"."""
+"""Targets, such as "CR >= 0.95" and "90% within 45min on 9 days in 10"."""
 
 import math
 import re
 from collections.abc import Iterable, Sequence
+from fractions import Fraction
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import betaincinv
 
 from ..errors import InputError
 from ..results.metrics import Metrics
 from ..units import parse_quantity
 from .intervals import margin
-from .measures import CR, CTD, column, label_of, metric_named, read_amount, show, within_key
-
-# More couriers lower these. A metric that they can worsen, such as cost, has no smallest fleet.
-_FALLING = (
-    *(CTD, "click_to_delivery_p50_s", "click_to_delivery_p90_s", "click_to_delivery_p95_s"),
-    *("late_share", "lateness_s", "time_to_assignment_s", "arrival_distance_m", "cancelled"),
+from .measures import (
+    CR,
+    SERVICE,
+    SPENDING,
+    better_way,
+    column,
+    is_within,
+    label_of,
+    metric_named,
+    read_amount,
+    shown_unit,
+    within_key,
 )
+
 _SEPARATOR = re.compile(r"\s+and\s+|[;&]+|,(?!\d+\s*(?:$|[^\d%.\s]))", re.IGNORECASE)
-_BOUND = re.compile(r"(\w+)\s*(\[priority=[-\d.]+\])?\s*(>=?|<=?|≥|≤)\s*(.+)")
+_BOUND = re.compile(r"(\w+)\s*(\[\w+=[^\]]+\])?\s*(>=?|<=?|≥|≤)\s*(.+)")
 _WITHIN = re.compile(r"([\d.]+\s*%?)\s*(?:delivered\s+)?(?:with)?in\s*(.+)", re.IGNORECASE)
+_DAYS = re.compile(
+    r"(?:^|\s)(?:on\s+)?(?:(\d{1,4})\s+(?:days\s+)?(?:in|of|out\s+of)\s+([1-9]\d{0,3})(?:\s+days)?"
+    r"|(\d{1,3}(?:\.\d{1,3})?)\s*%\s+of\s+(?:the\s+|all\s+)?days)$",
+    re.IGNORECASE,
+)
 _LONGEST = 1000
 _ROUNDING = 1e-12
-_ADVICE = 'Write targets such as "CR>=0.95", "CTD<=30min" or "90% within 45min".'
+_ADVICE = 'Write targets such as "CR>=0.95", "CTD<=30min" or "90% within 45min on 9 days in 10".'
 
 
 class Target(NamedTuple):
-    """A bound on a metric's mean over days."""
+    """A bound on a metric: on its mean over days, or on a share of the days."""
 
     metric: str
     at_least: bool
     bound: float
     within: float | None = None  # the seconds that the metric is about
+    days: float | None = None  # the share of days; None for the average day
 
     def __str__(self) -> str:
-        return f"{label_of(self.metric)} {'≥' if self.at_least else '≤'} " + show(
-            self.bound, self.metric
-        )
+        scale, unit, _ = shown_unit(self.metric)
+        bound = f"{self.bound * scale:,.6g}{unit if unit in ('', '%') else f' {unit}'}"
+        return f"{label_of(self.metric)} {'≥' if self.at_least else '≤'} {bound}"
 
-    def slack(self, values: np.ndarray | float) -> np.ndarray:
-        """How far on the right side the values are."""
-        return (np.asarray(values) - self.bound) * (1 if self.at_least else -1) + _ROUNDING
+    def slack(self, runs: Sequence[Metrics]) -> np.ndarray:
+        """How far on the right side each run is; NaN where the metric is undefined."""
+        return (column(runs, self.metric) - self.bound) * (1 if self.at_least else -1) + _ROUNDING
+
+
+class Requirement(NamedTuple):
+    """A target for the average day, or those that must hold together on a share of the days."""
+
+    targets: list[Target]
+    days: float | None
+
+    def met(self, runs: Sequence[Metrics]) -> bool:
+        """Whether these very runs meet it."""
+        values = self._values(runs)
+        return bool(len(values) and values.mean() >= (self.days or 0) - _ROUNDING * bool(self.days))
 
     def assured(self, runs: Sequence[Metrics], risk: float, seeds: int | None = None) -> bool:
-        """Whether the mean's one-sided bound meets it, or would with this many seeds like these."""
-        slack = self.slack(column(runs, self.metric))
-        slack = slack[~np.isnan(slack)]
-        if not len(slack):
+        """Whether a one-sided bound meets it, or would with this many seeds like these.
+
+        It is Student's for a mean, and Clopper and Pearson's for a share of days.
+        """
+        if not len(values := self._values(runs)):
             return False
-        defined = (seeds or len(runs)) * len(slack) / len(runs)
-        return bool(slack.mean() >= margin(slack, 1 - 2 * risk) / math.sqrt(defined))
+        count, mean = (seeds or len(runs)) * len(values) / len(runs), values.mean()
+        if self.days is None:
+            return bool(mean >= margin(values, 1 - 2 * risk, count) / math.sqrt(count))
+        return bool(mean and betaincinv(mean * count, (1 - mean) * count + 1, risk) >= self.days)
 
-    def out_of_reach(self, ceiling: Sequence[Metrics], risk: float) -> bool:
-        """Only shares of all claims have a ceiling: dropping claims lowers any time."""
-        opposite = self._replace(at_least=False, bound=self.bound - 2 * _ROUNDING)
-        return self.at_least and opposite.assured(ceiling, risk)
+    def refuted(self, runs: Sequence[Metrics], risk: float) -> bool:
+        """Whether the one-sided bound the other way misses it, so that chance is no excuse."""
+        if not (count := len(values := self._values(runs))) or self.met(runs):
+            return not count
+        if self.days is None:
+            return bool(count > 1 and -values.mean() > margin(values, 1 - 2 * risk) / count**0.5)
+        return bool(betaincinv(values.sum() + 1, count - values.sum(), 1 - risk) < self.days)
+
+    def shortfall(self, runs: Sequence[Metrics], caution: float = 0.0) -> float:
+        """How far it is missed, as a share of the bound, with so many deviations kept in hand."""
+        slack = np.min([each.slack(runs) / (abs(each.bound) or 1) for each in self.targets], axis=0)
+        if not len(slack := slack[~np.isnan(slack)]):
+            return math.inf
+        typical = slack.mean() if self.days is None else np.quantile(slack, 1 - self.days)
+        return max(0.0, float(caution * slack.std() - typical))
+
+    def _values(self, runs: Sequence[Metrics]) -> np.ndarray:
+        if self.days is not None:
+            return days_met(self.targets, [run for run in runs if run.get(CR) is not None]) * 1.0
+        slack = self.targets[0].slack(runs)
+        return slack[~np.isnan(slack)]
 
 
-def parse_targets(given: str | Iterable[str]) -> list[Target]:
+def requirements(targets: Iterable[Target]) -> list[Requirement]:
+    grouped: dict[object, Requirement] = {}
+    for each in targets:
+        grouped.setdefault(each.days or each, Requirement([], each.days)).targets.append(each)
+    return list(grouped.values())
+
+
+def days_met(targets: Iterable[Target], runs: Sequence[Metrics]) -> np.ndarray:
+    """For each run, whether it is on the right side of every bound."""
+    return np.all([target.slack(runs) >= 0 for target in targets], axis=0)
+
+
+def bounds_completion(targets: Iterable[Target]) -> bool:
+    """Without such a target, any time or cost could be lowered by letting claims go."""
+    return any(better_way(each.metric) > 0 or each.metric == "cancelled" for each in targets)
+
+
+def targets_text(targets: Sequence[Target]) -> str:
+    parts = []
+    for days in dict.fromkeys(each.days for each in targets):
+        share = Fraction(days or 0).limit_denominator(1000)
+        whole = 10 if 10 % share.denominator == 0 else share.denominator
+        when = f"{share * whole} days in {whole}" if days else "the average day"
+        parts.append(f"{' and '.join(str(t) for t in targets if t.days == days)} on {when}")
+    return ", and ".join(parts)
+
+
+def parse_targets(given: str | Iterable[str], known: Sequence[str] = ()) -> list[Target]:
+    """`known` names more metrics. A share of days holds for what comes before it in its text."""
     texts = [given] if isinstance(given, str) else list(given)
     if not all(isinstance(text, str) and len(text) <= _LONGEST for text in texts):
         raise InputError(f"target: give short texts. {_ADVICE}")
-    parts = [part.strip() for text in texts for part in _SEPARATOR.split(text) if part.strip()]
-    if not parts:
+    targets: list[Target] = []
+    for text in texts:
+        first = len(targets)
+        for part in filter(None, map(str.strip, _SEPARATOR.split(text))):
+            try:
+                days = _DAYS.search(part)
+                if bound := part[: days.start() if days else None].strip():
+                    targets.append(_parse(bound, [*SERVICE, *SPENDING, *known]))
+                if days:
+                    first, share = first if targets[first:] else 0, _share_of(days)
+                    targets[first:] = [t._replace(days=t.days or share) for t in targets[first:]]
+            except InputError as error:
+                raise InputError(f"target '{part}': {error}") from None
+    if not targets:
         raise InputError(f"give a target. {_ADVICE}")
-    return list(dict.fromkeys(map(_parse, parts)))
+    return list(dict.fromkeys(targets))
 
 
-def _parse(text: str) -> Target:
-    try:
-        if match := _WITHIN.fullmatch(text):
-            seconds = parse_quantity(match[2], "duration")
-            metric = within_key(seconds)
-            target = Target(metric, True, read_amount(match[1], metric), seconds)
-        elif match := _BOUND.fullmatch(text):
-            name = metric_named(match[1], (CR, *_FALLING))
-            target = Target(name + (match[2] or ""), name == CR, read_amount(match[4], name))
-            if target.at_least != (match[3][0] in ">≥"):
-                sign = ">=" if target.at_least else "<="
-                raise InputError(f"a target for {label_of(name)} is written with {sign}.")
-        else:
-            raise InputError(f"it cannot be read. {_ADVICE}")
-        if min(target.bound, target.within or 0) < 0:
-            raise InputError("it cannot be negative.")
-    except InputError as error:
-        raise InputError(f"target '{text}': {error}") from None
+def _share_of(days: re.Match[str]) -> float:
+    share = float(days[3]) / 100 if days[3] else int(days[1]) / int(days[2])
+    if not 0.5 <= share <= 0.99:
+        raise InputError("the share of days should be from 1 in 2 to 99 in 100.")
+    return share
+
+
+def _parse(text: str, known: Sequence[str]) -> Target:
+    if match := _WITHIN.fullmatch(text):
+        seconds = parse_quantity(match[2], "duration")
+        metric = within_key(seconds)
+        target = Target(metric, True, read_amount(match[1], metric), seconds)
+    elif match := _BOUND.fullmatch(text):
+        name, at_least = metric_named(match[1], list(dict.fromkeys(known))), match[3][0] in ">≥"
+        target = Target(name + (match[2] or ""), at_least, read_amount(match[4], name))
+        if better_way(name) == (-1 if at_least else 1):
+            raise InputError(f"a target for {name} is written with {'<=' if at_least else '>='}.")
+    else:
+        raise InputError(f"it cannot be read. {_ADVICE}")
+    if better_way(target.metric) and min(target.bound, target.within or 0) < 0:
+        raise InputError("it cannot be negative.")
     return target
+
+
+def check_defined(
+    targets: Iterable[Target], runs: Sequence[Metrics], option: str = "target"
+) -> None:
+    """Refuse a target whose metric these runs lack, though claims were delivered."""
+    for metric in (target.metric for target in targets if not is_within(target.metric)):
+        served = all(run.get(CR) for run in runs) and "[" not in metric
+        absent = all(metric not in run for run in runs)
+        if absent or (served and np.isnan(column(runs, metric)).all()):
+            raise InputError(
+                f"{option}: {metric} is undefined in this scenario, which lacks the promises, "
+                "pay, priorities or types that it is about."
+            )

@@ -1,36 +1,15 @@
-import numpy as np
-import pandas as pd
 import pytest
+from small import log_of_days
 
 import desim
 from desim.experiments.days import days_of
-
-
-def log(first="2024-03-29", days=4, opens=10, hours=9, keys=None, roster=True):
-    """Claims and shifts over the days on which Europe's clocks change."""
-    rng, claims, couriers = np.random.default_rng(0), [], []
-    for midnight in pd.date_range(first, periods=days):
-        seconds = 3600 * (opens + hours * rng.random(rng.integers(25, 40)))
-        places = dict(
-            zip(("source_x", "source_y"), rng.random((2, len(seconds))) * 2e3, strict=True)
-        )
-        created = midnight + pd.to_timedelta(seconds.round(), "s")
-        claims.append(pd.DataFrame({"created": created, **places}))
-        start = midnight + pd.Timedelta(hours=opens)
-        couriers += [{"start": start, "end": start + pd.Timedelta(hours=hours), "x": 0, "y": 0}] * 2
-    table = pd.concat(claims).assign(destination_x=900, destination_y=0)
-    table["promised"] = table["created"] + pd.Timedelta("8min")
-    settings = {"couriers": {"speed": "5m/s"}, "claims": {"length_unit": "m"}}
-    given = {"couriers": pd.DataFrame(couriers)} if roster else {}
-    settings["couriers"] |= {} if roster else {"count": 2}
-    return desim.Scenario(settings, claims=table, **given).with_overrides(keys or {})
 
 
 @pytest.mark.parametrize("roster", [True, False])
 @pytest.mark.parametrize("zone", [None, "Europe/Berlin"])
 def test_each_day_is_the_one_that_log_day_gives(zone, roster):
     speeds = [1.0] * 12 + [0.5] * 12
-    whole = log(keys={"log.time_zone": zone, "travel.hourly_speed": speeds}, roster=roster)
+    whole = log_of_days(keys={"log.time_zone": zone, "travel.hourly_speed": speeds}, roster=roster)
     days = days_of(whole)
     assert days.labels == ["2024-03-29", "2024-03-30", "2024-03-31", "2024-04-01"]
     for seed, label in enumerate(days.labels):
@@ -41,7 +20,7 @@ def test_each_day_is_the_one_that_log_day_gives(zone, roster):
 
 
 def test_a_night_that_passes_midnight_stays_whole():
-    whole = log("2024-05-01", opens=19, hours=7)
+    whole = log_of_days("2024-05-01", opens=19, hours=7)
     days = days_of(whole)
     runs = [desim.simulate(days(seed), "greedy").metrics for seed in range(len(days))]
     assert [run["courier_hours"] for run in runs] == [14] * 4
@@ -49,9 +28,9 @@ def test_a_night_that_passes_midnight_stays_whole():
 
 
 def test_one_day_is_not_split_and_a_sliver_of_a_day_is_left_out_with_a_note():
-    assert days_of(log(days=1)) is None
-    assert days_of(log("2024-05-01", days=1, opens=19, hours=7)) is None
-    days = days_of(log("2024-05-01", keys={"log.end": "2024-05-04 10:45"}))
+    assert days_of(log_of_days(days=1)) is None
+    assert days_of(log_of_days("2024-05-01", days=1, opens=19, hours=7)) is None
+    days = days_of(log_of_days("2024-05-01", keys={"log.end": "2024-05-04 10:45"}))
     assert len(days) == 3
     assert "2024-05-04 is left out" in days.notes[1]
 
@@ -59,7 +38,7 @@ def test_one_day_is_not_split_and_a_sliver_of_a_day_is_left_out_with_a_note():
 def test_shifts_and_slowdowns_stay_on_their_day():
     shifts = [{"start": "0h", "length": "10h"}, {"start": "24h", "length": "5h", "count": 3}]
     rain = [{"start": "25h", "end": "26h", "factor": 0.5}]
-    whole = log("2024-05-01", 2, keys={"couriers.shifts": shifts, "travel.slowdowns": rain})
+    whole = log_of_days("2024-05-01", 2, keys={"couriers.shifts": shifts, "travel.slowdowns": rain})
     first, second = (days_of(whole)(seed).settings for seed in (0, 1))
     assert (first.travel.slowdowns, [shift.count for shift in second.couriers.shifts]) == ([], [3])
     assert second.travel.slowdowns[0].start == whole.clock + 3600

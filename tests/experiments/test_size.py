@@ -114,7 +114,7 @@ def test_targets_as_they_are_typed(text, expected):
 
 
 @pytest.mark.parametrize(
-    "text", ["", "CR>=95", "CR<=0.9", "CR>=0,95", "cost<=5", "9% within 4", "x"]
+    "text", ["", "CR>=95", "CR<=0.9", "CR>=0,95", "cost>=5", "9% within 4", "x"]
 )
 def test_unclear_targets_are_refused(text):
     with pytest.raises(desim.InputError, match="target"):

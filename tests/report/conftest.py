@@ -30,9 +30,24 @@ def show(browser, tmp_path):
 
     def open_report(source, **options):
         page.goto(desim.write_report(source, path, **options).as_uri())
-        page.wait_for_selector("#replay")
+        page.wait_for_selector("footer")
         return page
 
     yield open_report
     page.close()
     assert faults == []
+
+
+@pytest.fixture
+def check_widths():
+    """Nothing scrolls sideways on a phone or a tablet, and a desktop has every table as a table."""
+    fits = """[document.documentElement, ...document.querySelectorAll(".card")].every(
+        (part) => part.scrollWidth <= part.clientWidth)"""
+
+    def check(page):
+        for width in (320, 830, 1280):
+            page.set_viewport_size({"width": width, "height": 700})
+            page.wait_for_function(fits, timeout=5000)
+        page.wait_for_selector(".stacked", state="detached")
+
+    return check

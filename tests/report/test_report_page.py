@@ -66,12 +66,12 @@ def test_sliding_clicking_playing_and_zooming(show):
     page.wait_for_function("clock.value === '12:11:40' && play.textContent === 'Play'")
 
 
-def test_a_comparison_replays_the_recorded_positions_of_each_dispatcher(show):
+def test_a_comparison_replays_the_recorded_positions_of_each_dispatcher(show, check_widths):
     day = desim.load_scenario("city", {"horizon": "150min"})
     found = desim.compare(day, ["greedy", "lookahead"], seeds=2, workers=1, cache=False)
     page = show(found)
     mean = 100 * found.mean("lookahead", "CR").mean
-    assert f"{mean:.2f} ±" in page.inner_text(".means tr:has-text('lookahead')")
+    assert f"{mean:.2f} ±" in page.inner_text(".means td[data-label=lookahead]")
     assert "lookahead against greedy" in page.inner_text(".differences")
     page.locator("#find").press_sequentially("q100")
     page.press("#find", "Enter")
@@ -95,12 +95,7 @@ def test_a_comparison_replays_the_recorded_positions_of_each_dispatcher(show):
                 [seen[name] for name in under_way.courier], recorded, atol=0.2
             )
     page.locator("summary:visible").evaluate_all("(all) => all.forEach((one) => one.click())")
-    fits = """[document.documentElement, ...document.querySelectorAll(".card")].every(
-        (part) => part.scrollWidth <= part.clientWidth)"""
-    for width in (320, 830, 1280):
-        page.set_viewport_size({"width": width, "height": 700})
-        page.wait_for_function(fits, timeout=5000)
-    page.wait_for_selector(".stacked", state="detached")
+    check_widths(page)
 
 
 def test_couriers_follow_streets(show):

@@ -1,11 +1,10 @@
 """What a comparison found: every run's metrics, and what follows from them."""
 
-import math
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import combinations
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -13,26 +12,42 @@ from ...errors import InputError, suggestion
 from ...results.metrics import Metrics
 from ...results.result import Result
 from ...statistics.intervals import Estimate, estimate, joint_level
-from ...statistics.measures import HEADLINE, column, frame, json_text, metric_named, names_in
+from ...statistics.measures import (
+    HEADLINE,
+    column,
+    frame,
+    json_text,
+    metric_named,
+    names_in,
+    with_price,
+)
 from ..chance import Varies, repeats
+from ..differences import Difference, difference
 
 if TYPE_CHECKING:
     import pandas as pd
 
+UNCHANGED = "unchanged"
+
+
+class Entry(NamedTuple):
+    variant: str
+    dispatcher: str
+
 
 class Failure(NamedTuple):
-    dispatcher: str
+    dispatcher: str  # the label
     seed: int
     error: str
 
 
 @dataclass(frozen=True, repr=False)
 class Findings:
-    """Dispatchers on the same days. A difference is the later dispatcher less the earlier."""
+    """A label stands for a dispatcher or, if there are variants, for an entry."""
 
     scenario: str
     seeds: list[int]
-    values: dict[str, list[Metrics]]  # by dispatcher, then by seed; empty for a failed run
+    values: dict[str, list[Metrics]]  # by label, then by seed; empty for a failed run
     ceiling_values: list[Metrics]
     confidence: float
     varies: Varies  # from seed to seed
@@ -41,32 +56,51 @@ class Findings:
     failed: list[Failure] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     replay: Callable[[str, int], Result] | None = field(default=None, compare=False)
+    entries: dict[str, Entry] = field(default_factory=dict)  # by label, if there are variants
+    variant_ceilings: dict[str, list[Metrics]] = field(default_factory=dict)
+    days: list[str] = field(default_factory=list)  # of a log: the one that each seed played
+    about: dict[str, str] = field(default_factory=dict)  # what each dispatcher and variant is
 
     @property
     def dispatchers(self) -> list[str]:
+        """The labels."""
         return list(self.values)
+
+    def entry(self, label: str) -> Entry:
+        return self.entries.get(label, Entry(UNCHANGED, label))
 
     @cached_property
     def metrics(self) -> list[str]:
         return names_in(metrics for runs in self.values.values() for metrics in runs)
 
-    @property
+    @cached_property
+    def compared(self) -> list[str]:
+        """The metrics that were asked for, and the price."""
+        return with_price(self.shown, (run for runs in self.values.values() for run in runs))
+
+    @cached_property
     def pairs(self) -> list[tuple[str, str]]:
-        """Each dispatcher with each baseline that was named before it."""
-        return [(later, earlier) for earlier, later in combinations(self.values, 2)]
+        """Each dispatcher with those named before it, and each variant with the unchanged."""
+        pairs = []
+        for earlier, later in combinations(self.values, 2):
+            first, second = self.entry(earlier), self.entry(later)
+            if first.variant == second.variant or first == (UNCHANGED, second.dispatcher):
+                pairs.append((later, earlier))
+        return pairs
 
     @property
     def pair_confidence(self) -> float:
         """Of one difference, so that those of a metric all hold together at `confidence`."""
-        return joint_level(self.confidence, math.comb(len(self.values), 2))
+        return joint_level(self.confidence, len(self.pairs))
 
     @property
     def ceiling(self) -> dict[str, Estimate]:
         """CR with a courier at every source, and the CTD that goes with it."""
-        runs = self.ceiling_values
-        return {
-            name: self._estimate(column(runs, name), self.confidence, runs) for name in HEADLINE
-        }
+        return self.ceiling_of(UNCHANGED)
+
+    def ceiling_of(self, variant: str) -> dict[str, Estimate]:
+        runs = self.variant_ceilings.get(variant, self.ceiling_values)
+        return {name: self._mean_of(runs, name) for name in HEADLINE}
 
     def series(self, dispatcher: str, metric: str) -> np.ndarray:
         """By seed; NaN where the run failed or the metric is undefined."""
@@ -76,54 +110,64 @@ class Findings:
         return self.series(dispatcher, metric) - self.series(baseline, metric)
 
     def mean(self, dispatcher: str, metric: str) -> Estimate:
-        values = self.series(dispatcher, metric)
-        return self._estimate(values, self.confidence, self.values[dispatcher])
+        return self._mean_of(self._runs_of(dispatcher), metric_named(metric, self.metrics))
+
+    def change(self, dispatcher: str, baseline: str, metric: str) -> Difference:
+        after, before = self._runs_of(dispatcher), self._runs_of(baseline)
+        one_day = self._one_day(after) and self._one_day(before)
+        metric = metric_named(metric, self.metrics)
+        return difference(after, before, metric, self.pair_confidence, one_day, self.pilot)
+
+    def changes(self, dispatcher: str, baseline: str) -> list[Difference]:
+        return [self.change(dispatcher, baseline, metric) for metric in self.compared]
 
     def difference(self, dispatcher: str, baseline: str, metric: str) -> Estimate:
-        gaps = self.gaps(dispatcher, baseline, metric)
-        both = self.values[dispatcher], self.values[baseline]
-        return self._estimate(gaps, self.pair_confidence, *both)
+        return self.change(dispatcher, baseline, metric).estimate
 
     def verdict(self, dispatcher: str, baseline: str, metric: str) -> str:
         """higher, lower, identical, not established, this day only, or undefined."""
-        found = self.difference(dispatcher, baseline, metric)
-        if not found.seeds:
-            return "undefined"
-        if not np.nan_to_num(self.gaps(dispatcher, baseline, metric)).any():
-            return "identical"
-        if math.isnan(found.low) and self.varies == "nothing":
-            return "this day only"
-        return "higher" if found.low > 0 else "lower" if found.high < 0 else "not established"
+        return self.change(dispatcher, baseline, metric).verdict
 
     @cached_property
     def runs(self) -> "pd.DataFrame":
-        """A row for each dispatcher and seed, with every metric and any `error`."""
+        """A row for each label and seed, with every metric and any `error`."""
         errors = {(each.dispatcher, each.seed): each.error for each in self.failed}
         rows = [
-            (label, seed, *map(metrics.get, self.metrics), errors.get((label, seed)))
+            self._named(label)
+            | {"seed": seed}
+            | ({"day": self.days[at]} if self.days else {})
+            | {name: runs[at].get(name) for name in self.metrics}
+            | {"error": errors.get((label, seed))}
             for label, runs in self.values.items()
-            for seed, metrics in zip(self.seeds, runs, strict=True)
+            for at, seed in enumerate(self.seeds)
         ]
-        table = frame(rows, "dispatcher", "seed", *self.metrics, "error")
-        return table.astype(dict.fromkeys(self.metrics, float))
+        return frame(rows, *rows[0]).astype(dict.fromkeys(self.metrics, float))
 
     @cached_property
     def means(self) -> "pd.DataFrame":
-        """dispatcher, metric, mean, low, high, seeds."""
-        rows = [(d, name, *self.mean(d, name)) for d in self.values for name in self.metrics]
-        return frame(rows, "dispatcher", "metric", *Estimate._fields)
+        """dispatcher, metric, mean, low, high, seeds; and first `variant`, if there are any."""
+        rows = [
+            (*self._named(label).values(), name, *self.mean(label, name))
+            for label in self.values
+            for name in self.metrics
+        ]
+        return frame(rows, *self._named(""), "metric", *Estimate._fields)
 
     @cached_property
     def differences(self) -> "pd.DataFrame":
-        """dispatcher, baseline, metric, difference, low, high, seeds, verdict."""
-        cases = [(*pair, name) for pair in self.pairs for name in self.metrics]
-        rows = [(*case, *self.difference(*case), self.verdict(*case)) for case in cases]
-        columns = ("dispatcher", "baseline", "metric", "difference", *Estimate._fields[1:])
-        return frame(rows, *columns, "verdict")
+        """Likewise, with baseline, metric, difference, low, high, seeds, verdict."""
+        rows = [
+            (*self._named(later).values(), earlier, name, *found.estimate, found.verdict)
+            for later, earlier in self.pairs
+            for name in self.metrics
+            for found in [self.change(later, earlier, name)]
+        ]
+        columns = ("baseline", "metric", "difference", *Estimate._fields[1:], "verdict")
+        return frame(rows, *self._named(""), *columns)
 
     @cached_property
     def example_seeds(self) -> dict[str, int]:
-        """For each dispatcher, the first seed on which it did not fail."""
+        """For each label, the first seed on which it did not fail."""
         return {
             label: next(seed for seed, metrics in zip(self.seeds, runs, strict=True) if metrics)
             for label, runs in self.values.items()
@@ -131,27 +175,37 @@ class Findings:
         }
 
     def example(self, dispatcher: str) -> Result:
-        """One whole run of this dispatcher, with its tables."""
+        """One whole run of this label, with its tables."""
         if not any(self._runs_of(dispatcher)) or self.replay is None:
             raise InputError(f"there is no finished run of '{dispatcher}' to show.")
         return self.replay(dispatcher, self.example_seeds[dispatcher])
 
     def to_json(self) -> str:
         """The findings, for scripts. What is undefined is null."""
+        return json_text(self.to_dict())
+
+    def to_dict(self) -> dict[str, Any]:
         ceiling = {name: found._asdict() for name, found in self.ceiling.items()}
         tables = {name: getattr(self, name).to_dict("records") for name in ("means", "differences")}
-        head = {name: getattr(self, name) for name in ("scenario", "seeds", "confidence", "notes")}
+        facts = ("scenario", "seeds", "days", "confidence", "notes")
+        head = {name: getattr(self, name) for name in facts}
         failures = [failure._asdict() for failure in self.failed]
-        return json_text({**head, "ceiling": ceiling, **tables, "failed": failures})
+        return {**head, "ceiling": ceiling, **tables, "failed": failures}
 
-    def _runs_of(self, dispatcher: str) -> list[Metrics]:
-        if dispatcher not in self.values:
-            advice = suggestion(dispatcher, self.values)
-            raise InputError(f"'{dispatcher}' is not in this comparison. {advice}")
-        return self.values[dispatcher]
+    def _named(self, label: str) -> dict[str, str]:
+        return self.entry(label)._asdict() if self.entries else {"dispatcher": label}
 
-    def _estimate(self, values: np.ndarray, level: float, *sources: list[Metrics]) -> Estimate:
-        # One day run many times is one observation, not a certainty.
-        if self.varies == "nothing" and all(repeats([*filter(None, runs)]) for runs in sources):
-            values = values[~np.isnan(values)][:1]
-        return estimate(values, level, self.pilot)
+    def _runs_of(self, label: str) -> list[Metrics]:
+        if label not in self.values:
+            raise InputError(
+                f"'{label}' is not in this comparison. {suggestion(label, self.values)}"
+            )
+        return self.values[label]
+
+    def _one_day(self, runs: list[Metrics]) -> bool:
+        return self.varies == "nothing" and repeats([*filter(None, runs)])
+
+    def _mean_of(self, runs: list[Metrics], metric: str) -> Estimate:
+        values = column(runs, metric)
+        values = values[~np.isnan(values)][:1] if self._one_day(runs) else values
+        return estimate(values, self.confidence, self.pilot)

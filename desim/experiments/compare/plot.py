@@ -1,4 +1,4 @@
-"""Plots of a comparison of dispatchers."""
+"""Plots of a comparison."""
 
 import math
 from itertools import cycle
@@ -23,10 +23,10 @@ from ...plots.style import (
 )
 from ...statistics.intervals import Estimate
 from ...statistics.measures import CR, CTD
-from ..wording import counted, level_of
+from ..wording import sample_of
 from .findings import Findings
+from .wording import pairs_shown
 
-_MOST_PAIRS = 15
 _MOST_DOTS = 200
 
 
@@ -57,14 +57,13 @@ def plot_trade_off(comparison: Findings, ax: Axes | None = None) -> Axes:
 def plot_differences(comparison: Findings, metric: str = CR, ax: Axes | None = None) -> Axes:
     """Paired differences with their intervals. A hollow grey one is not established."""
     ax = styled(ax, "Difference on the same days", axis_label(metric, difference=True))
-    pairs = _pairs_shown(comparison)
+    pairs = pairs_shown(comparison)
     if not pairs:
         return say_empty(ax, "There is one dispatcher only")
-    colours = {CR: {"higher": GREEN, "lower": RED}, CTD: {"higher": RED, "lower": GREEN}}
     for row, pair in enumerate(pairs):
-        found, verdict = comparison.difference(*pair, metric), comparison.verdict(*pair, metric)
-        sure = verdict in ("higher", "lower")
-        colour = colours.get(metric, {}).get(verdict, INK if sure else FAINT)
+        change = comparison.change(*pair, metric)
+        found, sure = change.estimate, change.verdict in ("higher", "lower")
+        colour = {1: GREEN, -1: RED, 0: INK}[change.gain] if sure else FAINT
         look: Any = {"fmt": "o", "color": colour, "mfc": colour if sure else "white", "capsize": 3}
         ax.errorbar(found.mean * scale_of(metric), row, xerr=_reach(found, metric), **look)
     ax.axvline(0, color=INK, linewidth=0.8)
@@ -74,8 +73,19 @@ def plot_differences(comparison: Findings, metric: str = CR, ax: Axes | None = N
     return ax
 
 
+def plot_both_differences(comparison: Findings, ax: Axes) -> Axes:
+    """CR above CTD, in the place of `ax`."""
+    figure = ax.figure
+    assert isinstance(figure, Figure)
+    figure.set_figheight(max(figure.get_figheight(), 1.4 + 0.45 * len(pairs_shown(comparison))))
+    ax.remove()
+    upper, lower = figure.subplots(2)
+    plot_differences(comparison, CTD, lower).set_title("", loc="left")
+    return plot_differences(comparison, CR, upper)
+
+
 def comparison_figure(comparison: Findings) -> Figure:
-    pairs = len(_pairs_shown(comparison))
+    pairs = len(pairs_shown(comparison))
     below = 0.9 + 0.28 * pairs if pairs else 0
     figure = new_figure((9.0, 4.6 + below))
     figure.suptitle(plain(_caption(comparison), 110), x=0.01, ha="left", fontsize=9, color=MUTED)
@@ -92,16 +102,8 @@ def comparison_figure(comparison: Findings) -> Figure:
 
 
 def _caption(comparison: Findings) -> str:
-    seeds = len(comparison.seeds)
-    return (
-        f"{comparison.scenario}: {counted(seeds, 'seed')}{level_of(comparison.confidence, seeds)}"
-    )
-
-
-def _pairs_shown(comparison: Findings) -> list[tuple[str, str]]:
-    """Of many pairs, those with the first dispatcher."""
-    pairs = comparison.pairs
-    return pairs if len(pairs) <= _MOST_PAIRS else pairs[: len(comparison.dispatchers) - 1]
+    sample = sample_of(len(comparison.seeds), comparison.days, comparison.confidence)
+    return f"{comparison.scenario}: {sample}"
 
 
 def _reach(found: Estimate, metric: str) -> float | None:

@@ -1,20 +1,22 @@
 """A comparison as users get it, and its folder."""
 
 import json
+from collections.abc import Iterator
 from dataclasses import fields, replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from pydantic import TypeAdapter
 
 from ...errors import InputError
-from ...results.spreadsheets import write_csv
 from ...results.storage import load_run
 from ...saving import new_folder
 from ...statistics.intervals import check_confidence
 from ...version import VERSION
+from ..account import Account, Panel, Presented
 from .findings import Findings
-from .wording import describe
+from .wording import account_of
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -23,11 +25,11 @@ FORMAT_VERSION = 1
 MARKER, EXAMPLES = "comparison.json", "examples"
 
 
-class Comparison(Findings):
-    """Dispatchers on the same days. A difference is the later dispatcher less the earlier."""
+class Comparison(Presented, Findings):
+    """Dispatchers and variants on the same days. A difference is the later less the earlier."""
 
-    def summary(self) -> str:
-        return describe(self)
+    def account(self) -> Account:
+        return account_of(self)
 
     def plot(self) -> "Figure":
         """CR against CTD, and the paired differences."""
@@ -35,21 +37,27 @@ class Comparison(Findings):
 
         return comparison_figure(self)
 
+    def figures(self) -> Iterator[tuple[str, "Figure"]]:
+        yield "comparison.png", self.plot()
+
+    def panels(self) -> list[Panel]:
+        from .plot import plot_both_differences, plot_trade_off
+
+        plots = (plot_trade_off, plot_both_differences)[: 1 + bool(self.pairs)]
+        return [partial(plot, self) for plot in plots]
+
     def save(self, path: str | Path, overwrite: bool = False) -> Path:
         """Write a comparison folder, all of it or nothing. `desim.load_comparison` reads it."""
-        from ...plots.style import save_figure
+        from ...results.spreadsheets import write_csv
 
         with new_folder(path, MARKER, overwrite) as folder:
             for label in self.example_seeds:
                 self.example(label).save(_example_folder(folder, self, label))
             for name in ("runs", "means", "differences"):
                 write_csv(getattr(self, name), folder / f"{name}.csv")
-            save_figure(self.plot(), folder / "comparison.png")
+            self._save_figures(folder)
             (folder / MARKER).write_text(_stored_text(self), "utf-8")
         return Path(path).expanduser()
-
-    def __repr__(self) -> str:
-        return self.summary()
 
 
 def _stored_text(found: Comparison) -> str:
@@ -87,7 +95,8 @@ def load_comparison(path: str | Path | Comparison) -> Comparison:
 def _read(stored: dict[str, Any]) -> Comparison:
     found = TypeAdapter(Comparison).validate_python(stored | {"replay": None})
     check_confidence(found.confidence)
-    rows = [found.ceiling_values, *found.values.values()]
+    rows: list[Any] = [found.ceiling_values, found.days or found.seeds, *found.values.values()]
+    rows += found.variant_ceilings.values()
     if {len(runs) for runs in rows} != {len(found.seeds)} or set(found.shown) - {*found.metrics}:
         raise ValueError("some runs or metrics are missing")
     return found

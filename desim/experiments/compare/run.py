@@ -1,4 +1,4 @@
-"""Running dispatchers on the same days, for a number of seeds or until a precision."""
+"""Running dispatchers and variants on the same days, for a number of seeds or until a precision."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -10,11 +10,13 @@ from ...errors import DispatcherError, InputError
 from ...scenario.scenario import Scenario
 from ...statistics.intervals import check_confidence, seeds_needed
 from ...statistics.measures import CR, label_of, metric_named, read_amount, show, shown_metrics
-from ..chance import NOTES, SEEDS_TO_SEE_CHANCE, repeats, what_varies
-from ..runs.jobs import Outcome, Setup, play
-from ..runs.packing import labelled, pack
+from ..chance import NOTES, SEEDS_TO_SEE_CHANCE, most_varied, repeats
+from ..runs.jobs import Setup, play
+from ..runs.measuring import read_metrics
 from ..runs.runner import How, Runner, seed_list
-from .findings import Failure
+from ..variants import Variants
+from .entries import Lineup, line_up, parse_variants
+from .findings import UNCHANGED, Failure
 from .result import Comparison
 
 Precision = Mapping[str, float | str] | float | None
@@ -24,10 +26,11 @@ _SMALLEST_PILOT = 5
 
 def compare(
     scenario: Scenario | str | Path,
-    dispatchers: Any,
+    dispatchers: Any = None,
     seeds: int | Sequence[int] = 20,
     *,
-    metrics: Sequence[str] = (),
+    variants: Any = None,
+    metrics: Any = (),
     confidence: float = 0.95,
     precision: Precision = None,
     max_seeds: int = 1000,
@@ -35,65 +38,89 @@ def compare(
 ) -> Comparison:
     """Run each dispatcher on the same days. `dispatchers` is a list, or a mapping from labels.
 
+    `variants`, such as {"fewer": {"couriers.count": 40}}, are paired with the unchanged scenario.
+    `metrics` are shown too: names, or your own functions from a `Result` to a number.
     `precision`, such as {"CR": 0.005, "CTD": "10s"}, adds seeds until the intervals of the
-    differences are at most that wide on either side. `metrics` are shown beside CR and CTD.
+    differences are at most that wide on either side.
+    `how` takes workers, scheduler, cache, resume, whole_log and progress.
     """
     check_confidence(confidence)
-    named = labelled(dispatchers)
-    chosen = seed_list(seeds, len(named) + 1)
-    if precision is not None:
-        seed_list(max_seeds, len(named) + 1)
-        if len(chosen) < _SMALLEST_PILOT:
-            raise InputError(f"precision needs at least {_SMALLEST_PILOT} seeds to start from.")
-    runner = Runner(**how)
-    scenario = runner.load(scenario)
-    contenders = {label: pack(dispatcher) for label, dispatcher in named.items()}
-    setups = [Setup(scenario, contender) for contender in (*contenders.values(), None)]
-    varies = what_varies(scenario)
-    found = Comparison(
-        scenario=scenario.name,
-        seeds=[],
-        values={label: [] for label in contenders},
-        ceiling_values=[],
-        confidence=confidence,
-        varies=varies,
-        notes=[*NOTES[varies], *scenario.tables.notes],
-        replay=lambda label, seed: play(Setup(scenario, contenders[label]), seed, label),
-    )
-
-    def with_seeds(earlier: Comparison, more: list[int]) -> Comparison:
-        return _extended(earlier, more, runner.run(setups, more))
+    chosen, points, runner = seed_list(seeds, 2), parse_variants(variants), Runner(**how)
+    names, own = read_metrics(metrics)
+    base = runner.load(scenario)
+    lineup = line_up(Variants(base, own), dispatchers, points, runner.days_of(base))
+    if lineup.days:
+        chosen, max_seeds = lineup.days.seeds(chosen[0]), len(lineup.days)
+    elif precision is not None and len(chosen) < _SMALLEST_PILOT:
+        raise InputError(f"precision needs at least {_SMALLEST_PILOT} seeds to start from.")
+    most = len(chosen) if precision is None else max(len(chosen), max_seeds)
+    seed_list(most, len(lineup.setups) + len(points) + 1)
 
     with runner:
-        found = with_seeds(found, chosen[: SEEDS_TO_SEE_CHANCE if varies == "nothing" else None])
-        if not any(map(any, found.values.values())):
-            raise DispatcherError(f"every run failed. The first: {found.failed[0].error}")
+        found = run_lineup(runner, lineup, chosen, confidence)
         widths = _half_widths(precision, found.metrics)
-        found = replace(found, shown=shown_metrics([*metrics, *widths], found.metrics))
-        if varies == "nothing" and all(map(repeats, found.values.values())):
-            return _first_seed_only(found)
-        found = with_seeds(found, chosen[len(found.seeds) :])
+        found = replace(found, shown=shown_metrics([*names, *widths], found.metrics))
+        if len(found.seeds) < len(chosen):
+            return found
         found = replace(found, pilot=len(chosen) if widths else None)
         while widths and (more := min(_needed(found, widths), max_seeds) - len(found.seeds)) > 0:
             after = max(found.seeds) + 1
-            found = with_seeds(found, list(range(after, after + math.ceil(more))))
+            found = _extended(found, runner, lineup, list(range(after, after + math.ceil(more))))
     return replace(found, notes=[*found.notes, *_precision_notes(found, widths)])
 
 
-def _extended(earlier: Comparison, seeds: list[int], outcomes: list[list[Outcome]]) -> Comparison:
-    *runs, ceiling = ([outcome.metrics for outcome in row] for row in outcomes)
+def run_lineup(runner: Runner, lineup: Lineup, seeds: list[int], confidence: float) -> Comparison:
+    """On these seeds or, if they all give the same, on the first."""
+    scenarios = [setup.scenario for setup in _ceilings(lineup).values()]
+    varies = "claims" if lineup.days else most_varied(scenarios)
+    notes = [*NOTES[varies], *lineup.notes]
+    notes += [note for scenario in scenarios for note in scenario.tables.notes]
+    found = Comparison(
+        scenario=scenarios[0].name,
+        seeds=[],
+        values={label: [] for label in lineup.setups},
+        ceiling_values=[],
+        confidence=confidence,
+        varies=varies,
+        notes=list(dict.fromkeys(notes)),
+        replay=lambda label, seed: play(lineup.setups[label], seed, label),
+        entries=lineup.entries,
+        about=lineup.about,
+    )
+    first = SEEDS_TO_SEE_CHANCE if varies == "nothing" else len(seeds)
+    found = _extended(found, runner, lineup, seeds[:first])
+    if not any(map(any, found.values.values())):
+        raise DispatcherError(f"every run failed. The first: {found.failed[0].error}")
+    if varies == "nothing" and all(map(repeats, found.values.values())):
+        return _first_seed_only(found)
+    return _extended(found, runner, lineup, seeds[first:])
+
+
+def _ceilings(lineup: Lineup) -> dict[str, Setup]:
+    variants = [entry.variant for entry in lineup.entries.values()] or [UNCHANGED]
+    pairs = zip(variants, lineup.setups.values(), strict=False)
+    return {variant: setup._replace(contender=None, measures=()) for variant, setup in pairs}
+
+
+def _extended(earlier: Comparison, runner: Runner, lineup: Lineup, seeds: list[int]) -> Comparison:
+    ceilings = _ceilings(lineup)
+    outcomes = runner.run([*lineup.setups.values(), *ceilings.values()], seeds)
     failures = [
         Failure(label, seed, outcome.error)
-        for label, row in zip([*earlier.values, "ceiling"], outcomes, strict=True)
+        for label, row in zip([*lineup.setups, *["ceiling"] * len(ceilings)], outcomes, strict=True)
         for seed, outcome in zip(seeds, row, strict=True)
         if outcome.error is not None
     ]
-    rows = zip(earlier.values.items(), runs, strict=True)
+    rows = ([outcome.metrics for outcome in row] for row in outcomes)
     return replace(
         earlier,
         seeds=earlier.seeds + seeds,
-        values={label: before + after for (label, before), after in rows},
-        ceiling_values=earlier.ceiling_values + ceiling,
+        days=earlier.days + [lineup.days.label(seed) for seed in seeds if lineup.days],
+        values={label: before + next(rows) for label, before in earlier.values.items()},
+        ceiling_values=earlier.ceiling_values + next(rows),
+        variant_ceilings={
+            name: earlier.variant_ceilings.get(name, []) + next(rows) for name in [*ceilings][1:]
+        },
         failed=earlier.failed + failures,
     )
 
@@ -104,6 +131,7 @@ def _first_seed_only(found: Comparison) -> Comparison:
         seeds=found.seeds[:1],
         values={label: runs[:1] for label, runs in found.values.items()},
         ceiling_values=found.ceiling_values[:1],
+        variant_ceilings={name: runs[:1] for name, runs in found.variant_ceilings.items()},
         failed=[failure for failure in found.failed if failure.seed == found.seeds[0]],
     )
 
@@ -131,9 +159,10 @@ def _needed(found: Comparison, widths: Mapping[str, float]) -> float:
 
 
 def _precision_notes(found: Comparison, widths: dict[str, float]) -> list[str]:
+    short_of = "days, more than the log has" if found.days else "seeds, past the most allowed"
     return [
         f"A precision of {show(width, metric)} in {label_of(metric)} was not reached: it needs "
-        f"about {needed:,.0f} seeds, which is past the most allowed."
+        f"about {needed:,.0f} {short_of}."
         for metric, width in widths.items()
         if (needed := _needed(found, {metric: width})) > len(found.seeds)
     ]

@@ -15,6 +15,7 @@ from ...registry import Spec, describe_crash, find_dispatcher, name_of, parse_sp
 from ...results.metrics import Metrics
 from ...results.result import Result
 from ...statistics.measures import CR, CTD, within_key
+from ...statistics.targets import Target
 from .packing import Packed, pack
 
 # Gives more metrics. Runs are kept under its pickled form, so that must hold all it depends on.
@@ -30,6 +31,11 @@ class Within:
     def __call__(self, result: Result) -> Metrics:
         times = {name: result.claims[name].to_numpy() for name in ("created", "delivered")}
         return delivery_metrics(times, result.settings.warm_up, self.seconds)
+
+
+def within_measures(targets: Iterable[Target]) -> tuple[Within, ...]:
+    seconds = sorted({target.within for target in targets if target.within is not None})
+    return (Within(tuple(seconds)),) if seconds else ()
 
 
 def delivery_metrics(claims: Columns, warm_up: float, within: Iterable[float] = ()) -> Metrics:

@@ -41,9 +41,7 @@ def search(
     `setup_at` is usually `Variants.setup`, whose measures can add what `loss_of` needs to each
     run's metrics. Call it within `with runner`, which has the pool and resumes from its cache.
     """
-    if not isinstance(trials, int) or not 1 <= trials <= MOST_TRIALS:
-        raise InputError(f"trials: {trials!r} should be from 1 to {MOST_TRIALS:,}.")
-    seed_list(seeds, trials)
+    check_trials(trials, seeds)
     tried: list[Trial] = []
 
     def ranks_of(points: list[Point]) -> list[Loss]:
@@ -55,6 +53,12 @@ def search(
     runner.expect(trials * len(seeds))
     minimise(ranks_of, space, trials)
     return tried
+
+
+def check_trials(trials: int, seeds: int | Sequence[int]) -> None:
+    if not isinstance(trials, int) or not 1 <= trials <= MOST_TRIALS:
+        raise InputError(f"trials: {trials!r} should be from 1 to {MOST_TRIALS:,}.")
+    seed_list(seeds, trials)
 
 
 def try_points(

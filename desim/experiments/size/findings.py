@@ -10,7 +10,7 @@ from ...results.metrics import Metrics
 from ...scenario.scenario import Scenario
 from ...statistics.intervals import Estimate, estimate
 from ...statistics.measures import CR, HEADLINE, column, frame, json_text
-from ...statistics.targets import Target
+from ...statistics.targets import Target, days_met
 from ..chance import repeats
 from .rostering import Shift, on_duty
 
@@ -91,8 +91,7 @@ class Findings:
 
     def days_met(self, staffing: Staffing) -> int:
         """On how many of the fresh days every target was met."""
-        met = [target.slack(column(staffing.values, target.metric)) >= 0 for target in self.targets]
-        return int(np.all(met, axis=0).sum())
+        return int(days_met(self.targets, staffing.values).sum())
 
     def to_json(self) -> str:
         head = {name: getattr(self, name) for name in ("scenario", "dispatcher", "confidence")}

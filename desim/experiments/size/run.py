@@ -16,7 +16,7 @@ from ...scenario.checks import MOST_COURIERS
 from ...scenario.scenario import Scenario
 from ...statistics.intervals import check_confidence
 from ...statistics.measures import CR, column, label_of, show
-from ...statistics.targets import Target, parse_targets
+from ...statistics.targets import Target, check_defined, parse_targets, requirements
 from ...units import HOUR, parse_quantity
 from ..ceiling import earliest_deliveries
 from ..chance import NOTES, what_varies
@@ -49,6 +49,7 @@ def size(
     longest_shift: str = "8h",
     max_couriers: int | None = None,
     confidence: float = 0.95,
+    metrics: Any = (),
     **how: Unpack[How],
 ) -> Sizing:
     """The smallest constant fleet, and a shift plan by hour, whose average day meets `target`.
@@ -80,7 +81,7 @@ def size(
     load = offered_load(ideal, edges)
     found = Sizing(base.name, contender.name, targets, confidence, ceiling, edges, load, base.clock)
     found = _guarded(replace(found, notes=list(base.tables.notes)))
-    if not load.any() or any(each.out_of_reach(ceiling, risk) for each in found.targets):
+    if not load.any() or _out_of_reach(found, risk):
         return replace(found, obstacle=_ceiling_obstacle(found))
 
     trials = _Trials(
@@ -125,20 +126,13 @@ class _Trials:
             if outcome.error is not None:
                 raise DispatcherError(f"sizing stopped, as seed {seed} failed: {outcome.error}")
         runs = [outcome.metrics for outcome in outcomes]
-        for target in self.targets:
-            served = all(run[CR] for run in runs) and "[" not in target.metric
-            absent = all(target.metric not in run for run in runs)
-            if absent or (served and np.isnan(column(runs, target.metric)).all()):
-                raise InputError(
-                    f"target: {label_of(target.metric)} is undefined in this scenario. Its claims "
-                    "lack the promises or the priorities that it is about."
-                )
+        check_defined(self.targets, runs)
         return runs
 
     def promising(self, runs: list[Metrics]) -> bool:
         """Whether fresh days like these would confirm it."""
         fresh = _FRESH_PER_SEED * len(self.seeds)
-        return all(target.assured(runs, self.risk / 2, fresh) for target in self.targets)
+        return all(each.assured(runs, self.risk / 2, fresh) for each in requirements(self.targets))
 
     def confirm(self, with_more: Callable[[int], Scenario], size: int) -> Staffing:
         """Add couriers until new seeds bear it out. The risks of the attempts sum to `risk`."""
@@ -149,7 +143,7 @@ class _Trials:
             scenario = with_more(more)
             runs = self.run(scenario, self.spent)
             risk = self.risk / 2 ** (attempt + 1)
-            if confirmed := all(target.assured(runs, risk) for target in self.targets):
+            if confirmed := all(each.assured(runs, risk) for each in requirements(self.targets)):
                 break
         return Staffing(scenario, self.spent, runs, confirmed, attempt + 1)
 
@@ -191,6 +185,11 @@ def _guarded(found: Sizing) -> Sizing:
         "shorten any time. State a target for CR to replace it."
     )
     return replace(found, targets=[guard, *found.targets], notes=[*found.notes, note])
+
+
+def _out_of_reach(found: Sizing, risk: float) -> bool:
+    shares = [t for t in found.targets if t.at_least and t.metric in found.ceiling[0]]
+    return any(each.refuted(found.ceiling, risk) for each in requirements(shares))
 
 
 def _ceiling_obstacle(found: Sizing) -> str:

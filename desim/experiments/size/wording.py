@@ -3,7 +3,7 @@
 from ...results.summary import aligned, printable
 from ...statistics.measures import CR, column, label_of, show_estimate
 from ...units import DAY, HOUR, format_clock
-from ..wording import counted, list_notes, paragraphs
+from ..wording import counted
 from .findings import Findings
 
 _MOST_SHIFTS_SHOWN = 60
@@ -13,7 +13,8 @@ def describe(found: Findings) -> str:
     wanted = " and ".join(map(str, found.targets))
     title = printable(f"{found.scenario} with {found.dispatcher}, for {wanted} on the average day")
     parts = [found.obstacle or aligned(_table(found)), _shift_table(found)]
-    return paragraphs(title, *parts, list_notes([*_cautions(found), *found.notes]))
+    notes = "\n".join(f"Note: {printable(note)}" for note in [*_cautions(found), *found.notes])
+    return "\n\n".join(filter(None, [title, *parts, notes]))
 
 
 def _table(found: Findings) -> list[tuple[str, ...]]:

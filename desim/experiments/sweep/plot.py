@@ -1,6 +1,5 @@
 """Plots of a sweep."""
 
-import re
 from typing import Any
 
 import numpy as np
@@ -9,15 +8,13 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from ...errors import InputError, suggestion
-from ...plots.estimates import axis_label, draw_curve, limit_axis
-from ...plots.style import INK, PALETTE, new_figure, plain, styled
+from ...plots.estimates import axis_label, draw_curve, limit_axis, places_of, tick_places
+from ...plots.style import INK, PALETTE, legend, new_figure, plain, styled
 from ...statistics.measures import CR, metric_named
 from ..wording import level_of
 from .findings import Findings
 
 _MOST_LINES = 24
-_MOST_TICKS = 12
-_QUANTITY = re.compile(r"(-?\d+(?:\.\d+)?(?:e[-+]?\d+)?)\s*([a-z/]*)")
 
 
 def plot_sweep(
@@ -26,7 +23,7 @@ def plot_sweep(
     """A metric against one key, with a line for each dispatcher and value of the other keys."""
     metric, key = metric_named(metric, sweep.metrics), _checked(sweep, key)
     at = sweep.keys.index(key)
-    places, unit = _places(list(dict.fromkeys(str(cell.labels[at]) for cell in sweep.cells)))
+    places, unit = places_of(list(dict.fromkeys(str(cell.labels[at]) for cell in sweep.cells)))
     ax = styled(ax, axis_label(metric), f"{key} ({unit})" if unit else key)
     lines = list(_lines(sweep, key).items())[:_MOST_LINES]
     many = colormaps["viridis"](np.linspace(0, 0.9, len(lines)))
@@ -36,9 +33,16 @@ def plot_sweep(
         draw_curve(ax, curve, metric, colour).set_label(plain(label, 64))
     limit_axis(ax, metric)
     if unit is None:
-        ticks = list(places)[:: -(-len(places) // _MOST_TICKS)]
-        labels = [plain(tick, 20) for tick in ticks]
-        ax.set_xticks([places[tick] for tick in ticks], labels, rotation=20, ha="right")
+        tick_places(ax, places)
+    return ax
+
+
+def sweep_panel(sweep: Findings, metric: str, key: str, ax: Axes) -> Axes:
+    plot_sweep(sweep, metric, key, ax)
+    if len(lines := dict(zip(_lines(sweep, key), ax.lines, strict=False))) > 1:
+        legend(ax, lines)
+        assert isinstance(ax.figure, Figure)
+        ax.figure.set_figheight(ax.figure.get_figheight() + 0.1 * len(lines))
     return ax
 
 
@@ -72,11 +76,3 @@ def _lines(sweep: Findings, key: str) -> dict[str, list[Any]]:
         parts = [f"{name}={value}" for name, value in others if name != key]
         lines.setdefault(", ".join([cell.dispatcher, *parts]), []).append(cell)
     return lines
-
-
-def _places(values: list[str]) -> tuple[dict[str, float], str | None]:
-    """Where the values lie on the axis, and their unit; None if they are only in a row."""
-    matches = [match for value in values if (match := _QUANTITY.fullmatch(value))]
-    if len(matches) == len(values) and len({match[2] for match in matches}) == 1:
-        return {match[0]: float(match[1]) for match in matches}, matches[0][2]
-    return {value: float(index) for index, value in enumerate(values)}, None

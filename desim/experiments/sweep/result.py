@@ -1,23 +1,25 @@
 """A sweep as users get it, and its folder."""
 
+from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ...results.spreadsheets import write_csv
 from ...saving import new_folder
+from ..account import Account, Panel, Presented
 from .findings import Findings
-from .wording import describe
+from .wording import account_of
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 MARKER = "sweep.json"
-_MOST_SWEEP_PLOTS = 4
+PLOTS = ("sweep.png", "sweep-2.png", "sweep-3.png", "sweep-4.png")
 
 
-class Sweep(Findings):
-    def summary(self) -> str:
-        return describe(self)
+class Sweep(Presented, Findings):
+    def account(self) -> Account:
+        return account_of(self)
 
     def plot(self, key: str | None = None) -> "Figure":
         """CR, CTD and the other metrics shown, against `key`. Default: the first key."""
@@ -25,18 +27,23 @@ class Sweep(Findings):
 
         return sweep_figure(self, key)
 
+    def figures(self) -> Iterator[tuple[str, "Figure"]]:
+        return zip(PLOTS, map(self.plot, self.keys), strict=False)
+
+    def panels(self) -> list[Panel]:
+        from .plot import sweep_panel
+
+        keys = self.keys[: len(PLOTS)]
+        metrics = self.compared if len(keys) == 1 else self.shown
+        return [partial(sweep_panel, self, metric, key) for key in keys for metric in metrics]
+
     def save(self, path: str | Path, overwrite: bool = False) -> Path:
         """Write a folder of tables and plots, all of it or nothing."""
-        from ...plots.style import save_figure
+        from ...results.spreadsheets import write_csv
 
-        plots = ["sweep.png", *(f"sweep-{n + 1}.png" for n in range(1, _MOST_SWEEP_PLOTS))]
-        with new_folder(path, MARKER, overwrite, plots) as folder:
-            for name in ("runs", "means"):
+        with new_folder(path, MARKER, overwrite, PLOTS) as folder:
+            for name in ("runs", "means", "differences"):
                 write_csv(getattr(self, name), folder / f"{name}.csv")
-            for key, name in zip(self.keys, plots, strict=False):
-                save_figure(self.plot(key), folder / name)
+            self._save_account(folder)
             (folder / MARKER).write_text(self.to_json() + "\n", "utf-8")
         return Path(path).expanduser()
-
-    def __repr__(self) -> str:
-        return self.summary()

@@ -1,0 +1,146 @@
+"""An experiment's findings as people read them, the same in the terminal and in a report."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from textwrap import fill
+from typing import TYPE_CHECKING, Any, Literal
+
+from pydantic import TypeAdapter
+from pydantic_core import to_json
+
+from ..errors import InputError
+from ..results.summary import aligned, printable
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+FILE, PANELS = "summary.json", "panels"
+_WIDTH = 100
+_MOST_FAILURES = 5
+
+Panel = Callable[["Axes"], "Axes"]  # draws one plot of a report
+Cell = str | tuple[str, str]  # a text, or a figure and its verdict
+
+
+@dataclass(frozen=True)
+class Table:
+    kind: str  # its class in a page
+    heading: str
+    rows: list[list[Cell]]  # the first names the columns
+    labels: int = 1  # how many columns say what a row is
+
+    def text(self) -> str:
+        """A table that is too wide goes on below, with its labels again."""
+        columns = [_in_one_column(cells) for cells in zip(*self.rows, strict=True)]
+        labels, blocks = columns[: self.labels], list[list[list[str]]]()
+        for cells in columns[self.labels :]:
+            if not blocks or sum(max(map(len, c)) + 2 for c in [*blocks[-1], cells]) > _WIDTH:
+                blocks.append([*labels])
+            blocks[-1].append(cells)
+        parts = (aligned(list(zip(*each, strict=True)), self.labels) for each in blocks or [labels])
+        return (f"{printable(self.heading)}:\n" if self.heading else "") + "\n\n".join(parts)
+
+
+def _in_one_column(cells: tuple[Cell, ...]) -> list[str]:
+    room = max((len(cell[1]) for cell in cells if not isinstance(cell, str)), default=0)
+    return [printable(c if isinstance(c, str) else f"{c[0]}  {c[1]:{room}}") for c in cells]
+
+
+@dataclass(frozen=True)
+class Account:
+    title: str
+    basis: str  # the days that the figures rest on
+    lead: list[str]  # the answer, in paragraphs of a few plain sentences
+    tables: list[Table]
+    terms: dict[str, str] = field(default_factory=dict)  # what the names in the tables stand for
+    failures: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    captions: list[str] = field(default_factory=list)  # of the panels that are saved beside it
+    format: Literal[1] = 1
+
+    @property
+    def failure_lines(self) -> list[str]:
+        count = len(self.failures)
+        lines = [f"  {failure}" for failure in self.failures[:_MOST_FAILURES]]
+        lines += [f"  and {count - _MOST_FAILURES:,} more"] * (count > _MOST_FAILURES)
+        heading = f"{count:,} run{'s' * (count > 1)} failed, and count in no figure:"
+        return [heading, *lines] if lines else []
+
+    def text(self) -> str:
+        parts = [
+            f"{_wrapped(self.title)}\n{_wrapped(self.basis)}".strip(),
+            *map(_wrapped, self.lead),
+            *(table.text() for table in self.tables),
+            "\n".join(_wrapped(f"{name}: {meaning}", "  ") for name, meaning in self.terms.items()),
+            "\n".join(map(printable, self.failure_lines)),
+            "\n".join(_wrapped(f"Note: {note}", "  ") for note in self.notes),
+        ]
+        return "\n\n".join(filter(None, parts))
+
+
+def _wrapped(text: str, indent: str = "") -> str:
+    whole: Any = {"break_on_hyphens": False, "break_long_words": False}
+    return fill(printable(text), _WIDTH, subsequent_indent=indent, **whole)
+
+
+class Presented(ABC):
+    """What the result of every experiment can do."""
+
+    @abstractmethod
+    def account(self) -> Account: ...
+
+    @abstractmethod
+    def figures(self) -> Iterator[tuple[str, "Figure"]]:
+        """Each with the name of its file."""
+
+    @abstractmethod
+    def panels(self) -> list[Panel]:
+        """The plots one by one, which a page can arrange for any screen."""
+
+    def summary(self) -> str:
+        return self.account().text()
+
+    def __repr__(self) -> str:
+        return self.summary()
+
+    def pictures(self) -> list[tuple[str, bytes]]:
+        """Each panel's caption and SVG."""
+        from ..plots.style import picture
+
+        return [picture(panel) for panel in self.panels()]
+
+    def _save_figures(self, folder: Path) -> None:
+        from ..plots.style import save_figure
+
+        for name, figure in self.figures():
+            save_figure(figure, folder / name)
+
+    def _save_account(self, folder: Path) -> None:
+        """With the figures, and all that `desim report` needs."""
+        self._save_figures(folder)
+        pictures = self.pictures()
+        (folder / PANELS).mkdir()
+        for number, (_, content) in enumerate(pictures, 1):
+            (folder / PANELS / f"{number}.svg").write_bytes(content)
+        account = replace(self.account(), captions=[caption for caption, _ in pictures])
+        (folder / FILE).write_bytes(to_json(account, indent=1) + b"\n")
+
+
+def read_account(folder: Path) -> tuple[Account, list[tuple[str, bytes]]]:
+    """And its pictures."""
+    try:
+        account = TypeAdapter(Account).validate_json((folder / FILE).read_text("utf-8-sig"))
+        if any(len({len(row) for row in table.rows}) != 1 for table in account.tables):
+            raise ValueError
+        return account, [
+            (caption, (folder / PANELS / f"{number}.svg").read_bytes())
+            for number, caption in enumerate(account.captions, 1)
+        ]
+    except FileNotFoundError as error:
+        fault = f"{error.filename} is missing"
+    except ValueError:
+        fault = f"{folder / FILE} is damaged, or of a newer desim"
+    raise InputError(f"{fault}. Repeat the command that wrote it, with --overwrite.")
