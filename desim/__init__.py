@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from .experiments.propose.proposal import propose as propose
     from .experiments.size.run import size as size
     from .experiments.sweep.run import sweep as sweep
+    from .experiments.tune.run import tune as tune
     from .gamble import Assignment as Assignment
     from .gamble import Dispatcher as Dispatcher
     from .gamble import Gamble as Gamble
@@ -51,6 +52,7 @@ _HOMES = {
     "simulate": "running",
     "size": "experiments.size.run",
     "sweep": "experiments.sweep.run",
+    "tune": "experiments.tune.run",
     "write_report": "report",
 }
 

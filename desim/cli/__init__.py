@@ -23,6 +23,7 @@ from . import (
     size,
     sweep,
     train,
+    tune,
     validate,
 )
 from .terminal import PLAINER
@@ -42,6 +43,7 @@ app.command("report")(report.report)
 app.command("compare")(compare.compare)
 app.command("sweep")(sweep.sweep)
 app.command("size")(size.size)
+app.command("tune")(tune.tune)
 app.command("audit")(audit.audit)
 app.command("export")(export.export)
 app.command("validate")(validate.validate)

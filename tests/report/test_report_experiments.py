@@ -64,6 +64,12 @@ def test_a_saved_sweep_is_sorted_with_the_keyboard(show, check_widths, town, tmp
         desim.write_report(tmp_path / "sweep", tmp_path / "a.html")
 
 
+def test_a_tuning_has_a_page(show, check_widths, town):
+    found = desim.tune(town, {"couriers.count": (2, 9)}, "cost", trials=4, **HOW)
+    assert_shows(page := show(found), found)
+    check_widths(page)
+
+
 def test_a_comparison_of_the_first_release_has_a_page(show):
     page = show(ROOT / "tests" / "experiments" / "comparison-1")
     assert "hungarian" in page.inner_text(".answer")
