@@ -128,8 +128,10 @@ class Days:
             couriers = couriers | {"end": np.where(np.isinf(end), end, np.minimum(end, closes))}
             couriers = _moved(couriers, kept["couriers"], COURIERS.times, begins)
             couriers["start"] = np.maximum(couriers["start"], 0.0)
+        rows = np.unique(tables.rows["claims"][kept["claims"]])
         return replace(
             tables,
+            record=tables.record and tables.record_of(rows) | {"row": rows},
             claims=claims,
             couriers=couriers,
             rows={name: tables.rows[name][rows] for name, rows in kept.items()},

@@ -4,6 +4,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
+import numpy as np
+
 from ..errors import InputError
 from ..geography import Projection
 from ..model import Columns
@@ -58,3 +60,17 @@ class Tables:
     places: Columns | None = None  # id, x, y
     sites: dict[str, Columns] = field(default_factory=dict)  # by key, such as "claims.source"
     matrix: Columns | None = None  # from and to, as rows of `places`; seconds, metres, hour
+    # By `row`, rising: what was observed of each claim, in seconds after creation, and kept columns
+    record: Columns | None = None
+
+    def record_of(self, rows: np.ndarray) -> Columns:
+        """That of the claims in these rows of the file. A row that it lacks is blank."""
+        if self.record is None:
+            return {}
+        listed = self.record["row"]
+        at = np.minimum(np.searchsorted(listed, rows), len(listed) - 1)
+        return {
+            name: np.where(listed[at] == rows, column[at], "" if column.dtype == object else np.nan)
+            for name, column in self.record.items()
+            if name != "row"
+        }

@@ -21,6 +21,15 @@ class Fields(NamedTuple):
     vehicle: tuple[str, ...] = ()  # a courier's own speed and limits
     needed: tuple[str, ...] = ()  # in a table without times
     by_id: bool = False  # there is a table of places, whose ids may stand for coordinates
+    observed: tuple[str, ...] = ()  # when things really happened, in their usual order
+
+    @property
+    def stamps(self) -> tuple[str, ...]:
+        return self.times + self.observed
+
+    @property
+    def outcomes(self) -> list[str]:
+        return [*self.observed, OBSERVED_COURIER] if self.observed else []
 
     def coordinates(self, *axes: str) -> list[str]:
         return [place + axis for place in self.places for axis in axes]
@@ -36,8 +45,12 @@ class Fields(NamedTuple):
 
     @property
     def names(self) -> list[str]:
-        return [*self.required, *self.coordinates("x", "y", "lat", "lon"), *self.optional]
+        places = self.coordinates("x", "y", "lat", "lon")
+        return [*self.required, *places, *self.optional, *self.outcomes]
 
+
+OBSERVED_COURIER = "observed_courier"
+_STAGES = ("assigned", "arrived", "ready", "picked_up", "delivered", "cancelled")
 
 CLAIMS = Fields(
     section="claims",
@@ -46,6 +59,7 @@ CLAIMS = Fields(
     durations=("pickup_service", "dropoff_service"),
     numbers=("weight", "priority"),
     texts=("id", "source_id", "destination_id", "courier_types"),
+    observed=tuple(f"observed_{stage}" for stage in _STAGES),
 )
 COURIERS = Fields(
     section="couriers",
@@ -133,7 +147,8 @@ def find_columns(
     found = mapped_columns(headers, name, fields, settings)
     taken = {position for positions in found.values() for position in positions}
     ignored = {plain(header) for header in settings.ignore or ()}
-    filtered = {plain(header) for header in [*(settings.where or ()), *(settings.unless or ())]}
+    named_elsewhere = [*(settings.where or ()), *(settings.unless or ()), *(settings.keep or ())]
+    filtered = set(map(plain, named_elsewhere))
     free = [
         "" if i in taken or plain(header) in ignored else header for i, header in enumerate(headers)
     ]
@@ -145,7 +160,7 @@ def find_columns(
         named = fields.by_id and plain(id_of(place)) in present
         required += [id_of(place)] if named and not located else [place + axis for axis in axes]
     our_headers = not found.keys() >= set(required)
-    known = [*required, *fields.optional, ROW]
+    known = [*required, *fields.optional, *fields.outcomes, ROW]
     for ours in known:
         for header in [ours, *_SYNONYMS.get(fields.section, {}).get(ours, "").split()]:
             if ours not in found and (position := _position(free, header, name)) is not None:
@@ -179,7 +194,7 @@ def mapped_columns(headers: list[str], name: str, fields: Fields, settings: Tabl
         key = f"{fields.section}.columns.{ours}"
         if ours not in fields.names:
             raise InputError(f"{key}: unknown column. {suggestion(ours, fields.names)}")
-        if isinstance(theirs, list) and ours not in fields.times:
+        if isinstance(theirs, list) and ours not in fields.stamps:
             raise InputError(f"{key}: only a time can be made of several columns. Name one.")
         parts = theirs if isinstance(theirs, list) else [theirs]
         found[ours] = [position_of(part, headers, name, key) for part in parts]

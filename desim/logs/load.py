@@ -7,12 +7,14 @@ from dataclasses import replace
 import numpy as np
 
 from ..errors import InputError
+from ..model import Columns
 from .cells import open_cells
 from .contents import TableInput, Tables, Zero
 from .fields import CLAIMS, COURIERS, MATRIX, PLACES, ROW, SITES
 from .matrices import read_matrix
 from .places import Places
 from .quantities import settle_decimal_mark
+from .record import take_record
 from .sense import judge_tables
 from .settings import LogSettings
 from .table import Table
@@ -38,6 +40,13 @@ def load_tables(
                     open_cells(given.source, given.settings, fields.section)
                 )
                 fields = fields._replace(by_id=bool(places and fields.times))
+                if given.settings.unplaced:
+                    if fields.section != "couriers" or claims is None:
+                        raise InputError(
+                            f"{fields.section}.unplaced is for a table of couriers beside one of "
+                            "claims. Remove it."
+                        )
+                    fields = fields._replace(places=())
                 tables[fields.section] = Table(cells, fields, given.settings)
         return _convert(tables, log, couriers.shift if couriers else None)
 
@@ -59,13 +68,15 @@ def _convert(given: Mapping[str, Table], log: LogSettings, shift: float | None) 
     timeline = Timeline(tables, log, shift) if tables else None
     for table in tables:
         check_times(table)
-    places = Places([*tables, *sites], log, named, matrix is not None)
+    placed = [table for table in tables if table.fields.places]
+    places = Places([*placed, *sites], log, named, matrix is not None)
     for table in sites:
         table.require_sound()
     for table in tables:
         check_ids(table)
     skipped = [table.skipped(allowed=log.skip_bad_rows) for table in tables]
     skipped = [rows for rows in skipped if len(rows["row"])]
+    record = take_record(given[CLAIMS.section]) if CLAIMS.section in given else {}
     zero = timeline.start_at_zero() if timeline else Zero()
     projection = places.project()
     columns, file_rows = {}, {}
@@ -73,6 +84,11 @@ def _convert(given: Mapping[str, Table], log: LogSettings, shift: float | None) 
         kept = table.kept
         file_rows[table.section] = table.columns.pop(ROW, table.rows)[kept].astype(np.int64)
         columns[table.section] = {name: values[kept] for name, values in table.columns.items()}
+    if "x" not in columns.get("couriers", "x"):
+        _start_at_sources(columns["couriers"], columns["claims"])
+    if record := {name: values[given[CLAIMS.section].kept] for name, values in record.items()}:
+        order = np.argsort(file_rows["claims"], kind="stable")
+        record = {k: values[order] for k, values in (record | {"row": file_rows["claims"]}).items()}
     read = Tables(
         columns.get("claims"),
         columns.get("couriers"),
@@ -88,6 +104,14 @@ def _convert(given: Mapping[str, Table], log: LogSettings, shift: float | None) 
         places={k: named.columns[k][named.kept] for k in ("id", "x", "y")} if named else None,
         matrix=matrix,
         sites={t.section: {k: v[t.kept] for k, v in t.columns.items()} for t in sites},
+        record=record if len(record.get("row", ())) else None,
     )
     doubts = judge_tables(read, [*tables, *filter(None, [named])])
     return replace(read, doubts=doubts, notes=[*read.notes, *(doubt.text for doubt in doubts)])
+
+
+def _start_at_sources(couriers: Columns, claims: Columns) -> None:
+    shares = np.random.default_rng(0).random(len(couriers["start"]))
+    for axis in "xy":
+        sources = claims[f"source_{axis}"] if len(claims["created"]) else np.zeros(1)
+        couriers[axis] = sources[(shares * len(sources)).astype(int)]

@@ -9,6 +9,7 @@ import numpy as np
 
 from ..errors import InputError
 from ..units import Dimension, parse_quantity
+from .fields import OBSERVED_COURIER
 from .table import Table, is_blank
 
 _ELAPSED = re.compile(r"(?:(\d+) days?,? )?(\d+):([0-5]\d):([0-5]\d(?:\.\d+)?)")
@@ -35,7 +36,8 @@ def settle_decimal_mark(table: Table) -> None:
     names = [
         name
         for name, positions in table.found.items()
-        if name not in table.fields.texts and positions[-1] not in table.cells.numeric
+        if name not in (*table.fields.texts, OBSERVED_COURIER, *table.carried.values())
+        if positions[-1] not in table.cells.numeric
     ]
     if table.decimal or not names:
         return
@@ -86,10 +88,13 @@ def read_numbers(table: Table, name: str) -> np.ndarray:
     return np.where(np.isinf(values), np.nan, values)
 
 
-def read_durations(table: Table, name: str, key: str = "duration_unit") -> np.ndarray:
+def read_durations(
+    table: Table, name: str, key: str = "duration_unit", unit: str | None = None
+) -> np.ndarray:
     """Seconds, from bare numbers, "5min" or "00:05:00"."""
     kind = "time" if key == "time_unit" else "duration"
-    return _with_units(table, name, unit_size(table, name, key, "duration"), parse_duration, kind)
+    size = _quantity(f"1{unit}", "duration") if unit else unit_size(table, name, key, "duration")
+    return _with_units(table, name, size, parse_duration, kind)
 
 
 def _with_units(

@@ -45,7 +45,7 @@ def judge_tables(read: Tables, tables: "list[Table]") -> list[Doubt]:
 
 
 def _plane(read: Tables, table: "Table", columns: Columns) -> Iterator[Doubt]:
-    place = table.fields.places[0]
+    place = (*table.fields.places, "")[0]
     x, y = (np.median(columns[place + axis]) for axis in "xy")
     is_far = max(abs(x), abs(y)) > _FAR_FROM_ORIGIN and f"{place}x" in table.found
     if is_far and read.projection is None and not table.settings.length_unit:

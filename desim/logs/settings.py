@@ -118,6 +118,15 @@ class TableFile(Section):
     after_created: list[str] | None = Field(
         None, description="Our time columns that the file gives as durations after `created`."
     )
+    after_previous: list[str] | None = Field(
+        None, description="Observed times that it gives as durations after the stage before."
+    )
+    keep: Annotated[list[str], Field(max_length=200)] | None = Field(
+        None, description="Other headers, such as rain, whose columns go into the results."
+    )
+    unplaced: bool | None = Field(
+        None, description="The couriers' table has no places: they start at sampled sources."
+    )
     sheet: str | None = Field(None, description="The sheet, if a workbook has several.")
     header: bool | None = Field(None, description="Whether a row names the columns.")
     encoding: str | None = Field(None, description="Of a text file. Default: UTF-8.")

@@ -4,11 +4,11 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from ..errors import InputError
 from ..units import DAY
 from .dates import YEARS, Hour, parse_hour
 from .days import are_numbered, day_text, read_days
 from .quantities import parse_numbers, read_durations
+from .record import check_relative
 from .settings import LogSettings
 from .table import Table, is_blank
 
@@ -41,15 +41,8 @@ class _Written(NamedTuple):
 
 
 def read_stamps(table: Table, log: LogSettings) -> dict[str, Stamps]:
-    names = [name for name in table.fields.times if name in table.found]
-    relative = table.settings.after_created or []
-    for name in relative:
-        if name not in names[1:] or table.section != "claims":
-            raise InputError(
-                f"{table.section}.after_created: '{name}' is not a later time of a claim in "
-                f"{table.name}. Map it under [claims.columns], or remove it."
-            )
-    names = [name for name in names if name not in relative]
+    relative = check_relative(table)
+    names = [name for name in table.fields.stamps if name in table.found and name not in relative]
     written = {name: _split(table, name) for name in names if _is_written(table, name)}
     dates = {hour.date for column in written.values() for hour in column.hours} - {""}
     days, numbered = read_days(table, sorted(dates), log), are_numbered(list(dates))

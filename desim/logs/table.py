@@ -9,7 +9,7 @@ import numpy as np
 from ..errors import InputError
 from ..model import Columns
 from .cells import Cells
-from .fields import Fields, find_columns
+from .fields import Fields, find_columns, position_of
 from .filters import load_chosen
 from .settings import TableFile
 
@@ -34,6 +34,8 @@ class Table:
         self.short_name = Path(self.name).name  # for notes, which get forwarded in reports
         self.found, self.unused = find_columns(cells.headers, cells.name, fields, settings)
         self.notes: list[str] = []
+        self.carried = self._find_carried()
+        self._doubted: dict[str, np.ndarray] = {}
         if left_out := load_chosen(cells, chain(*self.found.values()), settings, self.section):
             self.note(left_out)
         self.rows, form = cells.fetch("row", "form")
@@ -46,6 +48,16 @@ class Table:
         self.refuse(form < 0, "it has fewer cells than the header")
         self.refuse(form == 1, "it has more cells than the header")
         self.refuse(form == 2, "it is a row of totals")
+
+    def _find_carried(self) -> dict[str, str]:
+        """The headers that the user keeps, and the names that they have in `found`."""
+        key, carried = f"{self.section}.keep", {}
+        if self.settings.keep and not self.fields.observed:
+            raise InputError(f"{key} would have no effect: only the claims' columns can be kept.")
+        for header in self.settings.keep or ():
+            carried[header] = f"kept {header}"
+            self.found[carried[header]] = [position_of(header, self.cells.headers, self.name, key)]
+        return carried
 
     def note(self, text: str) -> None:
         self.notes.append(f"{self.short_name}: {text}")
@@ -62,10 +74,25 @@ class Table:
         return name if theirs.lower() == name else f"{name} ({theirs})"
 
     def refuse(self, rows: np.ndarray, reason: str, *shown: str) -> None:
-        """Mark rows as bad. A row keeps the first reason given."""
-        if rows.any():
+        """Mark rows as bad. A row keeps the first reason given.
+
+        Where the fault is in what the log observed, just that cell is doubted.
+        """
+        if shown and shown[0] in self.fields.observed:
+            self._doubted[shown[0]] = self._doubted.get(shown[0], False) | rows
+        elif rows.any():
             self._fault[rows & (self._fault < 0)] = len(self._faults)
             self._faults.append(_Fault(reason, shown))
+
+    def doubt(self, name: str) -> np.ndarray:
+        """The cells of an observed time that are of no use, of which a note tells."""
+        rows = self._doubted.get(name, np.zeros(len(self.rows), bool))
+        if len(bad := np.flatnonzero(rows & self.kept)):
+            self.note(
+                f"{self.label(name)} is left blank in {len(bad):,} rows, as it is no time after "
+                f"creation: row {self.rows[bad[0]]} has {self.quote(bad[0], name)}."
+            )
+        return rows
 
     def leave_out(self, rows: np.ndarray, why: str) -> None:
         """Mark rows that the user chose not to use, whether bad or not."""

@@ -103,13 +103,14 @@ class Timeline:
                 if column.kind == "clock":
                     column = Stamps(
                         "dated",
-                        after(self._wall(first), column.values, may_precede=name == "ready"),
+                        after(self._wall(first), column.values, may_precede=name.endswith("ready")),
                     )
                 if column.kind != "seconds":
                     column = column._replace(values=self._instants(table, name, column))
             table.columns[name] = column.values
         for name in table.settings.after_created or ():
-            table.columns[name] = table.columns[first_name] + read_durations(table, name)
+            if name in table.fields.times:
+                table.columns[name] = table.columns[first_name] + read_durations(table, name)
 
     def _date_clock_times(self, table: Table, first: Stamps) -> Stamps:
         values = first.values

@@ -59,7 +59,7 @@ def as_written_in(table: Table, stamps: dict[str, Stamps]) -> dict[str, Stamps]:
     stated = dict(stamps)
     for name, (kind, values, offsets, _) in stamps.items():
         if kind == "clock" and first.kind == "dated":
-            kind, values = "dated", after(first.values, values, may_precede=name == "ready")
+            kind, values = "dated", after(first.values, values, may_precede=name.endswith("ready"))
         if kind == "dated":
             stated[name] = Stamps(kind, values, offsets_in(table, name, values, offsets, zone))
     return stated

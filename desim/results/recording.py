@@ -9,6 +9,7 @@ import numpy as np
 from ..engine.journal import Action
 from ..engine.run import TICK_COLUMNS
 from ..errors import DispatcherError
+from ..logs.fields import CLAIMS
 from ..logs.sense import judge_queue
 from ..model import (
     DELIVERED,
@@ -38,6 +39,7 @@ from .contents import RunInfo
 from .metrics import Period, count_reasons, courier_totals, measure, measure_timing, period_of
 from .preview import notes_on, time_of_day
 from .result import Result
+from .summary import duration
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -63,6 +65,7 @@ def result_of(simulation: Simulation) -> Result:
     notes = notes_on(scenario, day)
     if scenario.tables.claims is not None:
         notes += judge_queue(recorded.claims, partial(time_of_day, scenario), day.interval)
+        notes += _beside_the_log(recorded.claims)
     stated = scenario.settings.travel.stated
     info = RunInfo(
         scenario.name,
@@ -88,6 +91,16 @@ def result_of(simulation: Simulation) -> Result:
     if state.journal:
         read = partial(_with_journal, read, state.journal.actions, dict(state.journal.tables), day)
     return Result(info, scenario.settings, metrics, timing, read, scenario)
+
+
+def _beside_the_log(claims: Columns) -> list[str]:
+    real = claims.get("observed_delivered", np.nan) - claims["created"]
+    if not (known := np.isfinite(real)).any():
+        return []
+    return [
+        f"In the log, {known.mean():.1%} of these claims have a delivery, after "
+        f"{duration(real[known].mean())} on average. `desim backtest` compares the two."
+    ]
 
 
 def _with_journal(
@@ -175,6 +188,7 @@ def _record(simulation: Simulation, day: Day) -> Recorded:
     if "row" in day.claims:
         # A claim that a process has added is in no file, and gets row 0.
         claims["row"] = np.append(simulation.scenario.tables.rows["claims"], 0)[day.claims["row"]]
+        claims |= _as_observed(simulation.scenario.tables.record_of(claims["row"]), claims)
 
     parts = simulation.run.state.leg_log
     columns = TABLES["legs"] + ("charge",) * bool(day.charging) + ("delay",) * bool(day.congestion)
@@ -193,6 +207,17 @@ def _record(simulation: Simulation, day: Day) -> Recorded:
         couriers |= {name: day.couriers[name] for name in ("battery", "charge")}
     couriers |= courier_totals(claims, day.couriers, legs, period)
     return Recorded(claims, couriers, legs, ticks, period)
+
+
+def _as_observed(record: Columns, claims: Columns) -> Columns:
+    """The log's times on the run's axis, and its kept columns under names that are free."""
+    taken = {*claims, "id", "claim", "kind", "type", "table"}
+    return {
+        "log_" * (name in taken) + name: column + claims["created"]
+        if name in CLAIMS.observed
+        else column
+        for name, column in record.items()
+    }
 
 
 def _as_frame(table: str, columns: Columns, labels: Columns) -> "pd.DataFrame":

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import tomli_w
 
-from ..logs.fields import ROW
+from ..logs.fields import CLAIMS, ROW
 from ..logs.settings import TableFile
 from ..model import Columns
 from ..units import format_clock
@@ -56,12 +56,16 @@ def freeze(scenario: Scenario, path: Path, inputs: str) -> None:
         if (columns := getattr(tables, name)) is not None:
             columns = {key: column for key, column in columns.items() if not key.endswith("zone")}
             rows = {ROW: tables.rows[name]} if name == "claims" else {}
-            file = write(name, columns | rows)
+            record = tables.record_of(rows[ROW]) if rows else {}
+            file = write(name, columns | record | rows)
             own = {k: v for k, v in keys[name].items() if k not in TableFile.model_fields}
             own.pop("shift", None)  # It is in the table's `end` by now.
             units = {"time_unit": "s", "length_unit": "m"}
             units |= {"speed_unit": "m/s"} if "speed" in columns else {}
             keys[name] = {"file": file, **units, **own}
+            observed = [key for key in record if key in CLAIMS.observed]
+            kept = [key for key in record if key not in CLAIMS.outcomes]
+            keys[name] |= {k: v for k, v in (("after_created", observed), ("keep", kept)) if v}
 
     for dotted, columns in tables.sites.items():
         section, name = dotted.split(".")

@@ -21,7 +21,7 @@ _KINDS = ("float", "int", "str", "constrained-float")  # in an error's path, for
 _GOES_WITH = {
     "file": (
         *("columns", "ignore", "where", "unless", "one_per_id", "after_created", "written_in"),
-        *("sheet", "header", "encoding", "decimal"),
+        *("sheet", "header", "encoding", "decimal", "after_previous", "keep", "unplaced"),
     ),
     "rate": (
         *("arrivals", "scale", "until", "shift", "source", "destination", "trip"),

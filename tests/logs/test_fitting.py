@@ -8,8 +8,8 @@ from typer.testing import CliRunner
 
 import desim
 from desim.cli import app
-from desim.experiments.fit.shapes import fit_distribution
 from desim.scenario.schema import Durations
+from desim.statistics.shapes import fit_distribution
 
 RATES = {11: 40, 12: 120, 19: 80}
 SPOTS = np.array([[20_000, 5000], [24_000, 8000]])

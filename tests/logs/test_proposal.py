@@ -57,7 +57,8 @@ def test_doubtful_columns_stay_unused_and_durations_get_their_unit(tmp_path):
     log = orders().assign(id=7, prep_minutes=12, cancelled_at="", order_no=range(40))
     log.to_parquet(tmp_path / "log.parquet")
     proposal = desim.propose(tmp_path / "log.parquet")
-    assert proposal.keys["claims"]["ignore"] == ["id", "cancelled_at"]
+    assert proposal.keys["claims"]["ignore"] == ["id"]
+    assert proposal.keys["claims"]["columns"]["observed_cancelled"] == "cancelled_at"
     claims = proposal.tables.claims
     assert (set(claims["ready"] - claims["created"]), claims["id"][-1]) == ({720}, "39")
 
@@ -152,7 +153,7 @@ def test_the_other_real_logs_load(name, created, source_lat, claims):
 def test_a_proposal_lists_unused_columns_and_takes_a_network_later(tmp_path):
     orders().assign(Fahrzeug="Rad").to_csv(tmp_path / "log.csv", index=False)
     proposal = desim.propose(tmp_path / "log.csv")
-    assert "Not used: Fahrzeug" in proposal.summary()
+    assert "Kept for the results: Fahrzeug" in proposal.summary()
     streets = {"travel.network": "city.graphml"}
     assert apply_overrides(proposal.keys, streets)["travel"] == {"network": "city.graphml"}
     with pytest.raises(desim.InputError, match="detour would have no effect"):

@@ -15,10 +15,10 @@ from ...scenario.demand import AFTER_CREATION
 from ...scenario.parsing import validate
 from ...scenario.schema import CourierType
 from ...scenario.supply import states_speed, typical_vehicles
+from ...statistics.shapes import fit_distribution, fit_places
 from ...units import DAY
 from ..propose.proposal import DETOUR, SPEED, Proposal
 from .demand import Demand, hourly_rates, hours_covered
-from .shapes import fit_distribution, fit_places
 
 _DELAYS = {column: key for column, key, _ in AFTER_CREATION}
 

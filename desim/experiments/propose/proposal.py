@@ -24,6 +24,7 @@ from ...scenario.columns import notes_on_columns
 from ...scenario.parsing import apply_overrides, file_keys, validate
 from ...scenario.scenario import Scenario, read_tables
 from ...scenario.schema import ORIGINS
+from ...statistics.shapes import fit_distribution
 from ...units import DAY
 from .fleet import enough_couriers
 from .writing import commented_toml, path_from
@@ -71,7 +72,9 @@ class Proposal:
                 rows, keys = len(next(iter(table.values()))), self.keys[section]
                 lines.append(f"{rows:,} {section} from {keys['file']}")
                 lines += [f"  {ours:16} = {theirs!r}" for ours, theirs in keys["columns"].items()]
-                if unused := self.unused.get(section):
+                if kept := keys.get("keep"):
+                    lines.append(f"  Kept for the results: {', '.join(kept)}")
+                if unused := [h for h in self.unused.get(section, ()) if h not in (kept or ())]:
                     lines.append(f"  Not used: {', '.join(unused)}")
         return "\n".join([*lines, "", *(f"Note: {note}" for note in self.notes)]).rstrip()
 
@@ -219,6 +222,16 @@ def _assume_the_rest(proposal: Proposal) -> None:
         proposal.keys["travel"]["detour"] = DETOUR
         proposal.comments["travel.detour"] = (
             'Assumed: streets are longer than straight lines. Or use network = "city.graphml".'
+        )
+    recorded = (tables.record or {}).get("observed_ready", np.empty(0))
+    if "ready" not in tables.claims and np.isfinite(recorded).any():
+        fitted = fit_distribution(recorded[np.isfinite(recorded)], "s")
+        proposal.keys["claims"].setdefault("preparation", fitted)
+        proposal.comments["claims.preparation"] = "Drawn like the recorded ready times."
+    if "observed_delivered" in (tables.record or {}):
+        proposal.notes.append(
+            "The log has real delivery times, which these assumptions will not match. "
+            "`desim calibrate` fits the model to them."
         )
     lacking = [
         f'{key} = "{value}"'

@@ -9,6 +9,7 @@ from ..quantities import unit_in_header
 from ..settings import TableFile
 from .choices import Choices
 from .ids import guess_id
+from .outcomes import guess_kept
 from .places import guess_places
 from .profiles import Profile
 from .times import guess_times
@@ -34,6 +35,8 @@ def guess_table(
         (_guess_durations if fields.section == "claims" else _guess_vehicles)(choices)
         guess_id(choices)
     _ignore_lookalikes(choices)
+    if fields.observed:
+        guess_kept(choices)
     keys = choices.keys | ({"ignore": choices.ignored} if choices.ignored else {})
     keys |= given.model_dump(exclude_none=True, exclude={"columns", "ignore", "file"})
     keys["columns"] = {
@@ -70,7 +73,7 @@ def _guess_durations(choices: Choices) -> None:
             if named and fits and column.kind == "number" and choices.take(ours, [column]):
                 choices.keys["duration_unit"] = unit
                 if ours == "ready":
-                    choices.keys["after_created"] = ["ready"]
+                    choices.keys.setdefault("after_created", []).append("ready")
 
 
 def _ignore_lookalikes(choices: Choices) -> None:

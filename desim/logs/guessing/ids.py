@@ -15,6 +15,7 @@ def guess_id(choices: Choices) -> None:
         return
     section = choices.fields.section
     numbered = [c for c in choices.free if c.says("id no number ref code key")]
+    numbered += [c for c in choices.free if section == "couriers" and len(c.words) == 1]
     own = choices.chosen.pop("id", [])
     named = [c for owners in _OWNERS[section] for c in numbered if c.says(owners)]
     if not (candidates := own + list(dict.fromkeys(named))):

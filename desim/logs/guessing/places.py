@@ -20,6 +20,8 @@ _SAME_DOOR = 0.001  # degrees
 
 def guess_places(choices: Choices) -> None:
     places = choices.fields.places
+    if choices.given.unplaced:
+        return
     for place in places:
         numeric = [c for c in choices.free if c.is_numeric]
         if place:
@@ -44,6 +46,10 @@ def guess_places(choices: Choices) -> None:
                         f"{ids[0].name} may name places. Set travel.places to a table of "
                         "their `id`, with `lat` and `lon` or `x` and `y`."
                     )
+                if not place and not any(c.kind == "degrees" for c in choices.columns):
+                    choices.keys["unplaced"] = True
+                    choices.note("it seems to have no places, so couriers start at sources.")
+                    return
                 raise choices.cannot_tell(f"the {name}", f"{place}lat")
             choices.note(f"the {name} is a guess.")
     chosen = choices.chosen

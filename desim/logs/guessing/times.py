@@ -6,6 +6,7 @@ from ..fields import END_WORDS, plain
 from ..quantities import unit_in_header
 from ..settings import LAST_DAY_NUMBER
 from .choices import Choices
+from .outcomes import guess_outcomes
 from .profiles import Profile, typical_gap
 
 # Words in headers, the most telling first.
@@ -30,6 +31,8 @@ def guess_times(choices: Choices) -> None:
     if first not in choices.chosen:
         _guess_first(choices, first)
     column = choices.chosen[first][-1]
+    if first == "created":
+        guess_outcomes(choices)
     for ours in later:
         _guess_later(choices, ours, column)
     if len(choices.chosen[first]) == 1 and column.kind == "clock":
@@ -112,7 +115,7 @@ def _guess_elapsed_preparation(choices: Choices, created: Profile) -> None:
             if typical_gap(column.seconds) < HOUR and max(column.cells).count(":") == 2
         ]
         if choices.take("ready", elapsed):
-            choices.keys["after_created"] = ["ready"]
+            choices.keys.setdefault("after_created", []).append("ready")
 
 
 def _holds(column: Profile, parts: str) -> bool:
@@ -169,5 +172,6 @@ def _offer_the_rest(choices: Choices, created: Profile) -> None:
         names = " or ".join(f"`{name}`" for name in (*lacking, "created"))
         choices.note(
             f"unused times, with their typical minutes after creation: {', '.join(told)}. "
-            f"If one is {names}, map it under claims.columns."
+            f"If one is {names}, or an outcome such as `observed_delivered`, map it under "
+            "claims.columns."
         )
