@@ -90,15 +90,29 @@ def load_dispatcher(dispatcher: Any, spec: Spec | None = None) -> Callable[..., 
         ) from error
 
 
-def load_process(process: Any) -> tuple[str, Callable[..., Any]]:
-    """Its name, and the function of the model. A text is read as for a user's dispatcher."""
-    name = name_of(process.func if isinstance(process, partial) else process)
+class NamedProcess(NamedTuple):
+    name: str  # It seeds the process's random numbers.
+    start: Callable[..., Any]  # a function of the model
+
+
+def process_name(process: Any) -> str:
+    if isinstance(process, str):
+        return parse_spec(process).target.rpartition(":")[2]
+    return name_of(process.func if isinstance(process, partial) else process)
+
+
+def load_process(process: Any, spec: Spec | None = None) -> NamedProcess:
+    """A text is read as for a user's dispatcher, and `spec` stands in for it likewise."""
+    if isinstance(process, NamedProcess):
+        return process
+    name = name_of(process)
     try:
+        name = process_name(process)
         if isinstance(process, str):
-            spec = parse_spec(process)
+            spec = spec or parse_spec(process)
             if ":" not in spec.target and spec.file is None:
                 raise DispatcherError("write it as FILE.py:NAME, or MODULE:NAME.")
-            name, process = spec.target.rpartition(":")[2], find_dispatcher(spec)
+            process = find_dispatcher(spec)
             process = _configure(process, spec.options) if callable(process) else process
         if not callable(process):
             raise DispatcherError(
@@ -106,7 +120,7 @@ def load_process(process: Any) -> tuple[str, Callable[..., Any]]:
             )
     except (Exception, SystemExit) as error:
         raise ProcessError(f"process '{name}': {describe_crash(error)}") from error
-    return name, process
+    return NamedProcess(name, process)
 
 
 def find_dispatcher(spec: Spec) -> Any:
@@ -172,5 +186,8 @@ def _configure(found: Any, options: dict[str, Any]) -> Callable[..., Any]:
     if is_class:
         return _configure(found(**options), {})
     if not callable(found):
-        raise DispatcherError("its class needs a method __call__(self, gamble).")
+        raise DispatcherError(
+            "its class needs a method __call__(self, gamble), "
+            "or __call__(self, model) for a process."
+        )
     return partial(found, **options) if options else found

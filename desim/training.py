@@ -6,13 +6,14 @@ returns a summary of plain values in which "dispatcher" is what to give to `-d`.
 
 import inspect
 import json
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from .errors import InputError, suggestion
+from .registry import load_process
 from .saving import check_target, new_file
 from .scenario.loading import load_scenario
 from .scenario.scenario import Scenario
@@ -54,6 +55,7 @@ def train(
     policy: str,
     out: str | Path,
     *,
+    processes: Iterable[Any] = (),
     seconds: float | None = None,
     seed: int = 0,
     seeds: int = 1,
@@ -63,14 +65,16 @@ def train(
     report: Callable[[str], None] = lambda line: None,
 ) -> list[Summary]:
     """Train once for each of `seeds` seeds from `seed` on. Several go to `out`/seed-N."""
-    scenario, out, options = load_scenario(scenario), Path(out), dict(options or {})
+    scenario = load_scenario(scenario).with_processes(processes)
+    out, options = Path(out), dict(options or {})
     trainer = _find(policy, options)
     if seed < 0 or not 1 <= seeds <= MOST_SEEDS:
         raise InputError(f"Give a seed of 0 or more, and from 1 to {MOST_SEEDS} seeds.")
     if seconds is not None and not seconds > 0:
         raise InputError("The time budget must be above zero, such as 2min.")
     settings = scenario.settings.model_dump(mode="json", exclude_defaults=True)
-    setup = {"policy": policy, "scenario": settings, "seed": seed, "seeds": seeds}
+    setup: dict[str, Any] = {"policy": policy, "scenario": settings, "seed": seed, "seeds": seeds}
+    setup["processes"] = [load_process(each).name for each in scenario.processes] or None
     _claim_folder(out, setup, resume)
 
     summaries = []

@@ -10,7 +10,14 @@ from typing import Annotated, Any
 
 import typer
 
-from .options import JsonOption, OverwriteOption, ScenarioArgument, SetOption, open_scenario
+from .options import (
+    JsonOption,
+    OverwriteOption,
+    ScenarioArgument,
+    SetOption,
+    WithOption,
+    open_scenario,
+)
 from .terminal import progress_bar, stdout_reserved
 
 _SECONDS_PER_FRAME = 0.2
@@ -32,6 +39,7 @@ class ManyRuns:
     """The options of every command that makes many runs."""
 
     overrides: SetOption = None
+    processes: WithOption = None
     workers: Annotated[
         int | None, typer.Option("--workers", "-j", help="Processes to use. Default: one per core.")
     ] = None
@@ -87,7 +95,7 @@ class ManyRuns:
     def _keywords(self) -> dict[str, Any]:
         cache = False if self.no_cache else self.cache or True
         given = {name: getattr(self, name) for name in ("workers", "scheduler", "resume")}
-        return given | {"cache": cache}
+        return given | {"cache": cache, "processes": self.processes or ()}
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -28,6 +28,12 @@ SetOption = Annotated[
     list[str] | None,
     typer.Option("--set", metavar="KEY=VALUE", help="Override a scenario key. May be repeated."),
 ]
+WithOption = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--with", metavar="FILE.py:NAME", help="Add a process of your own. May be repeated."
+    ),
+]
 SeedOption = Annotated[int, typer.Option(min=0, help="Which day to draw.")]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON, and nothing else.")]
 OverwriteOption = Annotated[
@@ -44,8 +50,11 @@ def only_dispatcher(given: list[str] | None) -> str | None:
     return given[0] if given else None
 
 
-def open_scenario(source: str, overrides: list[str] | None) -> "Scenario":
+def open_scenario(
+    source: str, overrides: list[str] | None, processes: list[str] | None = None
+) -> "Scenario":
     from ..scenario.loading import load_scenario
     from ..scenario.parsing import parse_override
 
-    return load_scenario(source, dict(map(parse_override, overrides or [])))
+    scenario = load_scenario(source, dict(map(parse_override, overrides or [])))
+    return scenario.with_processes(processes or ())

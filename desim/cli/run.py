@@ -13,6 +13,7 @@ from .options import (
     OverwriteOption,
     ScenarioArgument,
     SetOption,
+    WithOption,
     only_dispatcher,
     open_scenario,
 )
@@ -24,6 +25,7 @@ def run(
     dispatchers: DispatcherOption = None,
     seed: Annotated[int | None, typer.Option(min=0, help="Which day to draw. Default: 0.")] = None,
     overrides: SetOption = None,
+    processes: WithOption = None,
     out: Annotated[Path | None, typer.Option(metavar="DIR", help="Save the run here.")] = None,
     overwrite: OverwriteOption = False,
     as_json: JsonOption = False,
@@ -32,7 +34,7 @@ def run(
 
     Given a run folder, repeat that run: its dispatcher and seed become the defaults.
     """
-    from ..results.folder import MARKER, read_manifest
+    from ..results.folder import MARKER, SCENARIO_FILE, read_manifest
     from ..results.summary import printable
     from ..saving import check_target
     from ..scenario.loading import bundled_scenarios
@@ -45,11 +47,16 @@ def run(
         earlier = read_manifest(folder).info
         seed = earlier.seed if seed is None else seed
         dispatcher = dispatcher or _if_built_in(earlier.dispatcher, folder)
+        if earlier.processes and not processes:
+            raise InputError(
+                f"{folder} was run with the processes {printable(', '.join(earlier.processes))}. "
+                f"Name each with --with FILE.py:NAME, or run {folder / SCENARIO_FILE} without them."
+            )
 
     with stdout_reserved(as_json), progress_bar("Simulating") as progress:
         from ..running import simulate
 
-        day = open_scenario(scenario, overrides)
+        day = open_scenario(scenario, overrides, processes)
         result = simulate(day, dispatcher, seed or 0, progress=progress)
     if out:
         result.save(out, overwrite)

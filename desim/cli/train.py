@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from .options import JsonOption, ScenarioArgument, SetOption, open_scenario
+from .options import JsonOption, ScenarioArgument, SetOption, WithOption, open_scenario
 
 
 def train(
@@ -24,6 +24,7 @@ def train(
     device: Annotated[str, typer.Option(help="For neural policies: cpu, cuda, …")] = "cpu",
     resume: Annotated[bool, typer.Option("--resume", help="Go on from what DIR holds.")] = False,
     overrides: SetOption = None,
+    processes: WithOption = None,
     option: Annotated[
         list[str] | None,
         typer.Option(metavar="KEY=VALUE", help="A setting of the trainer. May be repeated."),
@@ -36,7 +37,7 @@ def train(
     from ..units import parse_quantity
 
     summaries = training.train(
-        open_scenario(scenario, overrides),
+        open_scenario(scenario, overrides, processes),
         policy,
         out,
         seconds=None if budget is None else parse_quantity(budget, "duration"),

@@ -27,7 +27,7 @@ class Action(NamedTuple):
     action: str
     claim: int  # or -1
     courier: int
-    seconds: float  # of a pause
+    seconds: float  # of a pause, or since a claim that is handed back was first assigned
 
 
 class Journal:
@@ -36,6 +36,7 @@ class Journal:
         self.watchers: dict[str, list[simpy.Store]] = {kind: [] for kind in EVENT_KINDS}
         self.actions: list[Action] = []
         self.tables: dict[str, list[dict[str, Any]]] = defaultdict(list)
+        self.drew = False  # whether any process has asked for random numbers
         # By number, as processes see them.
         self.claims: Any = None
         self.couriers: Any = None

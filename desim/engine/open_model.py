@@ -45,10 +45,12 @@ class Model:
     @cached_property
     def rng(self) -> np.random.Generator:
         """This process's own random numbers, seeded by the run."""
+        self._journal.drew = True
         return stream(self._state.day.seed, f"process/{self._name}")
 
     def rng_for(self, *subjects: Any) -> np.random.Generator:
         """Random numbers that are fixed for these claims, couriers or names, whatever the order."""
+        self._journal.drew = True
         names = (subject.id if isinstance(subject, Actor) else subject for subject in subjects)
         return stream(self._state.day.seed, f"process/{self._name}/{'/'.join(map(str, names))}")
 
@@ -131,7 +133,8 @@ class Model:
         if self._status(number) == WAITING:
             raise ProcessError(f"{self._journal.claims[number]} has no courier to hand it back.")
         if self._status(number) == IN_PROGRESS:
-            self._note("refuse", number, self._holder(number))
+            held_for = self.env.now - self._state.world.fates["assigned"].item(number)
+            self._note("refuse", number, self._holder(number), held_for)
             self._tell(hand_back(self._state.handle, number, float(self.env.now)))
             if self._status(number) == CANCELLED:  # Its patience ended while it was assigned.
                 self._journal.announce("cancelled", number, -1)

@@ -10,6 +10,7 @@ import simpy
 
 from ..errors import ProcessError, describe_crash
 from ..model import IN_PROGRESS
+from ..registry import NamedProcess
 from ..scenario.scenario import Scenario
 from ..units import DAY, HOUR
 from .actors import Actors, LiveClaim, LiveCourier
@@ -22,11 +23,9 @@ from .world import SCHEDULED
 _LONGEST_AFTERMATH = 7 * DAY
 _MOST_EVENTS_AT_ONE_INSTANT = 5_000_000
 
-Named = tuple[str, Callable[[Model], Any]]
-
 
 class Supervisor:
-    def __init__(self, run: Run, scenario: Scenario, processes: list[Named]) -> None:
+    def __init__(self, run: Run, scenario: Scenario, processes: list[NamedProcess]) -> None:
         state = self._state = run.state
         assert state.journal
         state.journal.claims = Actors(state, LiveClaim)

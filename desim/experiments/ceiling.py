@@ -1,13 +1,16 @@
 """The ceiling: what would be delivered if a free courier stood at every source."""
 
 import math
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
 import numpy as np
 
 from ..compiled import kernel
+from ..engine.cast import GrowingCast
 from ..engine.clock import Ticks
+from ..gamble import Assignment
 from ..model import (
     COURIER,
     DROPOFF,
@@ -26,6 +29,7 @@ from ..scenario.scenario import Scenario
 from ..scenario.schema import CourierType
 from ..travel.ground import free_leg
 from ..travel.traffic import Traffic
+from .playing import played
 
 _GIVEN = (
     *("source_x", "source_y", "source_node", "destination_x", "destination_y", "destination_node"),
@@ -41,7 +45,7 @@ def earliest_deliveries(scenario: Scenario, seed: int) -> Columns:
 
     A claim is assigned at its first tick, to a courier of the quickest type that may carry it.
     """
-    day = scenario.day(seed)
+    day = _with_newcomers(scenario, seed) if scenario.processes else scenario.day(seed)
     claims, horizon = day.claims, day.horizon or math.inf
     errands = np.zeros(len(claims["created"]), _ERRAND)
     for name in _GIVEN:
@@ -70,6 +74,16 @@ def earliest_deliveries(scenario: Scenario, seed: int) -> Columns:
     return {"created": claims["created"], "begun": errands["pickup_begins"], "delivered": best}
 
 
+def _with_newcomers(scenario: Scenario, seed: int) -> Day:
+    """With what the processes bring when nothing is assigned, and none of the delay they cause."""
+    state = played(scenario, seed, lambda _: Assignment())
+    cast = state.cast
+    assert isinstance(cast, GrowingCast)
+    day = cast.as_played(state.world)
+    unheld = [cast.claim_column(number, "ready") for number in range(len(day.claims["ready"]))]
+    return replace(day, claims=day.claims | {"ready": np.minimum(day.claims["ready"], unheld)})
+
+
 def _most(day: Day, index: int, kind: CourierType, key: str) -> float:
     """A type's speed or limit: that of its best courier, since a table may give each their own."""
     own, usual = day.couriers[key][day.couriers["type"] == index], getattr(kind, key)
@@ -79,9 +93,10 @@ def _most(day: Day, index: int, kind: CourierType, key: str) -> float:
 def _limits_bind(scenario: Scenario, day: Day) -> bool:
     """Limits bind plans. They bind the outcome only on a day that goes as planned."""
     limits = day.claims["pickup_by"], day.claims["deliver_by"], [day.rules.max_aboard]
-    if np.isinf(np.concatenate(limits)).all() or scenario.settings.uncertainty.model_dump(
+    uncertain = scenario.processes or scenario.settings.uncertainty.model_dump(
         exclude_defaults=True
-    ):
+    )
+    if uncertain or np.isinf(np.concatenate(limits)).all():
         return False
     return simulate(scenario, "greedy", day.seed).info.exact
 

@@ -6,8 +6,11 @@ from typing import Literal
 import numpy as np
 
 from ..model import Columns
+from ..registry import load_dispatcher
 from ..results.metrics import Metrics
+from ..scenario.day import Day
 from ..scenario.scenario import Scenario
+from .playing import played
 
 Varies = Literal["claims", "details", "nothing"]
 
@@ -35,12 +38,15 @@ def what_varies(scenario: Scenario) -> Varies:
     details = any(
         getattr(settings.uncertainty, name) for name in ("refusal", "no_show", "withdrawal")
     )
-    for seed in () if drawn else _PROBES:
-        day = scenario.day(seed)
-        drawn |= not _same(first.claims, day.claims, _DEMAND)
-        details |= not _same(first.claims, day.claims, list(day.claims))
-        details |= not _same(first.couriers, day.couriers, list(day.couriers))
-    return "claims" if drawn else "details" if details else "nothing"
+    days = [] if drawn else [first, *map(scenario.day, _PROBES)]
+    if scenario.processes and not (drawn or _differ(days, _DEMAND)):
+        states = [played(scenario, seed, load_dispatcher("greedy")) for seed in (0, 1)]
+        days = [state.cast.as_played(state.world) for state in states]
+        details |= any(state.journal and state.journal.drew for state in states)
+    if drawn or _differ(days, _DEMAND):
+        return "claims"
+    details |= not all(_same(days[0].couriers, day.couriers, list(day.couriers)) for day in days)
+    return "details" if details or _differ(days, list(first.claims)) else "nothing"
 
 
 def most_varied(scenarios: Iterable[Scenario]) -> Varies:
@@ -55,3 +61,7 @@ def repeats(runs: Sequence[Metrics]) -> bool:
 def _same(one: Columns, other: Columns, names: Sequence[str]) -> bool:
     numeric = [name for name in names if one[name].dtype != object]
     return all(np.array_equal(one[name], other[name], equal_nan=True) for name in numeric)
+
+
+def _differ(days: list[Day], names: Sequence[str]) -> bool:
+    return not all(_same(days[0].claims, day.claims, names) for day in days)

@@ -1,6 +1,6 @@
 """The Gymnasium environment: one step for each claim that has a courier to choose."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -49,11 +49,12 @@ class DispatchEnv(gymnasium.Env):
         scenario: Scenario | str | Path = "hard",
         overrides: Mapping[str, Any] | None = None,
         render_mode: str | None = None,
+        processes: Iterable[Any] = (),
         **settings: Any,
     ) -> None:
         if render_mode is not None:
             raise _NoRendering("The environment does not render. Plot its `result()` instead.")
-        self.scenario = load_scenario(scenario, overrides)
+        self.scenario = load_scenario(scenario, overrides).with_processes(processes)
         self.settings = checked(EnvironmentSettings, settings)
         most = self.settings.candidates
         self._shapes = {

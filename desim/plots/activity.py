@@ -4,6 +4,7 @@ from itertools import cycle
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from ..model import DROPOFF, PICKUP, REPOSITION
 from ..results.result import Result
@@ -13,7 +14,7 @@ from .spans import Spans, joined
 
 IDLE_COLOUR = "#cbd2d9"
 _OTHER_COLOURS = (style.PINK, style.BROWN, style.MUTED)
-_OTHER_NAMES = {"charge": "charging"}
+_OTHER_NAMES = {"charge": "charging", "pause": "paused"}
 
 
 class Activity(NamedTuple):
@@ -68,8 +69,15 @@ def _idle(arrays: Arrays) -> Spans:
 
 
 def queue_of(result: Result) -> Spans:
-    """When each claim was ready and had no courier."""
+    """When each claim was ready and had no courier. One that is handed back waits anew."""
     claims = arrays_of(result).claims
-    rows = np.arange(len(claims["created"]))
+    rows, since = np.arange(len(claims["created"])), claims["created"]
     until = np.fmin(claims["assigned"], claims["ended"])
-    return Spans(rows, claims["ready"], until).within(claims["created"], np.inf)
+    if result.actions is not None:
+        back = result.actions.query("action == 'refuse'")
+        rows = np.append(rows, pd.Index(result.claims["id"]).get_indexer(back["claim"]))
+        since = np.append(since, back["time"])
+        until = np.append(until, back["time"] - back["seconds"])
+        since, until = (times[np.lexsort((times, rows))] for times in (since, until))
+        rows = np.sort(rows)
+    return Spans(rows, since, until).within(claims["ready"][rows], np.inf)

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from ..errors import InputError
-from ..model import Columns
+from ..model import STOP_KINDS, Columns
 from ..results.result import Result
 
 Derived = TypeVar("Derived")
@@ -32,14 +32,14 @@ class Arrays(NamedTuple):
     claims: Columns  # with `ended`: when delivered or cancelled, or else the end of the run
     couriers: Columns
     legs: Columns  # by courier, then time
-    kinds: list[str]  # what the legs' `kind` counts; pickups and drop-offs have their usual codes
+    kinds: list[str]  # what the legs' `kind` counts; the usual ones have their usual codes
 
 
 @once_per_result
 def arrays_of(result: Result) -> Arrays:
     claims, couriers, legs = map(_numeric, (result.claims, result.couriers, result.legs))
     claim_ids, courier_ids = pd.Index(result.claims["id"]), pd.Index(result.couriers["id"])
-    kinds = ["pickup", "dropoff", "reposition"]
+    kinds = list(STOP_KINDS)
     kinds += sorted(set(result.legs["kind"].unique()) - set(kinds))
     legs["kind"] = pd.Index(kinds).get_indexer(result.legs["kind"])
     legs["claim"] = claim_ids.get_indexer(result.legs["claim"])

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from ..model import DROPOFF, PICKUP, Columns
+from ..model import DROPOFF, PAUSE, PICKUP, Columns
 from ..results.result import Result
 from . import style
 from .arrays import arrays_of, once_per_result
@@ -27,6 +27,7 @@ PHASES = {
     "service": Phase("service", style.GREEN),
     "ride": Phase("ride", style.BLUE),
     "detours": Phase("detours", style.PURPLE),
+    "pause": Phase("courier paused", style.INK),
 }
 # In order, what holds a claim up between its milestones. Preparation comes first: until the parcel
 # is ready, no courier could have taken it away. Detours are part of the ride, and the wait for
@@ -42,6 +43,7 @@ class Journeys(NamedTuple):
     seconds: Columns  # by phase
     source_reached: np.ndarray  # by its last courier; NaN if never
     other_parcels: Spans  # while it was ready, and its courier waited there for another
+    pauses: Spans  # of its courier, while it was ready
 
 
 def time_spent(result: Result) -> pd.DataFrame:
@@ -74,18 +76,38 @@ def journeys(result: Result) -> Journeys:
         milestones.append(np.maximum(np.fmin(time, claims["ended"]), milestones[-1]))
 
     seconds = {name: np.zeros(len(pickup)) for name in PHASES}
+    pauses = _pauses(claims, legs, milestones[STAGES.index("earlier_stops")])
     for stage, begins, ends in zip(STAGES, milestones, milestones[1:], strict=False):
-        seconds[stage] += ends - begins
+        paused = _total(pauses.within(begins[pauses.who], ends[pauses.who]), len(pickup))
+        seconds[stage] += np.maximum(ends - begins - paused, 0)
+        seconds["pause"] += paused
     direct = np.minimum(_direct_ride(claims, legs, pickup, at_destination), seconds["ride"])
     seconds["detours"], seconds["ride"] = seconds["ride"] - direct, direct
     served = STAGES.index("service")
     others = _waits(legs, at_source, last_at_source, *milestones[served : served + 2])
-    waited = np.bincount(others.who, others.end - others.start, len(pickup))
+    waited = _total(others, len(pickup))
     seconds["other_parcels"] += waited
     seconds["service"] = np.maximum(seconds["service"] - waited, 0)
     reached = np.maximum(moment("arrived", at_source), claims["last_assigned"])
     reached[(reached >= claims["ended"]) & np.isnan(claims["picked_up"])] = np.nan
-    return Journeys(milestones, seconds, reached, others)
+    return Journeys(milestones, seconds, reached, others, pauses)
+
+
+def _total(spans: Spans, count: int) -> np.ndarray:
+    return np.bincount(spans.who, spans.end - spans.start, count)
+
+
+def _pauses(claims: Columns, legs: Columns, since: np.ndarray) -> Spans:
+    """For each claim, its courier's pauses from that time until its end."""
+    rests = np.flatnonzero(legs["kind"] == PAUSE)
+    courier, start, end = (legs[name][rests] for name in ("courier", "started", "finished"))
+    # Complex numbers sort by courier, and then by time.
+    first = np.searchsorted(courier + 1j * end, claims["courier"] + 1j * since, "right")
+    last = np.searchsorted(courier + 1j * start, claims["courier"] + 1j * claims["ended"])
+    counts = np.maximum(last - first, 0)
+    who = np.repeat(np.arange(len(since)), counts)
+    rest = np.arange(len(who)) + np.repeat(first - counts.cumsum() + counts, counts)
+    return Spans(who, start[rest], end[rest]).within(since[who], claims["ended"][who])
 
 
 def _waits(

@@ -111,9 +111,8 @@ def plot_claim_timeline(
     first, last = times[0].min(), times[-1].max()
     entries: dict[str, object] = {}
     stages = [(stage, Spans(rows, *times[at : at + 2])) for at, stage in enumerate(STAGES)]
-    stages.append(
-        ("other_parcels", journey.other_parcels.renumbered(_places(shown, result.claims)))
-    )
+    for stage, spans in (("other_parcels", journey.other_parcels), ("pause", journey.pauses)):
+        stages.append((stage, spans.renumbered(_places(shown, result.claims))))
     for stage, whole in stages:
         spans, phase = whole.within(first, last), PHASES[stage]
         if len(spans.who):

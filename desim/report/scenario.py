@@ -19,6 +19,8 @@ def facts_of(result: Result) -> dict[str, str]:
         "Horizon": duration(settings.horizon) if settings.horizon else "Until all is settled",
         "Travel": _ground(result),
     }
+    if result.info.processes:
+        facts["Processes"] = ", ".join(result.info.processes)
     if len(couriers):
         facts["Open claims per courier"] = _spread(couriers["max_claims"])
     if (

@@ -6,7 +6,7 @@ import pandas as pd
 
 from ..errors import InputError, suggestion
 from ..saving import new_folder
-from .columns import TABLES
+from .columns import OWN_TABLES, TABLES
 from .geojson import write_geojson
 from .grubhub import write_solution
 from .result import Result
@@ -39,8 +39,11 @@ def export(
 
 
 def _write_tables(result: Result, path: str | Path, overwrite: bool) -> None:
-    with new_folder(path, _METRICS, overwrite, [f"{name}.csv" for name in TABLES]) as folder:
-        for name in TABLES:
+    ours = [OWN_TABLES.rstrip("/"), *(f"{name}.csv" for name in TABLES)]
+    with new_folder(path, _METRICS, overwrite, ours) as folder:
+        if result.info.tables:
+            (folder / OWN_TABLES).mkdir()
+        for name in (*TABLES, *(OWN_TABLES + name for name in result.info.tables)):
             if (table := result.read_table(name)) is not None:
                 write_csv(table, folder / f"{name}.csv")
         metrics = {"metric": list(result.metrics), "value": list(result.metrics.values())}

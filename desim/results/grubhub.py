@@ -52,6 +52,8 @@ def _check_rules(result: Result) -> None:
         "rules.single_source = true": rules.single_source,
         "rules.pickup_within_shift = true": rules.pickup_within_shift,
         "a service of its own for each drop-off": rules.shared_service != "always",
+        "no pauses, and no claims handed back": result.actions is None
+        or not result.actions["action"].isin(["pause", "refuse"]).any(),
         "no traffic, uncertainty or charging": result.info.exact
         and not (result.settings.charging or travel.hourly_speed),
     }

@@ -4,7 +4,17 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..model import CANCELLED, CHARGE, DELIVERED, IN_PROGRESS, REASONS, REPOSITION, WAITING, Columns
+from ..model import (
+    CANCELLED,
+    CHARGE,
+    DELIVERED,
+    IN_PROGRESS,
+    PAUSE,
+    REASONS,
+    REPOSITION,
+    WAITING,
+    Columns,
+)
 from .columns import EQUIPMENT_TOTALS
 
 Metrics = dict[str, float | None]
@@ -54,6 +64,8 @@ def courier_totals(claims: Columns, couriers: Columns, legs: Columns, period: Pe
             ("charger_queue", "arrived", "started"),
         ]:
             equipment[name] = total(_overlap(legs[start], legs[end], period.start, closing) * stays)
+    if (resting := legs["kind"] == PAUSE).any():
+        equipment["paused"] = total(busy * resting)
     if "delay" in legs:
         equipment["congestion_delay"] = total(legs["delay"] * share_moved)
     return {
@@ -140,6 +152,7 @@ def _fleet(couriers: Columns) -> Metrics:
         "courier_hours": float(on_duty / 3600),
         "utilisation": _ratio(couriers["busy"].sum(), on_duty),
         "overtime_s": float(couriers["overtime"].sum()),
+        "paused_s": float(np.sum(couriers.get("paused", 0.0))),
         "distance_m": float(couriers["distance"].sum()),
         "distance_per_delivery_m": _ratio(couriers["distance"].sum(), delivered),
         "cost": cost,

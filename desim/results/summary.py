@@ -59,11 +59,12 @@ _ROWS: dict[str, tuple[str, Callable[[float], str]]] = {
     "charger_queue_s": ("Queueing to charge in all", duration),
     "congestion_delay_s": ("Lost to congestion in all", duration),
     "overtime_s": ("Overtime in all", duration),
+    "paused_s": ("Paused in all", duration),
     "cost_per_delivery": ("Cost per delivery", _amount),
 }
 _ALWAYS = ("completion_rate", "click_to_delivery_s")
 _IF_PREPARED = ("preparation_s", "ready_to_pickup_s", "time_aboard_s", "wait_for_courier_s")
-_IF_ANY = ("cancelled", "in_progress", "waiting", "overtime_s")
+_IF_ANY = ("cancelled", "in_progress", "waiting", "overtime_s", "paused_s")
 _SPLITS = {
     "priority": {
         "claims": "Claims",
@@ -82,15 +83,20 @@ _SPLITS = {
 }
 
 
-def summarise(result: Contents) -> str:
+def title_of(result: Contents) -> str:
     info = result.info
-    title = f"{info.scenario} with {info.dispatcher}, seed {info.seed}: {duration(info.end)}"
+    actors = " and ".join(filter(None, [info.dispatcher, ", ".join(info.processes)]))
+    title = f"{info.scenario} with {actors}, seed {info.seed}: {duration(info.end)}"
     if info.started:
         title += f" from {info.started[:16].replace('T', ' ')}"
     if result.settings.warm_up:
         title += f", of which the first {duration(result.settings.warm_up)} are not measured"
-    parts = [printable(title), *map(aligned, summary_tables(result))]
-    parts.append("\n".join(f"Note: {printable(note)}" for note in info.notes))
+    return title
+
+
+def summarise(result: Contents) -> str:
+    parts = [printable(title_of(result)), *map(aligned, summary_tables(result))]
+    parts.append("\n".join(f"Note: {printable(note)}" for note in result.info.notes))
     return "\n\n".join(filter(None, parts))
 
 

@@ -1,6 +1,6 @@
 """A scenario: checked settings with their tables and ground, from which days are drawn."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from datetime import datetime
 from functools import cached_property
@@ -150,6 +150,16 @@ class Scenario:
             return self
         variant = self._twin()
         variant.processes = self.processes + more
+        return variant
+
+    def with_each_process(self, change: Callable[[Any], Any]) -> "Scenario":
+        if not self.processes:
+            return self
+        return self.without_processes().with_processes(map(change, self.processes))
+
+    def without_processes(self) -> "Scenario":
+        variant = self._twin()
+        variant.processes = ()
         return variant
 
     def without_future(self) -> "Scenario":

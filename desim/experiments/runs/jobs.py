@@ -14,8 +14,10 @@ from ...results.result import Result
 from ...running import simulate
 from ...scenario.scenario import Scenario
 from ..ceiling import earliest_deliveries
+from ..playing import unpacked
 from .measuring import Measure, OwnMetric, delivery_metrics
 from .packing import Packed, pack
+from .processes import code_of, repacked
 
 _REHEARSED_CLAIMS = 100
 # Runs share a network's caches and the table of modules, and a Dask worker may have threads.
@@ -36,7 +38,7 @@ class Setup(NamedTuple):
     @property
     def code(self) -> list[Packed]:
         metrics = [each.code for each in self.measures if isinstance(each, OwnMetric)]
-        return [*filter(None, [self.contender]), *metrics]
+        return [*filter(None, [self.contender]), *metrics, *code_of(self.scenario)]
 
     @property
     def own_code(self) -> list[Packed]:
@@ -49,7 +51,7 @@ class Setup(NamedTuple):
             for each in self.measures
         )
         contender = self.contender and change(self.contender)
-        return self._replace(contender=contender, measures=tuple(measures))
+        return Setup(repacked(self.scenario, change), contender, tuple(measures), self.days)
 
 
 class Outcome(NamedTuple):
@@ -63,8 +65,7 @@ def failed(error: str) -> Outcome:
 
 def play(setup: Setup, seed: int, name: str | None = None) -> Result:
     assert setup.contender
-    with setup.contender.fresh() as dispatcher:
-        scenario = setup.on(seed).scenario
+    with setup.contender.fresh() as dispatcher, unpacked(setup.on(seed).scenario) as scenario:
         return simulate(scenario, dispatcher, seed, name=name or setup.contender.name)
 
 
@@ -92,7 +93,7 @@ def carry_out_packed(parcel: bytes, seed: int) -> Outcome:
 
 def rehearse(setups: list[Setup]) -> list[Outcome]:
     """Have the kernels compiled or loaded, on the start of a day. No user's code runs."""
-    scenario, outcomes = setups[0].scenario, []
+    scenario, outcomes = setups[0].scenario.without_processes(), []
     with _ONE_AT_A_TIME, suppress(DesimError):  # The real runs report it.
         created = scenario.day(0).claims["created"][:_REHEARSED_CLAIMS]
         horizon = float(created.max(initial=0.0)) + 600

@@ -9,9 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from ...errors import InputError
+from ...errors import InputError, describe_crash
 from ...model import Columns
-from ...registry import Spec, describe_crash, find_dispatcher, name_of, parse_spec
+from ...registry import Spec, find_dispatcher, name_of, parse_spec
 from ...results.metrics import Metrics
 from ...results.result import Result
 from ...statistics.measures import CR, CTD, within_key

@@ -18,6 +18,7 @@ from .cache import Cache, CacheChoice
 from .cluster import Cluster
 from .jobs import Outcome, Setup, carry_out, carry_out_packed, failed
 from .pools import Cores, Pool
+from .processes import packed
 
 MOST_RUNS = 250_000
 MOST_WORKERS = 1024
@@ -28,6 +29,7 @@ Progress = Callable[[int, int], None]
 class How(TypedDict, total=False):
     """The options that every experiment takes, on how its runs are carried out."""
 
+    processes: Iterable[Any]  # that take part in every run: generator functions, or "FILE.py:NAME"
     workers: int | None  # default: one per core
     scheduler: Any  # a Dask address or client
     cache: CacheChoice
@@ -69,6 +71,7 @@ class Runner:
         progress: Progress | None = None,
         resume: bool = False,
         whole_log: bool = False,
+        processes: Iterable[Any] = (),
     ) -> None:
         if workers is not None and scheduler is not None:
             raise InputError("give workers or a scheduler, not both: a cluster has its own.")
@@ -76,6 +79,7 @@ class Runner:
             raise InputError(f"workers: {workers!r} should be from 1 to {MOST_WORKERS}.")
         self._workers, self._scheduler, self._whole_log = workers, scheduler, whole_log
         self._cache, self._progress = Cache(cache, resume), progress
+        self._processes = processes
         self._pool: Pool | None = None
         self.asked = self.finished = self.reused = self._expected = 0
 
@@ -87,7 +91,7 @@ class Runner:
 
     def load(self, scenario: Scenario | str | Path) -> Scenario:
         """Every experiment gets its scenario here."""
-        return load_scenario(scenario)
+        return packed(load_scenario(scenario).with_processes(self._processes))
 
     def days_of(self, scenario: Scenario) -> Days | None:
         return None if self._whole_log else days_of(scenario)
@@ -146,12 +150,12 @@ class Runner:
         pool = self._pool = self._pool or self._open_pool(setups, runs, cores)
         under_way: dict[Future[Any], Run] = {}
         lost: list[Run] = []
-        packed, parcel = -1, None
+        shared, parcel = -1, None
         while under_way or (runs and not lost):
             while runs and not lost and len(under_way) < pool.size * ahead:
                 run = runs.popleft()
-                if run.setup != packed:
-                    packed, parcel = run.setup, pool.share(setups[run.setup])
+                if run.setup != shared:
+                    shared, parcel = run.setup, pool.share(setups[run.setup])
                 try:
                     under_way[pool.submit(carry_out_packed, parcel, run.seed)] = run
                 except BrokenExecutor:

@@ -167,7 +167,7 @@ class Panel {
     return run.rowsOf(run.legs, courier).filter(keep).map((leg) => {
       const name = run.kinds[kind[leg]];
       if (name !== "pickup" && name !== "dropoff") {
-        return [departed[leg], name === "reposition" ? "Repositions" : `Sets off: ${spoken(name)}`];
+        return [departed[leg], { reposition: "Repositions", pause: "Pauses" }[name] ?? `Sets off: ${spoken(name)}`];
       }
       const link = this.link("claim", claim[leg], claim_id[leg]);
       if (served[leg]) return [finished[leg], name === "pickup" ? "Picks up " : "Drops off ", link];

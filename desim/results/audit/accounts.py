@@ -36,6 +36,11 @@ def check_references(books: Books) -> None:
     books.require("legs", named & (legs["courier"] >= 0), "identity", fault)
     together = np.diff(legs["courier"], prepend=UNKNOWN) >= 0
     books.require("legs", together, "identity", "is not with its courier's other legs")
+    actions = books.actions
+    to_courier = books.is_action("refuse", "add_courier", "end_shift", "pause")
+    to_claim = books.is_action("refuse", "add_claim", "cancel", "hold", "release")
+    named = (actions["claim"] >= BLANK + to_claim) & (actions["courier"] >= BLANK + to_courier)
+    books.require("actions", named, "identity", "names an unknown claim or courier")
 
 
 def check(books: Books) -> None:
@@ -78,8 +83,10 @@ def _check_fates(books: Books) -> None:
     explained = (claims["reason"] == BLANK) == (status == DELIVERED)
     books.require("claims", explained, "fate", "needs a reason if, and only if, it is undelivered")
 
-    may_withdraw = (uncertainty.withdrawal > 0) & (created <= cancelled)
-    on_time = np.where(withdrawn, may_withdraw, cancelled == claims["cancel_at"])
+    may_withdraw = (uncertainty.withdrawal > 0) | (books.times_done("cancel", "claim") > 0)
+    patience, back = claims["cancel_at"].copy(), books.done("refuse")
+    np.maximum.at(patience, back["claim"], back["time"])  # It does not end while they are assigned.
+    on_time = np.where(withdrawn, may_withdraw & (created <= cancelled), cancelled == patience)
     overdue = (claims["cancel_at"] <= books.horizon) & (claims["cancel_at"] < np.inf)
     books.require(
         "claims",
@@ -98,7 +105,7 @@ def _check_fates(books: Books) -> None:
     books.require(
         "claims",
         (certain | (uncertainty.travel > 0))
-        & ((claims["refusals"] == 0) | (uncertainty.refusal > 0)),
+        & ((claims["refusals"] == books.times_done("refuse", "claim")) | (uncertainty.refusal > 0)),
         "settings",
         "has travel noise or refusals, which the scenario has not",
     )
@@ -112,14 +119,14 @@ def vehicle_setting(books: Books, key: str) -> list[Any]:
 
 
 def _check_types(books: Books, given: Any) -> None:
-    couriers = books.couriers
+    couriers, added = books.couriers, books.times_done("add_courier", "courier") > 0
     for key, default in _LIMITS.items():
         values = [default if value is None else value for value in vehicle_setting(books, key)]
-        stated = np.array(values)[couriers["type"]]
-        if given is not None and key in given and len(given[key]) == len(stated):
-            stated = np.where(np.isnan(given[key]), stated, given[key])
+        stated = np.array(values, float)[couriers["type"]]
+        if given is not None and key in given and len(given[key]) == np.count_nonzero(~added):
+            stated[~added] = np.where(np.isnan(given[key]), stated[~added], given[key])
         fault = f"has another {key} than the scenario states"
-        holds = close(couriers[key], stated)
+        holds = close(couriers[key], stated) | added
         books.require("couriers", holds, "settings", fault, recorded=couriers[key], stated=stated)
     may_miss = books.settings.uncertainty.no_show > 0
     fault = "misses their shift, which the scenario does not allow"
@@ -136,7 +143,9 @@ def _input(books: Books, table: str) -> Any:
 
 
 def _check_against_input(books: Books, table: str, given: Any) -> None:
-    recorded, ids = getattr(books, table), books.names[table.removesuffix("s")]
+    party = table.removesuffix("s")
+    recorded, listed = getattr(books, table), books.times_done(f"add_{party}", party) == 0
+    ids = books.names[party][listed]
     times = np.asarray(given[_AS_GIVEN[table][0]])
     rows = np.arange(len(times))
     if table == "claims":
@@ -146,11 +155,15 @@ def _check_against_input(books: Books, table: str, given: Any) -> None:
     if len(rows) != len(ids):
         return
     if "id" in given:
-        same = pd.Index(given["id"]).take(rows) == ids
+        same = ~listed
+        same[listed] = pd.Index(given["id"]).take(rows) == ids
         books.require(table, same, "input", "is not in the input table")
     for name in (*_AS_GIVEN[table], *(() if books.on_streets else _PLACES)):
         if name in given:
-            stated = np.asarray(given[name])[rows]
+            stated = np.full(len(listed), np.nan)
+            stated[listed] = np.asarray(given[name])[rows]
             same, fault = close(recorded[name], stated), f"has another {name} than its input"
             holds = same | np.isnan(stated)
+            if name == "end":
+                holds |= (books.times_done("end_shift", party) > 0) & (recorded[name] < stated)
             books.require(table, holds, "input", fault, recorded=recorded[name], stated=stated)

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from ...model import CANCELLED
 from .books import SLACK, Books, at, close
 
 
@@ -20,7 +21,16 @@ def _check_ticks(books: Books) -> None:
         fault = "is created without a tick"
         books.require("claims", np.isin(claims["created"], time), "ticks", fault)
     else:
-        due = np.arange(len(time)) * interval
+        index = np.arange(len(time))
+        if books.result.info.processes and books.horizon == np.inf:
+            # Ticks stop when all is settled, and go on when a process brings more.
+            index = np.maximum.accumulate(np.rint(time / interval) - index) + index
+            follows = at(time, np.searchsorted(time, claims["created"]))
+            seen = (follows <= claims["created"] + interval + SLACK) | (
+                claims["status"] == CANCELLED
+            )
+            books.require("claims", seen, "ticks", "is created without a tick to follow")
+        due = index * interval
         books.require("ticks", close(time, due), "ticks", "is not when it is due", due=due)
         complete = books.horizon == np.inf or len(time) * interval > books.horizon - SLACK
         books.require_once(complete, "ticks", "The ticks end before the horizon.")
@@ -30,7 +40,16 @@ def _check_ticks(books: Books) -> None:
     created = np.searchsorted(claims["created"], time, "right")
     most = created - np.searchsorted(gone, time)
     least = created - np.searchsorted(gone, time, "right") if isinstance(interval, str) else most
-    seen = ticks["waiting"]
+    back = books.done("refuse")
+    away = np.searchsorted(np.sort(back["time"] - back["seconds"] + SLACK), time)
+    away -= np.searchsorted(back["time"], time, "right")
+    # What a process does at the instant of a tick may come before it, or after.
+    acts = books.done("add_claim", "cancel", "refuse")["time"]
+    doubt = np.searchsorted(acts, time, "right") - np.searchsorted(acts, time)
+    if isinstance(interval, str):
+        given = np.sort(back["time"] - back["seconds"])
+        doubt += np.searchsorted(given, time + SLACK) - np.searchsorted(given, time - SLACK)
+    seen, least, most = ticks["waiting"], least - away - doubt, most - away + doubt
     fault = "saw another number of claims than were waiting"
     books.require("ticks", (least <= seen) & (seen <= most), "ticks", fault, saw=seen, waiting=most)
 
@@ -65,7 +84,9 @@ def _check_couriers(books: Books) -> None:
         return at(books.couriers[name], who)
 
     start, end = theirs("start"), theirs("end")
-    on_shift = never | ((start <= last) & (last < end) & (theirs("no_show") == 0))
+    sent_home = at(books.times_done("end_shift", "courier"), who) > 0  # perhaps just after a tick
+    in_time = (last < end) | (sent_home & (last == end))
+    on_shift = never | ((start <= last) & in_time & (theirs("no_show") == 0))
     fault = "goes to a courier who is off shift"
     books.require("claims", on_shift, "shift", fault, assigned=last, start=start, end=end)
 

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from ...model import PICKUP, REASONS, REPOSITION, STATUSES, STOP_KINDS, WITHDRAWN, Columns
+from ...model import PAUSE, PICKUP, REASONS, REPOSITION, STATUSES, STOP_KINDS, WITHDRAWN, Columns
 from ..columns import EQUIPMENT_TOTALS, TABLES, TEXT_COLUMNS
 from ..result import Result
 from ..summary import printable
@@ -14,7 +14,7 @@ from ..summary import printable
 # Seconds, metres or weight. Far above rounding error, and far below anything that matters.
 SLACK = 1e-4
 BLANK, UNKNOWN = -1, -2
-_OPTIONAL = ("courier_types", "battery", "charge", "delay", *EQUIPMENT_TOTALS)
+_OPTIONAL = ("courier_types", "battery", "charge", "delay", "paused", *EQUIPMENT_TOTALS)
 
 
 class Finding(NamedTuple):
@@ -52,15 +52,19 @@ class Books:
         }
         self.couriers, self.claims = self.read("couriers"), self.read("claims")
         self.legs, self.ticks = self.read("legs"), self.read("ticks")
+        self.actions = self.read("actions")
+        self.aim_unknown = np.zeros(len(self.legs["kind"]), bool)  # `aims` finds them
 
     def read(self, table: str) -> Columns:
         # A table that the user holds may have been edited; any other is not kept in memory twice.
         held = vars(self.result).get(table)
         frame = self.result.read_table(table) if held is None else held
+        if frame is None:
+            frame = pd.DataFrame(columns=list(TABLES[table]), dtype=float)
         columns = {}
         for name in {*TABLES[table], *_OPTIONAL}.intersection(frame.columns) - {"id"}:
             cells = frame[name]
-            if name in ("type", "courier_types"):
+            if name in ("type", "courier_types", "process", "action"):
                 columns[name], self.names[name] = pd.factorize(cells.astype("str").fillna(""))
             elif name in TEXT_COLUMNS:
                 columns[name] = _codes(cells, self.names[name])
@@ -88,12 +92,61 @@ class Books:
     def _subject(self, table: str, row: int) -> str:
         if table == "ticks":
             return f"The tick at {self.ticks['time'][row]:.10g} s"
+        if table == "actions":
+            process, action = (self.names[n][self.actions[n][row]] for n in ("process", "action"))
+            return f"The {action} by '{process}' at {self.actions['time'][row]:.10g} s"
         if table == "legs":
             courier = self.legs["courier"][row]
             whose = f" of courier '{self.names['courier'][courier]}'" if courier >= 0 else ""
             return f"Leg {row}{whose}, at {self.legs['departed'][row]:.10g} s,"
         name = table.removesuffix("s")
         return f"{name.capitalize()} '{self.names[name][row]}'"
+
+    def is_action(self, *kinds: str) -> np.ndarray:
+        return self.names["action"].isin(kinds)[self.actions["action"]]
+
+    def done(self, *kinds: str) -> Columns:
+        """The processes' actions of these kinds."""
+        rows = self.is_action(*kinds)
+        return {name: column[rows] for name, column in self.actions.items()}
+
+    def times_done(self, kind: str, party: str) -> np.ndarray:
+        """How often each "claim" or "courier" had this done to them."""
+        return np.bincount(self.done(kind)[party], minlength=len(self.names[party]))
+
+    @cached_property
+    def lost(self) -> Columns:
+        """Each time that a courier lost a claim to its customer, or handed it back."""
+        claims, back = self.claims, self.done("refuse")
+        off = np.flatnonzero((claims["reason"] == WITHDRAWN) & (claims["courier"] >= 0))
+        return {
+            "claim": np.append(off, back["claim"]),
+            "courier": np.append(claims["courier"][off], back["courier"]),
+            "since": np.append(
+                claims["last_assigned"][off], back["time"] - back["seconds"] - SLACK
+            ),
+            "time": np.append(claims["cancelled"][off], back["time"]),
+        }
+
+    @cached_property
+    def before_hand_back(self) -> np.ndarray:
+        """Which legs set out for a claim during an assignment that ended in handing it back."""
+        back, claim, departed = self.done("refuse"), self.aims[1], self.legs["departed"]
+        order = np.argsort(ends := pairs(back["claim"], back["time"]))
+        row = at(order, np.searchsorted(ends[order], pairs(claim, departed)), BLANK)
+        since = at(back["time"] - back["seconds"], row)
+        # Within a building, a leg is recorded from when the courier is through the door.
+        on_the_spot = (self.legs["distance"] == 0) & ~self.legs["served"]
+        during = (at(back["claim"], row) == claim) & (departed >= since - SLACK)
+        return during | (on_the_spot & np.isin(claim, back["claim"]))
+
+    @cached_property
+    def before_pause(self) -> np.ndarray:
+        """Which legs may have been cut short by a pause."""
+        legs, asked = self.legs, self.done("pause")
+        cut = np.zeros(len(legs["kind"]) + 1, bool)
+        cut[self.leg_under_way(asked["courier"], asked["time"])] = True
+        return cut[:-1] & ((self.after(legs["kind"], PAUSE) == PAUSE) & ~legs["served"])
 
     @cached_property
     def first(self) -> np.ndarray:
@@ -126,25 +179,27 @@ class Books:
     def aims(self) -> tuple[np.ndarray, np.ndarray]:
         """The kind and claim that each leg set out for.
 
-        A courier who may not turn drives on to the source of a withdrawn claim, and that leg is
-        recorded as a repositioning.
+        A courier who may not turn drives on to the source of a claim that they lose, and that leg
+        is recorded as a repositioning.
         """
         legs, claims = self.legs, self.claims
         kind, claim = legs["kind"].copy(), legs["claim"].copy()
-        lost = np.flatnonzero((claims["reason"] == WITHDRAWN) & (claims["courier"] >= 0))
-        if not self.rules.divert and len(lost):
-            lost = lost[np.argsort(-claims["cancelled"][lost], kind="stable")]
-            leg = self.leg_under_way(claims["courier"][lost], claims["cancelled"][lost])
-            lost, leg = lost[leg >= 0], leg[leg >= 0]
-            there = close(legs["to_x"][leg], claims["source_x"][lost])
-            there &= close(legs["to_y"][leg], claims["source_y"][lost])
+        if not self.rules.divert and len(self.lost["claim"]):
+            leg = self.leg_under_way(self.lost["courier"], self.lost["time"])
+            rows = np.argsort(-self.lost["time"], kind="stable")
+            rows = rows[leg[rows] >= 0]
+            lost, leg = {name: column[rows] for name, column in self.lost.items()}, leg[rows]
+            there = close(legs["to_x"][leg], claims["source_x"][lost["claim"]])
+            there &= close(legs["to_y"][leg], claims["source_y"][lost["claim"]])
+            cut = (legs["arrived"][leg] >= self.horizon) | self.before_pause[leg]
             driven_on = (
                 (kind[leg] == REPOSITION)
-                & (there | (legs["arrived"][leg] >= self.horizon))
-                & (claims["last_assigned"][lost] <= legs["departed"][leg])
-                & (claims["cancelled"][lost] < legs["arrived"][leg])
+                & (there | cut)
+                & (lost["since"] <= legs["departed"][leg])
+                & (lost["time"] < legs["arrived"][leg] + cut * SLACK)
             )
-            kind[leg[driven_on]], claim[leg[driven_on]] = PICKUP, lost[driven_on]
+            kind[leg[driven_on]], claim[leg[driven_on]] = PICKUP, lost["claim"][driven_on]
+            self.aim_unknown = np.bincount(leg[driven_on], minlength=len(kind)) > 1
         return kind, claim
 
     def leg_under_way(self, couriers: np.ndarray, times: np.ndarray) -> np.ndarray:

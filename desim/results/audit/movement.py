@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ...model import REPOSITION, WITHDRAWN
+from ...model import PAUSE, REPOSITION, WITHDRAWN
 from ...units import DAY, HOUR
 from ..columns import MOMENTS
 from .books import SLACK, Books, at, close
@@ -87,7 +87,7 @@ def _check_speeds(books: Books) -> None:
     legs, travel = books.legs, books.settings.travel
     whole = legs["served"]
     if not books.rules.divert:
-        whole = whole | (legs["arrived"] < books.horizon)
+        whole = whole | ((legs["arrived"] < books.horizon) & ~books.before_pause)
     needed = legs["distance"] / books.of_courier("speed")
     if travel.round_up:
         rounded = np.ceil(needed / travel.round_up - 1e-9) * travel.round_up
@@ -95,9 +95,15 @@ def _check_speeds(books: Books) -> None:
     needed *= books.of_stop("pickup_travel", "dropoff_travel", 1.0)
     driven = _seconds_at_full_speed(books, whole)
     shown = {"drives": driven, "needs": needed}
-    books.require("legs", driven >= needed - SLACK, "speeding", "is too fast", **shown)
+    _require_pace(books, ~(driven >= needed - SLACK), whole & (driven > needed + SLACK), shown)
+
+
+def _require_pace(books: Books, fast: np.ndarray, slow: np.ndarray, shown: dict[str, Any]) -> None:
+    """Travel noise goes with the claim, so it cannot be told for a leg of unknown aim."""
+    unknown = books.aim_unknown & (books.settings.uncertainty.travel > 0)
+    books.require("legs", ~fast | unknown, "speeding", "is too fast", **shown)
     if not books.on_streets:
-        books.require("legs", ~whole | (driven <= needed + SLACK), "speed", "is too slow", **shown)
+        books.require("legs", ~slow | unknown, "speed", "is too slow", **shown)
 
 
 def _check_stated_times(books: Books) -> None:
@@ -112,8 +118,7 @@ def _check_stated_times(books: Books) -> None:
         most += (driven + SLACK) / (seconds * factor)
         longest = np.maximum(longest, seconds)
     shown = {"drives": books.legs["arrived"] - books.legs["departed"], "longest stated": longest}
-    books.require("legs", most >= 1, "speeding", "is too fast", **shown)
-    books.require("legs", least <= 1, "speed", "is too slow", **shown)
+    _require_pace(books, ~(most >= 1), least > 1, shown)
 
 
 def _driving_clock(books: Books, time: Any, hours: Any = True) -> Any:
@@ -176,27 +181,30 @@ def _check_purposes(books: Books) -> None:
     departed, on_errand = legs["departed"], kind >= REPOSITION
     given = at(claims["assigned"], claim)
     fault = "sets out for a claim that is not yet assigned"
-    books.require("legs", on_errand | (departed >= given), "assignment", fault, assigned=given)
+    excused = on_errand | books.before_hand_back
+    books.require("legs", excused | (departed >= given), "assignment", fault, assigned=given)
     theirs = (at(claims["courier"], claim) == legs["courier"]) | (at(claims["moves"], claim) > 0)
-    books.require("legs", on_errand | theirs, "assignment", "is for another courier's claim")
+    books.require("legs", excused | theirs, "assignment", "is for another courier's claim")
 
-    paused = departed > books.before(legs["left"], books.of_courier("start")) + SLACK
+    idled = departed > books.before(legs["left"], books.of_courier("start")) + SLACK
     busy = books.claims_held(legs["courier"], departed - SLACK, departed - SLACK) > 0
-    books.require("legs", ~(paused & busy), "order", "begins late, though the courier had work")
+    books.require("legs", ~(idled & busy), "order", "begins late, though the courier had work")
 
     # The way to a charger is a repositioning that no rule forbids.
-    sent = on_errand & (
+    roaming = on_errand & (kind != PAUSE)
+    sent = roaming & (
         books.of_courier("battery") == np.inf if "battery" in books.couriers else True
     )
     fault = "is a repositioning, which rules.reposition forbids"
     books.require("legs", books.rules.reposition | ~sent, "reposition", fault)
     busy &= books.claims_held(legs["courier"], departed - SLACK, departed + SLACK) > 0
-    off_shift = paused & (departed >= books.of_courier("end"))
+    off_shift = idled & (departed >= books.of_courier("end"))
     fault = "repositions a courier who is not idle and on shift"
     books.require(
-        "legs", ~((on_errand & busy) | (sent & (off_shift | legs["served"]))), "reposition", fault
+        "legs", ~((roaming & busy) | (sent & (off_shift | legs["served"]))), "reposition", fault
     )
     if not books.rules.divert:
-        excused = (legs["left"] >= books.horizon) | (at(claims["reason"], claim) == WITHDRAWN)
+        excused |= books.before_pause | (legs["left"] >= books.horizon)
+        excused |= at(claims["reason"], claim) == WITHDRAWN
         fault = "is given up on the way, which rules.divert forbids"
-        books.require("legs", legs["served"] | on_errand | excused, "divert", fault)
+        books.require("legs", legs["served"] | excused, "divert", fault)

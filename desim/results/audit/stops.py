@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ...model import CANCELLED, DROPOFF, PICKUP
+from ...model import CANCELLED, DROPOFF, PAUSE, PICKUP
 from .books import BLANK, SLACK, Books, at, close
 
 
@@ -114,7 +114,9 @@ def _check_loads(books: Books, continues: np.ndarray, pickups: np.ndarray) -> No
     books.require("claims", stated == claims["batch"], "load", "is counted in a wrong batch")
     books.require_once(distinct, "load", "The claims' batches are not those of the legs.")
     if books.rules.single_source:
-        on_visit = _running_total(change, ~continues) - change
+        resumes = books.before(legs["kind"] == PAUSE, False) & (legs["distance"] == 0)
+        stays = continues | resumes | ((legs["kind"] == PAUSE) & ~books.first)
+        on_visit = _running_total(np.maximum(change, 0), ~stays) - change
         fault = "adds to parcels from another pickup, which rules.single_source forbids"
         books.require("legs", (change <= 0) | (aboard <= on_visit), "single_source", fault)
 
