@@ -10,10 +10,15 @@ Record = Any  # One row of a record array, as compiled code sees it.
 as_int: Any = np.int64
 
 # Kinds of stop. A repositioning is an errand: it is never part of a route. Nor is a charge: the
-# stay at a charger, which a repositioning leads to. Nor is a pause.
-NO_STOP, PICKUP, DROPOFF, REPOSITION, CHARGE, PAUSE = range(-1, 5)
-STOP_KINDS = ("pickup", "dropoff", "reposition", "charge", "pause")
+# stay at a charger, which a repositioning leads to. Nor is a pause. Only the log of legs tells a
+# return to the depot from a repositioning, and a break from a pause.
+NO_STOP, PICKUP, DROPOFF, REPOSITION, CHARGE, PAUSE, RETURN, BREAK = range(-1, 7)
+STOP_KINDS = ("pickup", "dropoff", "reposition", "charge", "pause", "return", "break")
 NO_CHARGER = -1
+
+# When a courier goes back to their depot.
+NO_DEPOT, WHEN_EMPTY, AT_SHIFT_END = range(3)
+RETURNS = ("never", "when_empty", "shift_end")
 
 UNSEEN, WAITING, IN_PROGRESS, DELIVERED, CANCELLED = range(5)
 STATUSES = ("unseen", "waiting", "in_progress", "delivered", "cancelled")
@@ -29,7 +34,9 @@ STATUSES = ("unseen", "waiting", "in_progress", "delivered", "cancelled")
     LEFT_WAITING,
     WITHDRAWN,
     HORIZON,
-) = range(9)
+    REJECTED,
+    LOST,
+) = range(11)
 REASONS = (
     "no_tick_while_waiting",
     "no_courier_on_shift",
@@ -40,6 +47,8 @@ REASONS = (
     "left_by_dispatcher",
     "withdrawn_by_customer",
     "under_way_at_horizon",
+    "rejected",
+    "customer_did_not_order",
 )
 
 REMEMBERED_REFUSALS = 4
@@ -72,12 +81,15 @@ CLAIM = record(
     trip="f8",  # metres from source to destination
     ready="f8",
     pickup_by="f8",
+    deliver_after="f8",  # minus infinity unless it is scheduled
     deliver_by="f8",
     promised="f8",
     cancel_at="f8",  # infinite unless the scenario reveals patience
     pickup_service="f8",  # expected
     dropoff_service="f8",
+    max_aboard="f8",
     weight="f8",
+    volume="f8",
     priority="f8",
     planned_pickup="f8",  # scratch: its pickup time in the route last timed
     allowed_types="i8",  # one bit for each courier type
@@ -96,6 +108,7 @@ COURIER = record(
     service_spent="f8",  # on that visit
     exit="f8",  # seconds still to spend leaving it
     load="f8",
+    volume="f8",
     aboard="i4",
     claims="i4",  # open claims, assigned or aboard
     stops="i4",
@@ -109,9 +122,15 @@ COURIER = record(
     max_claims="i4",
     start="f8",
     end="f8",
+    break_at="f8",  # the next one; routes must be done by then
+    returns="i4",
+    depot_node="i4",
+    depot_x="f8",
+    depot_y="f8",
     speed="f8",
     drag="f8",  # off open ground, the share of time they take beyond what its times are for
     capacity="f8",
+    max_volume="f8",
     max_weight="f8",
     range="f8",
     battery="f8",  # metres that a full one lasts; infinite without one
@@ -133,6 +152,8 @@ STOP = record(
     ready="f8",
     service="f8",
     load_change="f8",
+    volume_change="f8",
+    waits_from="f8",  # from when its customer counts as waiting; never, for a pickup
     promised="f8",
     excused="f8",  # `done` as already expected: no new fault, even if past a limit
     longest_aboard="f8",

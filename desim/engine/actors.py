@@ -32,6 +32,7 @@ class LiveClaim(Actor):
     STATED = (
         *("created", "source_x", "source_y", "destination_x", "destination_y", "trip"),
         *("weight", "priority", "ready", "pickup_by", "deliver_by", "promised"),
+        *("deliver_after", "max_aboard", "volume"),
     )
     OUTCOMES = ("assigned", "picked_up", "delivered", "cancelled")
     NAMES = ("id", "number", "status", "courier", "source", "destination", *STATED, *OUTCOMES)
@@ -72,7 +73,7 @@ class LiveClaim(Actor):
 
 class LiveCourier(Actor):
     __slots__ = ()
-    FACTS = ("start", "end", "speed", "max_claims", "capacity", "claims", "paused")
+    FACTS = ("start", "end", "speed", "max_claims", "capacity", "max_volume", "claims", "paused")
     NAMES = ("id", "number", "type", "position", "holds", *FACTS)
 
     def __init__(self, state: State, number: int) -> None:

@@ -3,8 +3,18 @@
 import numpy as np
 
 from ..compiled import inline, inner, kernel
-from ..gamble.assignment import ASSIGN, BEST, MOVE, ROUTE, SEND
-from ..model import DROPOFF, IN_PROGRESS, PICKUP, WAITING, Place, Record, as_int
+from ..gamble.assignment import ASSIGN, BEST, MOVE, REJECT, ROUTE, SEND
+from ..model import (
+    CANCELLED,
+    DROPOFF,
+    IN_PROGRESS,
+    PICKUP,
+    REJECTED,
+    WAITING,
+    Place,
+    Record,
+    as_int,
+)
 from ..routing.battery import can_visit
 from ..routing.editing import (
     KeptRoute,
@@ -22,7 +32,7 @@ from ..travel.ground import free_leg
 from . import faults
 from .lifecycle import note_refusal
 from .motion import redirect
-from .observing import observe_now, whereabouts
+from .observing import is_on_shift, observe_now, whereabouts
 from .reasons import explain_waiting
 from .world import Handle, World
 
@@ -48,7 +58,11 @@ def apply_edits(
         return touched, rule, claim, number
     for row in range(len(edits)):
         claim = edits[row, 1]
-        if claim >= 0 and world.fates[claim].mark == world.tally[0].tick:
+        if edits[row, 0] == REJECT:
+            fate, tally = world.fates[claim], world.tally[0]
+            fate.status, fate.reason, fate.cancelled = CANCELLED, REJECTED, tally.now
+            tally.waiting -= 1
+        elif claim >= 0 and world.fates[claim].mark == world.tally[0].tick:
             _offer(world, handle.draft.claims[claim], claim, world.plan.couriers[edits[row, 2]])
     changed = _commit(world, edits, places, touched)
     explain_waiting(world, next_tick)
@@ -140,6 +154,11 @@ def _release(world: World, edits: np.ndarray) -> tuple[int, int, int, int]:
     plan, tally, count = world.plan, world.tally[0], 0
     for row in range(len(edits)):
         action, claim, number = edits[row, 0], edits[row, 1], edits[row, 2]
+        if action == REJECT:
+            rule = _may_reject(world, claim)
+            if rule != faults.NONE:
+                return rule, claim, -1, count
+            continue
         if not 0 <= number < len(plan.couriers):
             return faults.UNKNOWN_COURIER, claim, number, count
         courier = plan.couriers[number]
@@ -177,10 +196,25 @@ def _release(world: World, edits: np.ndarray) -> tuple[int, int, int, int]:
 
 
 @inline
+def _may_reject(world: World, claim: int) -> int:
+    if not 0 <= claim < world.tally[0].created:
+        return faults.UNKNOWN_CLAIM
+    fate, tick = world.fates[claim], world.tally[0].tick
+    used, fate.mark = fate.mark == tick, tick
+    return (
+        faults.USED_TWICE
+        if used
+        else faults.NONE
+        if fate.status == WAITING
+        else faults.TOO_LATE_TO_REJECT
+    )
+
+
+@inline
 def _may_send(world: World, courier: Record) -> int:
     if not world.plan.rules.reposition:
         return faults.NO_REPOSITIONING
-    if not _on_shift(world, courier):
+    if not is_on_shift(world, courier, world.tally[0].now):
         return faults.OFF_SHIFT
     if courier.paused:
         return faults.PAUSED
@@ -190,13 +224,8 @@ def _may_send(world: World, courier: Record) -> int:
 
 
 @inline
-def _on_shift(world: World, courier: Record) -> bool:
-    return courier.start <= world.tally[0].now < courier.end
-
-
-@inline
 def _may_give(world: World, courier: Record, claim: Record) -> int:
-    if not _on_shift(world, courier):
+    if not is_on_shift(world, courier, world.tally[0].now):
         return faults.OFF_SHIFT
     if not courier.accepts:
         return faults.PAUSED if courier.paused else faults.NO_INSERTING
@@ -211,6 +240,8 @@ def _may_give(world: World, courier: Record, claim: Record) -> int:
 def _place(world: World, edits: np.ndarray) -> Fault:
     plan = world.plan
     for row in range(len(edits)):
+        if edits[row, 0] == REJECT:
+            continue
         action, claim, courier = edits[row, 0], edits[row, 1], plan.couriers[edits[row, 2]]
         if action == ROUTE:
             rule, claim = _replace(world, courier, edits, row + 1, edits[row, 3])

@@ -7,7 +7,7 @@ import numpy as np
 
 from ..errors import DispatcherError, IllegalAssignment
 from ..gamble import Assignment
-from ..gamble.assignment import SEND
+from ..gamble.assignment import REJECT, SEND
 from . import faults
 from .applying import apply_edits, undo_edits
 from .charging import Chargers
@@ -77,6 +77,8 @@ class Assigner:
     def _announce(self, edits: np.ndarray) -> None:
         world, journal = self._state.world, self._state.journal
         assert journal
+        for claim in edits[edits[:, 0] == REJECT, 1].tolist():
+            journal.announce("cancelled", claim, -1)
         tick, given = world.tally["tick"].item(), world.fates["given"]
         for claim in dict.fromkeys(edits[:, 1].tolist()):
             if claim >= 0 and given.item(claim) == tick:

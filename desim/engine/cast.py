@@ -17,7 +17,7 @@ class Cast:
 
     def __init__(self, day: Day) -> None:
         self.day, self.impatient = day, day.impatient
-        self.shifts = int(day.working.sum())  # that have begun or will
+        self.shifts = len(day.shift_starts)  # that have begun or will
 
     @cached_property
     def claim_ids(self) -> np.ndarray:
@@ -48,6 +48,7 @@ class GrowingCast(Cast):
         self.scheduled = world.plan.claims.copy(), world.fates.copy()
         self.added_claims: list[tuple[Columns, Columns]] = []  # real, and expected
         self.added_couriers: list[Columns] = []
+        self.early_ends: list[tuple[int, float]] = []  # a courier, and when they were sent home
         self.origins: list[int] = []  # by number: a row of the day's claims or, past those, added
 
     @cached_property
@@ -90,9 +91,18 @@ class GrowingCast(Cast):
         claims |= {"id": self.claim_ids[:count], "ready": world.fates["ready"][:count].copy()}
         claims["promised"] = world.plan.claims["promised"][:count].copy()
         couriers = _joined([day.couriers, *self.added_couriers]) | {"id": self.courier_ids}
-        couriers["end"] = world.plan.couriers["end"][: len(self.courier_ids)].copy()
+        later = day.later_shifts.copy()
+        for courier, time in self.early_ends:
+            begun = np.flatnonzero((later["courier"] == courier) & (later["start"] <= time))
+            shifts, row = (later, begun[-1]) if len(begun) else (couriers, courier)
+            shifts["end"][row] = time
         return replace(
-            day, claims=claims, expected=expected, couriers=couriers, impatient=self.impatient
+            day,
+            claims=claims,
+            expected=expected,
+            couriers=couriers,
+            later_shifts=later,
+            impatient=self.impatient,
         )
 
 

@@ -16,7 +16,8 @@ from ..travel.ground import free_leg
 from . import faults
 from .clock import PLUG, Process, in_turn
 from .motion import redirect
-from .observing import observe_now
+from .observing import is_on_shift, observe_now
+from .shifts import head_back
 from .state import State
 from .world import LOGGED, WAITING_COUNT, WANTS_TICK, Handle, World
 
@@ -142,6 +143,10 @@ class Chargers:
         except simpy.Interrupt:
             return
         self._leave(number, clock.now)
+        if self._couriers["returns"][number] and head_back(
+            self._state.handle, number, float(clock.now)
+        ):
+            self._notify(number)
         if self._afterwards and self._tally[WAITING_COUNT]:
             self._tally[WANTS_TICK] = 1
             self._afterwards()
@@ -224,7 +229,7 @@ def _survey(handle: Handle, number: int, now: float, ways: np.ndarray, checking:
         observe_now(world, courier, now)
     if courier.battery == math.inf:
         return faults.NO_BATTERY
-    if not courier.start <= now < courier.end:
+    if not is_on_shift(world, courier, now):
         return faults.OFF_SHIFT
     if courier.paused:
         return faults.PAUSED

@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from ..model import CANCELLED, WAITING
+from ..model import CANCELLED, WAITING, WITHDRAWN
 from . import lifecycle
 from .cast import GrowingCast
 from .clock import APPEAR, CANCEL, WITHDRAW, Process, Ticks, in_turn
@@ -63,11 +63,13 @@ class Claims:
             self._cancel(np.array([claim]), 0, 1)
             self._announce("cancelled", claim)
 
-    def withdraw(self, claim: int, even_in_service: bool = False) -> None:
+    def withdraw(self, claim: int, even_in_service: bool = False, reason: int = WITHDRAWN) -> None:
         """The customer calls it off, whether or not it is assigned, unless it is too late."""
         state, status = self._state, self._state.world.fates["status"]
         before = status.item(claim)
-        courier = withdraw_claim(state.handle, claim, float(self._clock.now), even_in_service)
+        courier = withdraw_claim(
+            state.handle, claim, float(self._clock.now), even_in_service, reason
+        )
         if courier >= 0:
             self._notify(courier)
         if before != status.item(claim) == CANCELLED:

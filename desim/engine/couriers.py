@@ -3,16 +3,12 @@
 import math
 from collections.abc import Callable
 
-import numpy as np
 import simpy
 
 from ..model import DROPOFF, NO_STOP, PICKUP, STOP_KINDS
-from . import lifecycle, motion
-from .clock import FINISH, SHIFT, Process, in_turn
+from . import motion
+from .clock import FINISH, Process, in_turn
 from .state import State
-from .timetable import in_time_order, timetable
-
-_ONE = np.zeros(1, np.int64)
 
 
 class Fleet:
@@ -22,10 +18,8 @@ class Fleet:
         """`afterwards` is called whenever something has happened that may call for a tick."""
         self._state, self._clock, self._afterwards = state, state.clock, afterwards
         self._finish_stop = state.bind(motion.finish_stop, 0)
-        self._start_shifts = state.bind(lifecycle.start_shifts, _ONE, 0, 0)
         self._days: dict[int, simpy.Process] = {}
         self._waiting: dict[int, simpy.Event] = {}
-        self._gone_home: set[int] = set()
 
     def _day(self, courier: int) -> Process:
         """Unless a process can step in, the way to a stop and the service there are one event."""
@@ -81,48 +75,3 @@ class Fleet:
             self._state.journal.announce("delivered" if kind else "picked_up", claim, courier)
         if self._afterwards:
             self._afterwards()
-
-    def start_shifts(self, after: float, batches: Callable[[np.ndarray], np.ndarray]) -> None:
-        """Those of the day that begin after that time."""
-        state, day = self._state, self._state.day
-        starts = np.where(
-            day.working & (day.couriers["start"] > after), day.couriers["start"], np.inf
-        )
-        numbers = in_time_order(starts, state.horizon)
-        if state.journal:
-            for courier in numbers.tolist():
-                self.start_shift(courier)
-            return
-
-        def begin(first: int, end: int) -> None:
-            self._start_shifts(numbers, first, end)
-
-        times = starts[numbers]
-        self._clock.start(
-            timetable(self._clock, SHIFT, times, batches(times), begin, self._afterwards)
-        )
-
-    def start_shift(self, courier: int) -> None:
-        self._clock.start(self._shift(courier))
-
-    def _shift(self, courier: int) -> Process:
-        """One shift at its exact times, for processes to hear of."""
-        record, journal = self._state.world.plan.couriers[courier], self._state.journal
-        start, end, turn = float(record["start"]), float(record["end"]), in_turn(SHIFT, courier)
-        assert journal
-        if start > self._clock.now:
-            yield self._clock.at(start, turn)
-        self._start_shifts(np.array([courier]), 0, 1)
-        if start == 0:  # Processes find these couriers on shift, and may still begin to watch.
-            yield self._clock.at(start, turn)
-        journal.announce("shift_started", -1, courier)
-        if self._afterwards:
-            self._afterwards()
-        if end < math.inf:
-            yield self._clock.at(end, turn)
-            self.announce_end(courier)
-
-    def announce_end(self, courier: int) -> None:
-        if courier not in self._gone_home and self._state.journal:
-            self._gone_home.add(courier)
-            self._state.journal.announce("shift_ended", -1, courier)

@@ -7,7 +7,7 @@ import numpy as np
 
 from ..errors import InputError
 from ..gamble import Assignment, Claim, Courier
-from ..gamble.assignment import ASSIGN, BEST, ROUTE, ROUTE_STOP, SEND, Edit
+from ..gamble.assignment import ASSIGN, BEST, REJECT, ROUTE, ROUTE_STOP, SEND, Edit
 from ..model import DROPOFF, NO_CHARGER, PICKUP
 from ..scenario.day import Day
 from . import faults
@@ -61,7 +61,7 @@ class Encoder:
     def _row(self, edit: Edit, places: list[tuple[float, float]]) -> tuple[int, ...]:
         action, claim, courier, first, second = edit
         claim_number = -1 if action in (ROUTE, SEND) else self._number(edit, claim, Claim)
-        courier_number = self._number(edit, courier, Courier)
+        courier_number = -1 if action == REJECT else self._number(edit, courier, Courier)
         try:
             if action == SEND:
                 places.append(tuple(np.asarray_chkfinite([first, second], float).reshape(2)))

@@ -8,6 +8,7 @@ from ..routing import timing
     UNKNOWN_COURIER,
     USED_TWICE,
     NOT_WAITING,
+    TOO_LATE_TO_REJECT,
     OFF_SHIFT,
     PAUSED,
     TOO_MANY_CLAIMS,
@@ -28,17 +29,18 @@ from ..routing import timing
     NO_BATTERY,
     CHARGER_TOO_FAR,
     LIMIT,  # plus the limit's code in `timing`
-) = range(25)
+) = range(26)
 
 EXPLANATIONS = {
     UNKNOWN_CLAIM: "unknown claim: no such claim has appeared",
     UNKNOWN_COURIER: "unknown courier",
     USED_TWICE: "the claim is used twice",
     NOT_WAITING: "the claim is not waiting (to take it from another courier, use `move`)",
+    TOO_LATE_TO_REJECT: "only a waiting claim can be rejected",
     OFF_SHIFT: "the courier is off shift",
-    PAUSED: "the courier is on a pause",
+    PAUSED: "the courier is on a pause or a break, or is due one",
     TOO_MANY_CLAIMS: "over capacity: the courier would hold more than `max_claims`",
-    UNSUITED: "the courier may not take this claim: over capacity, weight or range, or wrong type",
+    UNSUITED: "the courier may not take this claim: too heavy, bulky or far, or wrong type",
     ALREADY_REFUSED: "the courier has already refused this claim",
     BAD_POSITION: "positions must keep 0 <= pickup_at <= dropoff_at <= the number of stops",
     LOCKED_STOP: "the first stop is locked (in service, or `rules.divert` is off) and stays first",
@@ -56,8 +58,10 @@ EXPLANATIONS = {
     CHARGER_TOO_FAR: "the courier's charge does not reach the charger",
     LIMIT + timing.STRANDED: "the courier would be stranded, with too little charge for a charger",
     LIMIT + timing.TOO_LATE: "the claim would miss its `pickup_by` or `deliver_by`",
-    LIMIT + timing.TOO_LONG_ABOARD: "the claim would be aboard longer than `rules.max_aboard`",
+    LIMIT + timing.TOO_LONG_ABOARD: "the claim would be aboard longer than its `max_aboard`",
     LIMIT + timing.OVER_CAPACITY: "over capacity: the weight aboard would exceed `capacity`",
+    LIMIT + timing.OVER_VOLUME: "over capacity: the volume aboard would exceed `max_volume`",
+    LIMIT + timing.INTO_BREAK: "the route would run into the courier's break",
     LIMIT + timing.PICKUP_AFTER_SHIFT: "`rules.pickup_within_shift` forbids so late a pickup",
     LIMIT + timing.MIXED_SOURCES: "`rules.single_source` forbids a pickup with parcels aboard",
 }

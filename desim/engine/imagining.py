@@ -1,11 +1,23 @@
 """A run that starts from what the dispatcher knows, with an invented future."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 
 from ..compiled import kernel
-from ..model import CANCELLED, NO_STOP, PAUSE, PICKUP, REPOSITION, WAITING, Columns, Place, as_int
+from ..model import (
+    CANCELLED,
+    NO_STOP,
+    PAUSE,
+    PICKUP,
+    REPOSITION,
+    RETURN,
+    WAITING,
+    Columns,
+    Place,
+    as_int,
+)
 from ..routing.timing import Stand
 from ..scenario.inventing import Knowledge, invent_day
 from ..scenario.scenario import Scenario
@@ -44,14 +56,14 @@ def imagine(run: Run, scenario: Scenario, seed: int, ahead: float) -> Run:
     for name in _COUNTS:
         world.tally[name] = real.tally[name]
     world.tally["scheduled"], world.tally["surprised"] = created, 1
-    world.tally["started"] = (day.working & (day.couriers["start"] <= now)).sum()
+    world.tally["started"] = np.count_nonzero(day.shift_starts <= now)
     for name, count in (("waiting", LISTED), ("active", ACTIVE), ("idle", IDLE)):
         getattr(world, name)[: state.tally[count]] = getattr(real, name)[: state.tally[count]]
     width = min(world.plan.routes.shape[1], real.plan.routes.shape[1])
     world.plan.couriers[active] = real.plan.couriers[active]
     world.plan.couriers["edited"] = True
     world.plan.routes[active, :width] = real.plan.routes[active, :width]
-    for name in ("batch", "rest", "spent_before"):
+    for name in ("batch", "rest", "spent_before", "posted", "absent", "break_owed"):
         world.motions[name][active] = real.motions[name][active]
     world.plan.traffic.slowdowns[:] = day.traffic.slowdowns
 
@@ -81,6 +93,10 @@ def _knowledge(run: Run, begun: np.ndarray) -> Knowledge:
     claims["id"] = day.claim_ids[:created]
     couriers = day.couriers | {"id": day.courier_ids}
     shown = np.where(couriers["start"] <= now, day.working, day.schedule_revealed)
+    later = day.later_shifts
+    known = np.where(later["start"] <= now, ~later["no_show"], day.schedule_revealed)
+    shown[later["courier"][known]] = True
+    day = replace(day, later_shifts=later[known])
     not_ready = begun["claim"][
         (begun["kind"] == PICKUP) & (begun["entered"] < now) & ~begun["served"]
     ]
@@ -115,6 +131,7 @@ def _look(handle: Handle, couriers: np.ndarray, now: float, begun: np.ndarray) -
         stand, _, left = unlocked_stand(world, courier, now)
         begun[number] = leg
         known = begun[number]
+        known.kind = RETURN if leg.kind == REPOSITION and motion.purpose == RETURN else leg.kind
         known.to_x, known.to_y, known.to_node = stand.place
         known.distance, known.charge, known.delay = leg.charge - left, left, 0.0
         if leg.charge == math.inf:
@@ -135,6 +152,7 @@ def _set_out(world: World, couriers: np.ndarray, begun: np.ndarray, now: float) 
     for number in couriers:
         courier, leg, known = world.plan.couriers[number], world.legs[number], begun[number]
         leg.load, leg.aboard, leg.charge = known.load, known.aboard, known.charge
+        leg.volume = known.volume
         inside = known.kind < REPOSITION and known.arrived <= now
         joins = as_int(known.kind if inside else NO_STOP)
         spent = world.motions[number].spent_before if inside else 0.0

@@ -14,7 +14,6 @@ from ..model import (
     REFUSED,
     REPOSITION,
     WAITING,
-    WITHDRAWN,
     Record,
     as_int,
 )
@@ -28,7 +27,9 @@ from .world import Handle, World
 
 
 @kernel
-def withdraw_claim(handle: Handle, number: int, now: float, even_in_service: bool) -> int:
+def withdraw_claim(
+    handle: Handle, number: int, now: float, even_in_service: bool, reason: int
+) -> int:
     world = handle.world
     fate, tally, changed = world.fates[number], world.tally[0], -1
     if fate.status == IN_PROGRESS:
@@ -40,7 +41,7 @@ def withdraw_claim(handle: Handle, number: int, now: float, even_in_service: boo
     elif fate.status > WAITING or (fate.cancel_at <= now and not even_in_service):
         return -1
     tally.waiting -= fate.status == WAITING
-    fate.status, fate.reason, fate.cancelled = CANCELLED, WITHDRAWN, now
+    fate.status, fate.reason, fate.cancelled = CANCELLED, reason, now
     return changed
 
 

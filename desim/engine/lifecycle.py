@@ -60,10 +60,12 @@ def start_shifts(handle: Handle, numbers: np.ndarray, first: int, end: int) -> N
     for index in range(first, end):
         slot = tally.active
         while slot > 0 and world.active[slot - 1] > numbers[index]:
-            world.active[slot] = world.active[slot - 1]
             slot -= 1
-        world.active[slot] = numbers[index]
-        tally.active += 1
+        if slot == 0 or world.active[slot - 1] < numbers[index]:  # Not since an earlier shift.
+            for later in range(tally.active, slot, -1):
+                world.active[later] = world.active[later - 1]
+            world.active[slot] = numbers[index]
+            tally.active += 1
         tally.highest_courier = max(tally.highest_courier, numbers[index])
         tally.most_claims = max(tally.most_claims, world.plan.couriers[numbers[index]].max_claims)
     tally.started += end - first
@@ -103,9 +105,10 @@ def open_tick(handle: Handle, now: float) -> None:
         number = world.active[slot]
         courier = world.plan.couriers[number]
         world.active[kept] = world.idle[idle] = number
-        kept += (now < courier.end) | (courier.claims > 0)
+        on_shift = (courier.start <= now) & (now < courier.end)
+        kept += on_shift | (courier.claims > 0)
         free = (courier.claims == 0) & (courier.charger == NO_CHARGER) & (not courier.paused)
-        idle += (now < courier.end) & free
+        idle += on_shift & free
     tally.active, tally.idle = kept, idle
 
     for index in range(len(world.traffic.slowdowns)):

@@ -6,19 +6,24 @@ import numpy as np
 
 from ..compiled import inline, inner, kernel
 from ..model import (
+    BREAK,
     DELIVERED,
     DROPOFF,
+    NO_CHARGER,
     NO_STOP,
     PAUSE,
     PICKUP,
     REPOSITION,
+    RETURN,
     TOLERANCE,
+    WHEN_EMPTY,
     Place,
     Record,
     as_int,
 )
+from ..routing.battery import charge_lasts
 from ..routing.editing import drop_stop, position_of
-from ..routing.plan import place_of
+from ..routing.plan import depot_of, place_of
 from ..routing.timing import Stand, Visit, exit_seconds, reach, serve
 from ..travel.ground import free_leg, turning_point
 from ..travel.traffic import arrival, progress
@@ -77,10 +82,10 @@ def stand_at_target(world: World, number: int, now: float) -> Stand:
 
 @inner
 def begin_leg(world: World, courier: Record, stand: Stand, errand: bool, place: Place) -> None:
-    """Set off for the route's first stop or, on an errand, for `place`. With neither, rest."""
+    """Set off for the route's first stop, on an errand for `place`, or for the depot. Or rest."""
     leg, motion = world.legs[courier.number], world.motions[courier.number]
     kind, target, ready, service, motion.noise = as_int(REPOSITION), place, -math.inf, 0.0, 1.0
-    leg.claim = -1
+    leg.claim, motion.purpose = -1, NO_STOP
     cancel_bookings(world.crowd, as_int(courier.number), stand.time)
     if motion.rest > 0:
         kind, target, service, motion.rest = PAUSE, stand.place, motion.rest, 0.0
@@ -91,14 +96,21 @@ def begin_leg(world: World, courier: Record, stand: Stand, errand: bool, place: 
         if kind == PICKUP:
             ready, service, motion.noise = fate.ready, fate.pickup_service, fate.pickup_travel
         else:
-            service, motion.noise = fate.dropoff_service, fate.dropoff_travel
+            ready, service, motion.noise = stop.ready, fate.dropoff_service, fate.dropoff_travel
+    elif motion.break_owed > 0:
+        kind, target, service, motion.break_owed = PAUSE, stand.place, motion.break_owed, 0.0
+        motion.purpose = BREAK
+    elif not errand and courier.returns and _heads_back(world, courier, stand):
+        target, motion.purpose = depot_of(courier), RETURN
     elif not errand:
         leg.to_x, leg.to_y, leg.to_node = stand.place
         leg.kind, leg.left = NO_STOP, stand.time + stand.exit
         leg.departed, world.due[courier.number] = leg.left, math.inf
         return
 
-    rules = world.plan.rules
+    if motion.purpose == NO_STOP:
+        motion.purpose = kind
+    rules, motion.posted = world.plan.rules, motion.purpose == REPOSITION
     motion.free, leg.distance = free_leg(world.plan.ground, courier, stand.place, target)
     visit = reach(world.traffic, rules, stand, target, kind, motion.free * motion.noise, ready)
     times = visit.departed, visit.arrived
@@ -120,6 +132,18 @@ def begin_leg(world: World, courier: Record, stand: Stand, errand: bool, place: 
         motion.announced, motion.last_stop = False, leg.claim * 2 + kind
     motion.turn_x, motion.turn_y, motion.turn_node = stand.place
     motion.turn_time = motion.turn_distance = 0.0
+
+
+@inline
+def _heads_back(world: World, courier: Record, stand: Stand) -> bool:
+    plan, way = world.plan, (stand.place, depot_of(courier))
+    at_once = courier.returns == WHEN_EMPTY and not world.motions[courier.number].posted
+    return (
+        (at_once or stand.time >= courier.end)
+        and way[0] != way[1]
+        and courier.charger == NO_CHARGER
+        and charge_lasts(plan.chargers, plan, courier, way, world.legs[courier.number].charge)
+    )
 
 
 @inline
@@ -147,6 +171,7 @@ def _log_leg(world: World, number: int, served: bool, share: float) -> Record:
     world.log[tally.logged] = world.legs[number]
     entry = world.log[tally.logged]
     entry.served, entry.distance = served, entry.distance * share
+    entry.kind = world.motions[number].purpose
     tally.logged += 1
     return entry
 
@@ -187,9 +212,11 @@ def redirect(world: World, courier: Record, now: float, errand: bool, place: Pla
     if same_stop or leg.kind == PAUSE:
         return False
     if not world.plan.rules.divert and leg.kind != NO_STOP and leg.departed < now < leg.arrived:
+        motion = world.motions[courier.number]
+        motion.purpose = REPOSITION if leg.claim >= 0 else motion.purpose
         leg.kind, leg.claim = REPOSITION, -1
         leg.entered = leg.started = leg.finished = world.due[courier.number] = leg.arrived
-        world.motions[courier.number].joins_after = NO_STOP
+        motion.joins_after = NO_STOP
         return True
     restart_leg(world, courier, now, errand, place)
     return True
@@ -212,12 +239,13 @@ def finish_stop(handle: Handle, number: int) -> tuple[int, int]:
     entry = _log_leg(world, number, leg.kind < REPOSITION, 1.0)
     now = leg.finished
     if leg.kind == PAUSE:
-        courier.paused = False
+        courier.paused = motion.break_owed > 0
         tally.wants_tick |= tally.waiting > 0
     elif leg.kind != REPOSITION:
         fate, stop = world.fates[leg.claim], plan.routes[number, 0]
         leg.aboard += 1 if leg.kind == PICKUP else -1
         leg.load = leg.load + stop.load_change if leg.aboard > 0 else 0.0
+        leg.volume = leg.volume + stop.volume_change if leg.aboard > 0 else 0.0
         tally.served[leg.kind] += 1
         if leg.kind == PICKUP:
             if leg.aboard == 1:

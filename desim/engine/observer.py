@@ -128,7 +128,8 @@ class WorldObserver:
         if not self._day.schedule_revealed:
             return _NUMBERS.copy()
         # Couriers whom a process has added are no part of the schedule.
-        couriers, now = self._day.couriers, self._state.world.tally["now"][0]
+        world = self._state.world
+        couriers, now = world.plan.couriers[: len(self._day.courier_ids)], world.tally["now"][0]
         return np.flatnonzero((couriers["start"] > now) & (couriers["end"] > couriers["start"]))
 
 

@@ -19,13 +19,19 @@ def _put(courier: Record, stand: Stand) -> None:
 
 
 @inline
+def is_on_shift(world: World, courier: Record, now: float) -> bool:
+    return courier.start <= now < courier.end and not world.motions[courier.number].absent
+
+
+@inline
 def observe(world: World, courier: Record, now: float) -> None:
     """Bring the courier's part of the plan up to date."""
     leg, motion = world.legs[courier.number], world.motions[courier.number]
     plan = world.plan
     courier.load, courier.aboard, courier.locked = leg.load, leg.aboard, 0
-    on_shift = courier.start <= now < courier.end
-    courier.accepts = on_shift and not courier.paused and (plan.rules.insert or courier.claims == 0)
+    courier.volume = leg.volume
+    at_work = is_on_shift(world, courier, now) and not courier.paused
+    courier.accepts = at_work and (plan.rules.insert or courier.claims == 0)
     courier.repositioning = leg.kind == REPOSITION
     stand, remaining, courier.charge = unlocked_stand(world, courier, now)
     _put(courier, stand)
@@ -85,6 +91,7 @@ def _lock(world: World, courier: Record, now: float, remaining: float) -> None:
         max(now, cursor.stand.time) if world.tally[0].surprised else leg.finished
     )
     courier.load, courier.aboard, courier.locked = cursor.load, cursor.aboard, 1
+    courier.volume = cursor.volume
     if leg.kind == PICKUP:
         dropoff_at = position_of(plan, courier, head.claim, DROPOFF)
         plan.routes[courier.number, dropoff_at].picked_up = head.done
@@ -142,7 +149,7 @@ def sight(handle: Handle, numbers: np.ndarray, sightings: np.ndarray) -> None:
         leg = world.legs[courier.number]
         observe_now(world, courier, now)
         sighting.x, sighting.y, _ = whereabouts(world, courier, now)
-        sighting.load, sighting.aboard = leg.load, leg.aboard
+        sighting.load, sighting.volume, sighting.aboard = leg.load, leg.volume, leg.aboard
         end = time_route(plan, courier, False)[0].stand
-        sighting.free_at = end.time + end.exit
+        sighting.free_at = end.time + end.exit + world.motions[courier.number].break_owed
         sighting.free_x, sighting.free_y, _ = end.place

@@ -10,7 +10,17 @@ import numpy as np
 import simpy
 
 from ..errors import ProcessError, suggestion
-from ..model import CANCELLED, DELIVERED, IN_PROGRESS, STATUSES, WAITING
+from ..model import (
+    CANCELLED,
+    DELIVERED,
+    IN_PROGRESS,
+    LOST,
+    REASONS,
+    REJECTED,
+    STATUSES,
+    WAITING,
+    WITHDRAWN,
+)
 from ..saving import is_table_name
 from ..scenario.draws import stream
 from ..scenario.newcomers import new_claim, new_courier
@@ -23,6 +33,7 @@ from .quoting import quote_delivery
 from .run import Run
 from .world import ACTIVE, CREATED, enrol_claims, enrol_couriers
 
+_CANCELLATIONS = [REASONS[reason] for reason in (WITHDRAWN, REJECTED, LOST)]
 _PLAIN = str | bool | Real | np.bool_ | None
 
 
@@ -94,12 +105,19 @@ class Model:
         self._note("add_claim", number)
         return self._journal.claims[number]
 
-    def cancel(self, claim: LiveClaim | str) -> None:
-        """The customer calls off a claim that has not been picked up."""
+    def cancel(self, claim: LiveClaim | str, reason: str = REASONS[WITHDRAWN]) -> None:
+        """Call off a claim that has not been picked up.
+
+        The `reason` may also be "rejected", by the operation, or "customer_did_not_order".
+        """
+        if reason not in _CANCELLATIONS:
+            raise ProcessError(
+                f"{reason!r} is no reason. {suggestion(str(reason), _CANCELLATIONS)}"
+            )
         number = self._not_picked_up(claim, "cancelled")
         if self._status(number) != CANCELLED:
             self._note("cancel", number, self._holder(number))
-            self._run.claims.withdraw(number, True)
+            self._run.claims.withdraw(number, True, REASONS.index(reason))
 
     def hold(self, claim: LiveClaim | str) -> None:
         """The parcel is not ready until every hold on it is released."""
@@ -149,18 +167,20 @@ class Model:
         number = cast.enter_courier(courier)
         state.make_room(0, number + 1, int(courier["max_claims"][0]))
         enrol_couriers(state.world, number, courier)
-        self._run.fleet.start_shift(number)
+        self._run.rota.add(number, courier)
         self._note("add_courier", -1, number)
         return self._journal.couriers[number]
 
     def end_shift(self, courier: LiveCourier | str) -> None:
         """They are given no more claims, and finish those that they hold."""
-        number, ends = self._started(courier), self._state.world.plan.couriers["end"]
-        if self.env.now < ends[number]:
-            ends[number] = self.env.now
+        number = self._started(courier)
+        record = self._state.world.plan.couriers[number]
+        if record["start"] <= self.env.now < record["end"]:
+            record["end"], record["break_at"] = self.env.now, math.inf
+            self._cast.early_ends.append((number, self.env.now))
             self._state.world.tally["surprised"] = 1
             self._note("end_shift", -1, number)
-            self._run.fleet.announce_end(number)
+            self._run.rota.end_shift(number)
 
     def pause(self, courier: LiveCourier | str, seconds: float) -> None:
         """They stop where they are, after any service under way, and get no claims meanwhile."""
@@ -168,7 +188,7 @@ class Model:
         if not (isinstance(seconds, Real) and 0 <= seconds < math.inf):
             raise ProcessError(f"a pause lasts a finite number of seconds from 0, not {seconds!r}.")
         record = self._state.world.plan.couriers[number]
-        if seconds and (now < record["end"] or record["claims"]):
+        if seconds and (record["start"] <= now < record["end"] or record["claims"]):
             self._note("pause", -1, number, float(seconds))
             if self._run.chargers:
                 self._run.chargers.end_visit(number, now)
@@ -240,9 +260,7 @@ class Model:
 
     def _started(self, given: Any) -> int:
         number = self._number(given, LiveCourier, self._cast.courier_numbers)
-        working = self._state.day.working
-        absent = number < len(working) and not working[number]
-        if absent or self.env.now < self._state.world.plan.couriers["start"][number]:
+        if not self._run.rota.has_begun(number):
             raise ProcessError(f"{self._journal.couriers[number]} has not begun their shift.")
         return number
 

@@ -17,7 +17,7 @@ from ..routing.plan import (
     source_of,
     take_in_hand,
 )
-from ..routing.timing import FEASIBLE, Costs, Cursor, Stand, step, time_route
+from ..routing.timing import Costs, Stand, cursor_at, step, time_route
 from ..travel.ground import free_leg, span
 from .motion import target_of
 from .observing import observe_now
@@ -67,6 +67,7 @@ def quote_delivery(handle: Handle, number: int, now: float) -> float:
         competes = other.ready <= max(claim.ready, now) and now <= min(
             other.pickup_by, other.deliver_by
         )
+        competes &= other.deliver_after <= max(claim.ready, claim.deliver_after, now)
         near = span(plan.ground, source_of(other), source_of(claim)) <= radius
         if world.fates[ahead].status == WAITING and competes and near:
             _serve_next(plan, ahead, free)
@@ -86,6 +87,7 @@ def _note_route_end(world: World, courier: Record, now: float, free: Record) -> 
     observe_now(world, courier, now)
     end = time_route(world.plan, courier, False)[0].stand
     free.number, free.time, free.queued = courier.number, end.time + end.exit, False
+    free.time += world.motions[courier.number].break_owed
     free.x, free.y, free.node = end.place
 
 
@@ -98,7 +100,7 @@ def _serve_next(plan: Plan, claim: int, free: np.ndarray) -> float:
         courier = plan.couriers[free[slot].number]
         if free[slot].time < min(soonest, courier.end) and may_take(courier, plan.claims[claim]):
             stand = Stand(place_of(free[slot]), free[slot].time, as_int(NO_STOP), 0.0, 0.0)
-            cursor = Cursor(stand, 0.0, as_int(0), 0.0, 0.0, 0.0, as_int(FEASIBLE))
+            cursor = cursor_at(stand, 0.0, 0.0, as_int(0))
             for position in range(2):
                 stop = plan.spare[position]
                 leg = free_leg(plan.ground, courier, cursor.stand.place, place_of(stop))[0]

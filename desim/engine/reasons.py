@@ -34,7 +34,8 @@ def explain_waiting(world: World, until: float) -> None:
         fate = world.fates[number]
         if fate.status != WAITING:
             continue
-        due = tally.now >= max(world.plan.claims[number].ready, fate.explain_at)
+        claim = world.plan.claims[number]
+        due = tally.now >= max(claim.ready, claim.deliver_after, fate.explain_at)
         may_differ = due and (room or fate.reason < COURIERS_FULL)
         if may_differ or fate.cancel_at < until or until == math.inf:
             _explain(world, number, tally.now, room)

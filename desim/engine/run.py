@@ -21,6 +21,7 @@ from .clock import CLOSE, Process
 from .couriers import Fleet
 from .drafting import Drafter
 from .observer import WorldObserver
+from .rota import Rota
 from .state import State
 from .ticking import Rhythm, Ticker
 from .world import World, build_world
@@ -51,7 +52,8 @@ class Run:
         )
         self._assigner = Assigner(state, name, self.fleet.notify, self.chargers)
         self.claims.start(after, ticks)
-        self.fleet.start_shifts(after, ticks.next_index if ticks else np.asarray)
+        self.rota = Rota(state, self.fleet.notify, self.ticker, self.chargers)
+        self.rota.start(after)
         for courier in np.flatnonzero(state.world.due < math.inf).tolist():
             self.fleet.notify(courier)
         state.clock.start(self._closing())
@@ -102,6 +104,8 @@ class Run:
         self.gamble, self._handed_over = Gamble(self.observer, tick, now), perf_counter()
 
     def _hand_over(self, now: float) -> None:
+        if self.rota.announces_shifts:
+            self.rota.line_up(now)
         if self.chargers:
             self.chargers.before_tick(now, not self.own_charging)
         self.observer.open_tick(now)
@@ -121,5 +125,5 @@ class Run:
         # Processes refer to the run, and would keep its arrays until a garbage collection.
         state.clock.stop()
         parts: Any = vars(self)
-        for name in ("ticker", "fleet", "claims", "chargers", "_assigner", "_afterwards"):
+        for name in ("ticker", "fleet", "rota", "claims", "chargers", "_assigner", "_afterwards"):
             parts[name] = None

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 import simpy
 
-from ..model import COURIERS_FULL, LEFT_WAITING, WAITING
+from ..model import COURIERS_FULL, INFEASIBLE, LEFT_WAITING, WAITING
 from ..units import DAY
 from .clock import PLUG, TICK, Process, Ticks
 from .state import State
@@ -34,7 +34,8 @@ class Ticker:
         self.rhythm, self._hand_over = rhythm, hand_over
         self.ticks = None if state.day.interval is None else Ticks(state.day.interval)
         self._created = state.day.claims["created"]
-        self._last_ready = float(state.day.expected["ready"].max(initial=0))
+        wanted = np.fmax(state.day.expected["ready"], state.day.claims.get("deliver_after", 0))
+        self._last_ready = float(wanted.max(initial=0))
         self._bell, self._rung = self._clock.event(), False
         self._asleep: simpy.Event | None = None
         self._clock.start(self._periodic(self.ticks) if self.ticks else self._on_arrival())
@@ -94,14 +95,18 @@ class Ticker:
         self.rhythm.alarm = time
 
     def _sound_alarm(self, _: simpy.Event) -> None:
-        now = float(self._clock.now)
-        if now == self.rhythm.alarm:
-            busy = self._state.horizon < math.inf or self._more_to_come()
-            if busy:
-                self.rhythm.quiet_since = math.inf
-            if busy or (self._tally[WAITING_COUNT] and not self._stalled(now)):
-                self._tally[WANTS_TICK] = 1
-                self.ring_if_wanted()
+        if self._clock.now == self.rhythm.alarm and self.has_work():
+            self._tally[WANTS_TICK] = 1
+            self.ring_if_wanted()
+
+    def has_work(self) -> bool:
+        """Whether there may yet be a tick with something to decide."""
+        if self._state.horizon < math.inf or self._more_to_come():
+            self.rhythm.quiet_since = math.inf
+            return True
+        if self.ticks:
+            return self._asleep is None
+        return bool(self._tally[WAITING_COUNT]) and not self._stalled(float(self._clock.now))
 
     def _sleep(self) -> simpy.Event:
         self._asleep = self._clock.event()
@@ -120,10 +125,16 @@ class Ticker:
         if not self._tally[WAITING_COUNT]:
             return False
         first_look, world = self.rhythm.quiet_since == math.inf, self._state.world
-        fates = world.fates[world.waiting[: self._tally[LISTED]]]
-        obstacles = fates["obstacle"][fates["status"] == WAITING]
-        could_be_served = first_look or np.isin(obstacles, (LEFT_WAITING, COURIERS_FULL)).any()
-        return not self._stalled(now) and bool(could_be_served)
+        listed = world.waiting[: self._tally[LISTED]]
+        waiting = listed[world.fates["status"][listed] == WAITING]
+        obstacles, claims = world.fates["obstacle"][waiting], world.plan.claims[waiting]
+        # A route may fit once a break is over, or a window is nearer.
+        too_soon = (now < claims["deliver_after"]) | self._state.day.has_breaks
+        too_soon &= (obstacles == INFEASIBLE) & (
+            now < np.fmin(claims["pickup_by"], claims["deliver_by"])
+        )
+        could_be_served = too_soon | np.isin(obstacles, (LEFT_WAITING, COURIERS_FULL))
+        return not self._stalled(now) and bool(first_look or could_be_served.any())
 
     def _stalled(self, now: float) -> bool:
         rhythm = self.rhythm

@@ -46,6 +46,7 @@ _LEG_FIELDS = {
     **dict.fromkeys(("departed", "arrived", "entered", "started", "finished", "left"), "f8"),
     **dict.fromkeys(("courier", "claim", "from_node", "to_node"), "i4"),
     "charge": "f8",  # metres left: at the start of the present leg, and at the end of a logged one
+    "volume": "f8",
     "delay": "f8",  # seconds lost to congestion
     "aboard": "i2",
     "kind": "i1",
@@ -63,6 +64,10 @@ MOTION = record(
     shared="?",
     announced="?",  # processes have been told of the arrival at this stop
     last_stop="i8",  # its claim and kind, so that a pause at the door makes no second arrival
+    purpose="i8",  # the kind that the leg is logged as
+    posted="?",  # they were sent where they are, and so stay
+    absent="?",  # for this shift
+    break_owed="f8",  # seconds of a break that begins when the route is done
     rest="f8",  # seconds of a pause that begins when the present service ends
     # The next place at which the courier can turn, and the shares of time and metres up to there.
     turn_x="f8",
@@ -170,6 +175,8 @@ def enrol_claims(
     if len(keys) == 1:  # The row may hold a claim of the day that has yet to appear.
         claims[:], fates[:] = np.zeros(1, CLAIM), np.zeros(1, FATE)
     _fill(claims, real | expected)
+    claims["deliver_after"] = np.fmax(real.get("deliver_after", np.nan), -np.inf)
+    claims["max_aboard"] = real.get("max_aboard", world.plan.rules.max_aboard)
     _fill(fates, real)
     for name in ("assigned", "last_assigned", "picked_up", "delivered", "cancelled"):
         fates[name] = np.nan
@@ -181,7 +188,8 @@ def enrol_claims(
 def enrol_couriers(world: World, first: int, columns: Columns) -> None:
     rows = slice(first, first + len(columns["start"]))
     couriers, legs = world.plan.couriers[rows], world.legs[rows]
-    _fill(couriers, columns)
+    _fill(couriers, {"max_volume": np.inf, "break_at": np.inf} | columns)
+    world.motions["absent"][rows] = columns["no_show"]
     legs["to_x"], legs["to_y"], legs["to_node"] = couriers["x"], couriers["y"], couriers["node"]
     legs["left"], legs["charge"] = couriers["start"], couriers["charge"]
 
@@ -229,8 +237,8 @@ def tally_of(world: World) -> memoryview:
 
 
 def most_legs_between_ticks(plan: Plan) -> int:
-    """Two stops and a withdrawal for each claim; diversions, errands and charges for couriers."""
-    return 3 * len(plan.claims) + 8 * len(plan.couriers) + 1
+    """Two stops, a withdrawal and a return for each claim; errands and the like for couriers."""
+    return 4 * len(plan.claims) + 12 * len(plan.couriers) + 1
 
 
 def _not_begun(slowdowns: np.ndarray) -> np.ndarray:
@@ -239,7 +247,7 @@ def _not_begun(slowdowns: np.ndarray) -> np.ndarray:
     return blank
 
 
-def _fill(records: np.ndarray, columns: Columns) -> None:
+def _fill(records: np.ndarray, columns: dict[str, Any]) -> None:
     for name in columns.keys() & set(records.dtype.names or ()):
         records[name] = columns[name]
 

@@ -12,14 +12,14 @@ from .views import Claim, Courier, Stop
 ClaimRef = Claim | str | int
 CourierRef = Courier | str | int
 
-ASSIGN, MOVE, ROUTE, ROUTE_STOP, SEND, PLUG_IN = range(6)
+ASSIGN, MOVE, ROUTE, ROUTE_STOP, SEND, PLUG_IN, REJECT = range(7)
 BEST = -1
 
 
 class Edit(NamedTuple):
     action: int
     claim: ClaimRef | None
-    courier: CourierRef
+    courier: CourierRef | None
     first: Any = BEST  # pickup position; or number of stops, kind of stop, or x
     second: Any = BEST  # drop-off position; or y
 
@@ -84,6 +84,11 @@ class Assignment:
         """
         route = [Edit(ROUTE_STOP, stop[0], courier, stop[1]) for stop in stops]
         self.edits += [Edit(ROUTE, None, courier, len(route)), *route]
+        return self
+
+    def reject(self, claim: ClaimRef) -> Self:
+        """Turn a waiting claim down for good. It is cancelled, with the reason "rejected"."""
+        self.edits.append(Edit(REJECT, claim, None))
         return self
 
     def reposition(self, courier: CourierRef, x: float, y: float) -> Self:

@@ -9,7 +9,9 @@ from ..routing.plan import Plan
 
 Group = Literal["waiting", "history", "idle", "busy", "fleet", "upcoming", "charging"]
 
-SIGHTING = record(x="f8", y="f8", load="f8", aboard="i8", free_at="f8", free_x="f8", free_y="f8")
+SIGHTING = record(
+    x="f8", y="f8", load="f8", volume="f8", aboard="i8", free_at="f8", free_x="f8", free_y="f8"
+)
 CHARGER_VIEW = record(x="f8", y="f8", places="i8", visitors="i8")
 
 

@@ -6,7 +6,7 @@ from typing import Any, ClassVar, Generic, NamedTuple, Self, TypeVar
 import numpy as np
 
 from ..errors import suggestion
-from ..model import STOP_KINDS
+from ..model import NO_DEPOT, RETURNS, STOP_KINDS
 from .observer import SIGHTING, Observer
 
 
@@ -124,7 +124,7 @@ class Claims(Table[Claim]):
         *("id", "number", "created", "waited", "source", "destination", "trip"),
         *("source_x", "source_y", "destination_x", "destination_y", "weight", "priority"),
         *("ready", "pickup_by", "deliver_by", "promised", "cancel_at"),
-        *("pickup_service", "dropoff_service"),
+        *("deliver_after", "max_aboard", "volume", "pickup_service", "dropoff_service"),
     )
 
     def _compute(self, name: str) -> np.ndarray:
@@ -144,6 +144,7 @@ class Couriers(Table[Courier]):
         *("id", "number", "type", "start", "end", "speed", "position", *_SIGHTED),
         *("capacity", "max_weight", "range", "max_claims", "claims", "stops"),
         *("accepts", "repositioning", "paused", "battery", "charge", "charger"),
+        *("max_volume", "break_at", "returns", "depot_x", "depot_y"),
     )
     _sightings: np.ndarray | None = None
 
@@ -157,4 +158,8 @@ class Couriers(Table[Courier]):
                 self._sightings = self._observer.sightings(self._tick, self.number)
             return self._sightings[name].copy()
         column = self._observer.plan(self._tick, self.number).couriers[name][self.number]
+        if name == "returns":
+            return np.array(RETURNS, object)[column]
+        if name.startswith("depot"):
+            return np.where(self.returns == RETURNS[NO_DEPOT], np.nan, column)
         return self._observer.type_names[column] if name == "type" else column

@@ -62,7 +62,7 @@ def near_candidates(
                     pairs[row, slot + 1] = pairs[row, slot]
             if slot < most:
                 numbers[row, slot] = number
-                describe_pair(insertion, pairs[row, slot])
+                describe_pair(plan, courier, insertion, pairs[row, slot])
         for slot in range(most):
             remoteness[row, slot] = math.inf
             if numbers[row, slot] != NOBODY:

@@ -11,6 +11,7 @@ from ..model import (
     IN_PROGRESS,
     PAUSE,
     REASONS,
+    REJECTED,
     REPOSITION,
     WAITING,
     Columns,
@@ -127,6 +128,7 @@ def _claim_details(claims: Columns) -> Metrics:
     ready = np.maximum(claims["ready"], claims["created"])
     return {
         "cancelled": counts[CANCELLED],
+        "rejected": int(np.count_nonzero(claims["reason"] == REJECTED)),
         "in_progress": counts[IN_PROGRESS],
         "waiting": counts[WAITING],
         "arrival_distance_m": _mean(claims["arrival_distance"][assigned]),

@@ -9,7 +9,7 @@ from typing import Any
 from ..compiled import inline, inner
 from ..model import TOLERANCE, Place, Record, as_int
 from ..travel.ground import free_leg, span
-from .plan import Plan, place_of
+from .plan import Plan, depot_of, place_of
 
 
 @inline
@@ -25,10 +25,18 @@ def battery_lasts(
 @inline
 def can_visit(chargers: Any, plan: Plan, courier: Record, place: Place) -> bool:
     """Whether a courier without a route can go to the place, and on to a charger."""
+    return charge_lasts(chargers, plan, courier, (place_of(courier), place), courier.charge)
+
+
+@inline
+def charge_lasts(
+    chargers: Any, plan: Plan, courier: Record, way: tuple[Place, Place], charge: float
+) -> bool:
+    """Whether that charge is enough for the way, and on to a charger."""
     if chargers is None:
         return True
-    metres = free_leg(plan.ground, courier, place_of(courier), place)[1]
-    return charger_within(plan, courier, place, courier.charge - metres)
+    metres = free_leg(plan.ground, courier, way[0], way[1])[1]
+    return charger_within(plan, courier, way[1], charge - metres)
 
 
 @inner
@@ -54,4 +62,5 @@ def _route_lasts(plan: Plan, courier: Record, pickup_at: int, dropoff_at: int) -
             target, position = place_of(plan.routes[courier.number, position]), position + 1
         left -= free_leg(plan.ground, courier, place, target)[1]
         place = target
-    return charger_within(plan, courier, place, left)
+    last = depot_of(courier) if courier.returns else place
+    return charge_lasts(plan.chargers, plan, courier, (place, last), left)

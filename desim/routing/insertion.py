@@ -8,8 +8,18 @@ from ..model import Place, Record, as_int
 from ..travel.ground import free_leg
 from .battery import battery_lasts
 from .plan import Plan, may_take, place_of, take_in_hand
-from .screening import first_promising, may_save_time
-from .timing import FEASIBLE, TRAVEL_ONLY, Costs, Cursor, cost_of, set_out, step, time_route
+from .screening import first_promising, least_waiting, may_save_time, saving_on_way_back
+from .timing import (
+    FEASIBLE,
+    TRAVEL_ONLY,
+    Costs,
+    Cursor,
+    close_route,
+    cost_of,
+    set_out,
+    step,
+    time_route,
+)
 
 # Costs closer than this are a tie, which the earlier candidate wins.
 TIE = 1e-7
@@ -54,7 +64,7 @@ def least_travel_insertion(plan: Plan, courier: Record, claim: int) -> tuple[int
 def fits(plan: Plan, courier: Record, number: int) -> bool:
     """Whether the claim can go anywhere in the route, room for claims aside."""
     claim, rules = plan.claims[number], plan.rules
-    limit = min(claim.pickup_by, claim.deliver_by, rules.max_aboard)
+    limit = min(claim.pickup_by, claim.deliver_by, claim.max_aboard, courier.break_at)
     if limit < math.inf or rules.pickup_within_shift or courier.battery < math.inf:
         return least_travel_insertion(plan, courier, number)[0] >= 0
     return may_take(courier, claim)  # With no limit on time, the end of the route will do.
@@ -80,13 +90,13 @@ def _search(plan: Plan, courier: Record, costs: Costs, bound: float, pickup_at: 
     pickup, dropoff = plan.spare[0], plan.spare[1]
     source, destination = place_of(pickup), place_of(dropoff)
     route, stops = plan.routes[courier.number], courier.stops
-    created = plan.claims[pickup.claim].created
 
     before = time_route(plan, courier, False)[0]
-    base = cost_of(costs, courier, before) + costs.waiting * created
+    base = cost_of(costs, courier, before)
     best = _no_insertion(courier)
     # Where a further stop can save time, part of the cost is no floor on the whole.
     margin = math.inf if may_save_time(plan, courier, pickup_at) else -TIE
+    margin += saving_on_way_back(plan, courier, costs)
     head, passed = set_out(courier), as_int(courier.locked)
     while pickup_at <= stops:
         while passed < pickup_at:
@@ -103,13 +113,13 @@ def _search(plan: Plan, courier: Record, costs: Costs, bound: float, pickup_at: 
                 stop = route[dropoff_at - 1]
                 leg = onward if dropoff_at - 1 == pickup_at else stop.leg_seconds
                 middle = step(plan, courier, middle, stop, leg)
-            least_waiting = costs.waiting * (middle.stand.time - created)
-            if middle.broken != FEASIBLE or costs.travel * added + least_waiting >= bound + margin:
+            waiting = least_waiting(plan, costs, middle.stand.time)
+            if middle.broken != FEASIBLE or costs.travel * added + waiting >= bound + margin:
                 break
             leg = free_leg(plan.ground, courier, middle.stand.place, destination)[0]
             tail = step(plan, courier, middle, dropoff, leg)
             delivered = tail.stand.time
-            if tail.broken != FEASIBLE or costs.waiting * (delivered - created) >= bound + margin:
+            if tail.broken != FEASIBLE or least_waiting(plan, costs, delivered) >= bound + margin:
                 continue
             leg = _detour(plan, courier, destination, dropoff_at)[0]
             for position in range(dropoff_at, stops):
@@ -119,6 +129,7 @@ def _search(plan: Plan, courier: Record, costs: Costs, bound: float, pickup_at: 
                 )
                 if tail.broken != FEASIBLE:
                     break
+            tail = close_route(plan, courier, tail, tail.broken)
             cost = cost_of(costs, courier, tail) - base
             better = tail.broken == FEASIBLE and cost < bound - TIE
             if better and battery_lasts(plan.chargers, plan, courier, pickup_at, dropoff_at):

@@ -9,7 +9,7 @@ from ..model import Record, record
 from ..travel.ground import free_leg
 from .insertion import Insertion, cheapest_insertion, fits
 from .plan import Plan, has_room, place_of, source_of, take_in_hand
-from .timing import Costs
+from .timing import Costs, work_ends
 
 PAIR = record(
     feasible="?",
@@ -28,7 +28,7 @@ PAIR = record(
 
 
 @inline
-def describe_pair(insertion: Insertion, pair: Record) -> None:
+def describe_pair(plan: Plan, courier: Record, insertion: Insertion, pair: Record) -> None:
     before, after = insertion.before, insertion.after
     pair.feasible = insertion.pickup_at >= 0
     pair.pickup_at, pair.dropoff_at = insertion.pickup_at, insertion.dropoff_at
@@ -38,8 +38,9 @@ def describe_pair(insertion: Insertion, pair: Record) -> None:
     if pair.feasible:
         pair.picked_up, pair.delivered = insertion.picked_up, insertion.delivered
         pair.added_travel = after.travel - before.travel
-        pair.added_time = pair.free_at - before.stand.time - before.stand.exit
-        pair.delay = after.waiting - before.waiting - insertion.delivered
+        pair.added_time = work_ends(courier, after) - work_ends(courier, before)
+        own_waiting = max(0.0, insertion.delivered - plan.spare[1].waits_from)
+        pair.delay = after.waiting - before.waiting - own_waiting
     else:
         pair.picked_up = pair.delivered = pair.free_at = math.inf
         pair.added_travel = pair.added_time = pair.delay = math.inf
@@ -55,7 +56,7 @@ def all_insertions(
             courier = plan.couriers[couriers[column]]
             bound = math.inf if has_room(courier) else -math.inf
             insertion = cheapest_insertion(plan, courier, costs, bound, courier.locked)
-            describe_pair(insertion, pairs[row, column])
+            describe_pair(plan, courier, insertion, pairs[row, column])
 
 
 @kernel

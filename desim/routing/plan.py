@@ -52,6 +52,42 @@ def source_of(claim: Record) -> Place:
 
 
 @inline
+def destination_of(claim: Record) -> Place:
+    return Place(claim.destination_x, claim.destination_y, as_int(claim.destination_node))
+
+
+@inline
+def depot_of(courier: Record) -> Place:
+    return Place(courier.depot_x, courier.depot_y, as_int(courier.depot_node))
+
+
+@inline
+def route_end(plan: Plan, courier: Record) -> tuple[Place, float]:
+    if courier.stops == courier.locked:
+        return place_of(courier), courier.free_at
+    last = plan.routes[courier.number, courier.stops - 1]
+    return place_of(last), last.done
+
+
+@inline
+def is_scheduled(claim: Record) -> bool:
+    return claim.deliver_after > -math.inf
+
+
+@inline
+def window_end(claim: Record) -> float:
+    """Of a scheduled claim. A window that has no end counts as an instant."""
+    end = min(claim.promised, claim.deliver_by)
+    return end if end < math.inf else claim.deliver_after
+
+
+@inline
+def waits_from(claim: Record) -> float:
+    """Any time in a window will do, but its first half leaves room for delays."""
+    return (claim.deliver_after + window_end(claim)) / 2 if is_scheduled(claim) else claim.created
+
+
+@inline
 def straight_line(origin: Place, target: Place) -> float:
     east, north = target.x - origin.x, target.y - origin.y
     return math.sqrt(east * east + north * north)
@@ -63,15 +99,18 @@ def write_stop(plan: Plan, stop: Record, number: int, kind: int) -> None:
     claim = plan.claims[number]
     stop.claim, stop.kind = number, kind
     stop.picked_up, stop.excused = math.nan, -math.inf
-    stop.longest_aboard = plan.rules.max_aboard
+    stop.longest_aboard = claim.max_aboard
     if kind == PICKUP:
         stop.x, stop.y, stop.node = claim.source_x, claim.source_y, claim.source_node
-        stop.ready, stop.service, stop.load_change = claim.ready, claim.pickup_service, claim.weight
-        stop.latest, stop.promised = claim.pickup_by, math.inf
+        stop.ready, stop.service = claim.ready, claim.pickup_service
+        stop.load_change, stop.volume_change = claim.weight, claim.volume
+        stop.latest, stop.promised, stop.waits_from = claim.pickup_by, math.inf, math.inf
     else:
         stop.x, stop.y, stop.node = claim.destination_x, claim.destination_y, claim.destination_node
-        stop.ready, stop.service, stop.load_change = -math.inf, claim.dropoff_service, -claim.weight
+        stop.ready, stop.service = claim.deliver_after, claim.dropoff_service
+        stop.load_change, stop.volume_change = -claim.weight, -claim.volume
         stop.latest, stop.promised = claim.deliver_by, claim.promised
+        stop.waits_from = waits_from(claim)
 
 
 @inline
@@ -86,6 +125,7 @@ def suits(courier: Record, claim: Record) -> bool:
     """Whether a courier of this type may carry the claim at all."""
     return (
         claim.weight <= min(courier.capacity, courier.max_weight)
+        and claim.volume <= courier.max_volume
         and claim.trip <= courier.range
         and courier.max_claims > 0
         and (claim.allowed_types >> courier.type) & 1 == 1

@@ -1,9 +1,9 @@
 """Ruling out insertions by lower bounds alone, before any route is timed."""
 
-from ..compiled import inline
-from ..model import TOLERANCE, Record, as_int
-from ..travel.ground import is_stated, least_leg
-from .plan import Plan, place_of
+from ..compiled import inline, inner
+from ..model import PICKUP, TOLERANCE, WHEN_EMPTY, Record, as_int
+from ..travel.ground import free_leg, is_stated, least_leg
+from .plan import Plan, depot_of, place_of, route_end
 from .timing import Costs
 
 
@@ -11,17 +11,34 @@ from .timing import Costs
 def may_save_time(plan: Plan, courier: Record, first: int) -> bool:
     """Whether the claim in hand could bring forward a stop from `first` on. Then no bound holds.
 
-    Stated times may have short cuts, and a shared service can be done while a parcel is awaited.
+    Stated times may have short cuts, and a shared service can be done during a wait.
     """
     if is_stated(plan.ground):
-        return first < courier.stops
+        return first < courier.stops + (courier.returns > 0)
     if plan.rules.share_pickups:
-        pickup = plan.spare[0]
         for position in range(first, courier.stops):
             stop = plan.routes[courier.number, position]
-            if stop.ready > pickup.ready and place_of(stop) == place_of(pickup):
+            own = plan.spare[0 if stop.kind == PICKUP else 1]
+            if stop.ready > own.ready and place_of(stop) == place_of(own):
                 return True
     return False
+
+
+@inline
+def saving_on_way_back(plan: Plan, courier: Record, costs: Costs) -> float:
+    """The most that a route's new end can take off its cost."""
+    return costs.travel * _leg_back(plan, courier) if courier.returns == WHEN_EMPTY else 0.0
+
+
+@inner
+def _leg_back(plan: Plan, courier: Record) -> float:
+    return free_leg(plan.ground, courier, route_end(plan, courier)[0], depot_of(courier))[0]
+
+
+@inline
+def least_waiting(plan: Plan, costs: Costs, delivered: float) -> float:
+    """What it costs that the claim in hand is delivered no sooner than this."""
+    return costs.waiting * max(0.0, delivered - plan.spare[1].waits_from)
 
 
 @inline
@@ -34,7 +51,7 @@ def first_promising(plan: Plan, courier: Record, costs: Costs, bound: float, fir
     ground = plan.ground
     hurry = 1.0 / plan.traffic.fastest
     trip = least_leg(ground, courier, source, destination)
-    created = plan.claims[pickup.claim].created
+    bound += saving_on_way_back(plan, courier, costs)
 
     position = as_int(first)
     if position == courier.locked:
@@ -44,8 +61,8 @@ def first_promising(plan: Plan, courier: Record, costs: Costs, bound: float, fir
         approach, time = least_leg(ground, courier, place_of(last), source), last.done
     while True:
         picked_up = max(time + approach * hurry, pickup.ready)
-        delivered = picked_up + trip * hurry
-        waiting = costs.waiting * (delivered - created)
+        delivered = max(picked_up + trip * hurry, dropoff.ready)
+        waiting = least_waiting(plan, costs, delivered)
         late = picked_up > pickup.latest + TOLERANCE or delivered > dropoff.latest + TOLERANCE
         if late or waiting >= bound:
             return courier.stops + 1  # Later positions are later still.
@@ -74,11 +91,11 @@ def _later_dropoff_promising(
     """After a pickup that adds `added` and brings the courier to stop `first` at `time`."""
     dropoff, route = plan.spare[1], plan.routes[courier.number]
     ground = plan.ground
-    hurry, created = 1.0 / plan.traffic.fastest, plan.claims[dropoff.claim].created
+    hurry = 1.0 / plan.traffic.fastest
     to_door = least_leg(ground, courier, place_of(route[first]), place_of(dropoff))
     for position in range(first, courier.stops):
         stop = route[position]
-        delivered = time + to_door * hurry
+        delivered = max(time + to_door * hurry, dropoff.ready)
         late = time > max(stop.latest, stop.excused) + TOLERANCE
         if late or delivered > dropoff.latest + TOLERANCE:
             return False
@@ -89,8 +106,7 @@ def _later_dropoff_promising(
             from_door = least_leg(ground, courier, place_of(dropoff), place_of(following))
             detour += from_door - following.leg_seconds
             time = max(time, stop.ready) + following.leg_seconds * hurry
-        waiting = costs.waiting * (delivered - created)
-        cheap = costs.travel * (added + detour) + waiting < bound
+        cheap = costs.travel * (added + detour) + least_waiting(plan, costs, delivered) < bound
         if cheap and _in_time(plan, courier, position + 1, delivered + from_door * hurry):
             return True
     return False

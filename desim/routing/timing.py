@@ -4,13 +4,14 @@ import math
 from typing import NamedTuple
 
 from ..compiled import inline, inner
-from ..model import DROPOFF, NO_STOP, PICKUP, TOLERANCE, Place, Record, Rules, as_int
+from ..model import DROPOFF, NO_STOP, PICKUP, TOLERANCE, WHEN_EMPTY, Place, Record, Rules, as_int
+from ..travel.ground import free_leg
 from ..travel.traffic import Traffic, arrival
 from .battery import battery_lasts
-from .plan import Plan, place_of
+from .plan import Plan, depot_of, place_of
 
 FEASIBLE, TOO_LATE, TOO_LONG_ABOARD, OVER_CAPACITY, PICKUP_AFTER_SHIFT, MIXED_SOURCES = range(6)
-STRANDED = 6
+STRANDED, OVER_VOLUME, INTO_BREAK = range(6, 9)
 
 
 class Stand(NamedTuple):
@@ -39,10 +40,12 @@ class Cursor(NamedTuple):
 
     stand: Stand
     load: float
+    volume: float
     aboard: int
     travel: float  # seconds without traffic
-    waiting: float  # the sum of delivery times
+    waiting: float  # of customers
     lateness: float  # seconds past promises
+    way_back: float  # seconds from the route's end to the depot
     broken: int  # the limit that the last stop broke, or FEASIBLE
 
 
@@ -103,7 +106,12 @@ def set_out(courier: Record) -> Cursor:
     stand = Stand(
         place_of(courier), courier.free_at, courier.joins, courier.service_spent, courier.exit
     )
-    return Cursor(stand, courier.load, as_int(courier.aboard), 0.0, 0.0, 0.0, FEASIBLE)
+    return cursor_at(stand, courier.load, courier.volume, as_int(courier.aboard))
+
+
+@inline
+def cursor_at(stand: Stand, load: float, volume: float, aboard: int) -> Cursor:
+    return Cursor(stand, load, volume, aboard, 0.0, 0.0, 0.0, 0.0, as_int(FEASIBLE))
 
 
 @inline
@@ -112,32 +120,56 @@ def step(plan: Plan, courier: Record, cursor: Cursor, stop: Record, leg: float) 
     rules, target = plan.rules, place_of(stop)
     visit = reach(plan.traffic, rules, cursor.stand, target, stop.kind, leg, stop.ready)
     stand = serve(rules, visit, target, stop.kind, stop.service)
-    done, load = stand.time, cursor.load + stop.load_change
+    done, broken = stand.time, FEASIBLE
+    load, volume = cursor.load + stop.load_change, cursor.volume + stop.volume_change
 
-    broken = TOO_LATE if done > max(stop.latest, stop.excused) + TOLERANCE else FEASIBLE
+    if done > max(min(stop.latest, courier.break_at - stand.exit), stop.excused) + TOLERANCE:
+        broken = TOO_LATE if done > stop.latest + TOLERANCE else INTO_BREAK
     if stop.kind == PICKUP:
-        if rules.max_aboard < math.inf:
+        if stop.longest_aboard < math.inf:
             plan.claims[stop.claim].planned_pickup = done
         if load > courier.capacity + TOLERANCE:
             broken = OVER_CAPACITY
+        elif volume > courier.max_volume + TOLERANCE:
+            broken = OVER_VOLUME
         elif rules.single_source and cursor.aboard > 0 and not visit.shared:
             broken = MIXED_SOURCES
         elif rules.pickup_within_shift and done > max(courier.end, stop.excused) + TOLERANCE:
             broken = PICKUP_AFTER_SHIFT
     elif (
-        rules.max_aboard < math.inf
+        stop.longest_aboard < math.inf
         and done - pickup_time(plan, stop) > stop.longest_aboard + TOLERANCE
     ):
         broken = TOO_LONG_ABOARD
     return Cursor(
         stand,
         load,
+        volume,
         cursor.aboard + (1 if stop.kind == PICKUP else -1),
         cursor.travel + leg,
-        cursor.waiting + (done if stop.kind == DROPOFF else 0.0),
+        cursor.waiting + max(0.0, done - stop.waits_from),
         cursor.lateness + max(0.0, done - stop.promised),
+        0.0,
         broken,
     )
+
+
+@inline
+def close_route(plan: Plan, courier: Record, cursor: Cursor, broken: int) -> Cursor:
+    """Add the way back to the depot. It is travel only for a courier who goes back at once."""
+    stand, load, volume, aboard, travel, waiting, lateness, way_back, _ = cursor
+    if courier.returns:
+        leg, way_back = _way_back(plan, courier, stand)
+        travel += leg * (courier.returns == WHEN_EMPTY)
+    return Cursor(stand, load, volume, aboard, travel, waiting, lateness, way_back, broken)
+
+
+@inner
+def _way_back(plan: Plan, courier: Record, stand: Stand) -> tuple[float, float]:
+    """Its seconds without traffic, and with."""
+    depot, departed = depot_of(courier), stand.time + stand.exit
+    leg = free_leg(plan.ground, courier, stand.place, depot)[0]
+    return leg, arrival(plan.traffic, stand.place, depot, departed, leg) - departed
 
 
 @inline
@@ -161,25 +193,30 @@ def time_route(plan: Plan, courier: Record, excuse: bool) -> tuple[Cursor, int]:
         stop.done = cursor.stand.time
         if excuse:
             stop.excused = stop.done
-            if stop.kind == DROPOFF and plan.rules.max_aboard < math.inf:
+            if stop.kind == DROPOFF and stop.longest_aboard < math.inf:
                 aboard = stop.done - pickup_time(plan, stop)
-                stop.longest_aboard = max(plan.rules.max_aboard, aboard)
+                stop.longest_aboard = max(plan.claims[stop.claim].max_aboard, aboard)
         elif cursor.broken != FEASIBLE:
             return cursor, position
-    if not (excuse or courier.stops == 0 or battery_lasts(plan.chargers, plan, courier, -1, -1)):
-        stand, load, aboard, travel, waiting, lateness, _ = cursor
-        cursor = Cursor(stand, load, aboard, travel, waiting, lateness, STRANDED)
-    return cursor, courier.stops - 1
+    lasts = excuse or courier.stops == 0 or battery_lasts(plan.chargers, plan, courier, -1, -1)
+    broken = cursor.broken if lasts else as_int(STRANDED)
+    return close_route(plan, courier, cursor, broken), courier.stops - 1
+
+
+@inline
+def work_ends(courier: Record, cursor: Cursor) -> float:
+    end = cursor.stand.time + cursor.stand.exit
+    return end + cursor.way_back if courier.returns == WHEN_EMPTY else end
 
 
 @inline
 def cost_of(costs: Costs, courier: Record, cursor: Cursor) -> float:
     """The cost of a route that ends at `cursor`. Only differences between such costs matter."""
-    end = cursor.stand.time + cursor.stand.exit
+    back = cursor.stand.time + cursor.stand.exit + cursor.way_back
     return (
         costs.travel * cursor.travel
-        + costs.busy * min(end, courier.end)
-        + costs.overtime * max(0.0, end - courier.end)
+        + costs.busy * min(work_ends(courier, cursor), courier.end)
+        + costs.overtime * max(0.0, back - courier.end)
         + costs.waiting * cursor.waiting
         + costs.lateness * cursor.lateness
     )

@@ -146,14 +146,19 @@ def check_span(settings: Settings, seconds: float, cause: str) -> None:
         )
 
 
-def check_open_ended(settings: Settings, claims: Columns, couriers: Columns) -> None:
+def check_open_ended(
+    settings: Settings, claims: Columns, couriers: Columns, later_shifts: np.ndarray
+) -> None:
     """Without a horizon, the data sets the run's length. This is a floor on it."""
     if settings.horizon is not None or not len(claims["created"]):
         return
     check_span(settings, claims["created"].max(), "the last claim's creation")
+    if "deliver_after" in claims:
+        check_span(settings, np.fmax.reduce(claims["deliver_after"], initial=0), "the last window")
     if len(couriers["start"]):
         work = claims["pickup_service"] + claims["dropoff_service"]
         work += claims["trip"] / couriers["speed"].min()
         check_span(settings, (claims["ready"] + work).max(), "the slowest delivery")
-        needed = np.minimum(couriers["start"].max(), claims["cancel_at"].max())
+        last_start = later_shifts["start"].max(initial=couriers["start"].max())
+        needed = np.minimum(last_start, claims["cancel_at"].max())
         check_span(settings, needed, "the last shift's start")

@@ -9,6 +9,7 @@ from ..model import Columns, Congestion, Rules, Spreads
 from ..travel.ground import Ground
 from ..travel.traffic import Traffic
 from .equipment import Charging
+from .shifts import BreakRule
 
 
 @dataclass(frozen=True)
@@ -17,7 +18,9 @@ class Day:
     seed: int
     claims: Columns  # as they will really be, in order of creation
     expected: Columns  # the columns of `claims` for which a dispatcher knows something else
-    couriers: Columns
+    couriers: Columns  # each with their first shift
+    later_shifts: np.ndarray  # of SHIFT
+    breaks: list[list[BreakRule]]  # by courier type
     type_names: np.ndarray
     ground: Ground
     traffic: Traffic
@@ -42,8 +45,24 @@ class Day:
 
     @property
     def working(self) -> np.ndarray:
-        """Which couriers turn up for a shift."""
+        """Which couriers turn up for their first shift."""
         return (self.couriers["end"] > self.couriers["start"]) & ~self.couriers["no_show"]
+
+    @property
+    def shift_starts(self) -> np.ndarray:
+        """Of all the shifts that are worked."""
+        later = self.later_shifts
+        worked = (later["end"] > later["start"]) & ~later["no_show"]
+        return np.concatenate([self.couriers["start"][self.working], later["start"][worked]])
+
+    @property
+    def has_breaks(self) -> bool:
+        return any(self.breaks) or "break_start" in self.couriers
+
+    @property
+    def has_duties(self) -> bool:
+        """Whether there is more to anybody's rota than one shift."""
+        return len(self.later_shifts) > 0 or self.has_breaks or "returns" in self.couriers
 
 
 def ids_of(table: Columns, prefix: str, any_column: str) -> np.ndarray:

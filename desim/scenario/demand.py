@@ -12,14 +12,15 @@ from .draws import noise, stream
 from .generators import draw_places, nearest_in_length, travel_from, travel_towards
 from .schema import Settings
 from .sites import draw_customers, draw_sites, points_of
+from .windows import is_scheduled, window_ends
 
 # Each column, the setting that draws it, and its value otherwise.
 AFTER_CREATION = (
     ("ready", "preparation", 0.0),
+    ("promised", "promise", np.inf),
+    ("deliver_by", "deliver_within", np.inf),
     ("cancel_at", "patience", np.inf),
     ("pickup_by", "pickup_within", np.inf),
-    ("deliver_by", "deliver_within", np.inf),
-    ("promised", "promise", np.inf),
 )
 _AMOUNTS = (("pickup_service", 0.0), ("dropoff_service", 0.0), ("weight", 1.0), ("priority", 0.0))
 _SERVICES = ("pickup_service", "dropoff_service")
@@ -89,12 +90,16 @@ def complete_claims(given: Columns, settings: Settings, seed: int) -> tuple[Colu
         return np.where(np.isnan(given[column]), fallback, given[column])
 
     for column, setting, default in AFTER_CREATION:
-        since = created
-        if column == "cancel_at":  # Whoever orders for later does not lose patience before then.
-            since = np.where(claims["ready"] - created >= PREORDER_NOTICE, claims["ready"], created)
-        claims[column] = filled(column, since + drawn(setting, default))
+        claims[column] = filled(column, _counted(claims, column, drawn(setting, default)))
     for column, default in _AMOUNTS:
         claims[column] = filled(column, drawn(column, default))
+    if "volume" in given or spec.volume:
+        claims["volume"] = filled("volume", drawn("volume", 0.0))
+    longest_aboard = np.full(
+        count, np.inf if settings.rules.max_aboard is None else settings.rules.max_aboard
+    )
+    if "max_aboard" in given:
+        longest_aboard = claims["max_aboard"] = filled("max_aboard", longest_aboard)
 
     expected = {"ready": claims["ready"], "cancel_at": claims["cancel_at"]}
     if "patience" not in settings.reveal:
@@ -105,10 +110,32 @@ def complete_claims(given: Columns, settings: Settings, seed: int) -> tuple[Colu
     if uncertainty.preparation:
         factors = noise(seed, "noise/preparation", uncertainty.preparation, count)
         claims["ready"] = created + (claims["ready"] - created) * factors
+    if "deliver_after" in claims:
+        # A parcel that could not stay aboard until its window opens is kept at its source.
+        pickup, dropoff = (np.nan_to_num(expected[column]) for column in _SERVICES)
+        earliest = claims["deliver_after"] + dropoff - longest_aboard - pickup
+        claims["ready"], expected["ready"] = (
+            np.fmax(t["ready"], earliest) for t in (claims, expected)
+        )
     for column in ("pickup_travel", "dropoff_travel"):
         claims[column] = noise(seed, f"noise/{column}", uncertainty.travel, count)
     claims["withdraw_at"] = created + _withdrawal_delays(settings, seed, count)
     return claims, expected
+
+
+def _counted(claims: Columns, column: str, delays: np.ndarray) -> np.ndarray:
+    """The times that lie so long after creation or, for whoever orders for later, after then."""
+    since, scheduled = claims["created"], is_scheduled(claims)
+    if column == "cancel_at":
+        since = np.where(claims["ready"] - since >= PREORDER_NOTICE, claims["ready"], since)
+    if column == "ready" or not scheduled.any():
+        return since + delays
+    times = claims["deliver_after"] + delays
+    if column == "deliver_by":
+        times = np.fmax(times, np.where(claims["promised"] < np.inf, claims["promised"], np.nan))
+    elif column != "promised":
+        times = np.where((ends := window_ends(claims)) < np.inf, ends + delays, times)
+    return np.where(scheduled, times, since + delays)
 
 
 def _expected_service(

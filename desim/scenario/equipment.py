@@ -1,5 +1,6 @@
 """Batteries, chargers and congestion, from their settings to what the engine takes."""
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,7 +9,7 @@ from ..errors import InputError
 from ..geography import Projection
 from ..model import CHARGER, Columns, Congestion
 from ..travel.plane import Plane
-from .schema import ChargingSettings, CourierType, Settings, Travel
+from .schema import ChargingSettings, CourierType, Point, Settings, Travel
 
 
 class Charging(NamedTuple):
@@ -30,23 +31,39 @@ def build_charging(
     if spec is None:
         return None
     chargers = np.zeros(len(spec.chargers), CHARGER)
-    for charger, given in zip(chargers, spec.chargers, strict=True):
-        charger["places"], charger["full_in"] = given.places, spec.full_in
-        if given.lat is None or given.lon is None:
-            charger["x"], charger["y"] = given.x, given.y
-        elif projection is None:
-            raise InputError("charging.chargers: this scenario is not on the globe. Use x and y.")
-        else:
-            charger["x"], charger["y"] = projection.to_metres(given.lon, given.lat)
-    located = ground.locate(chargers["x"], chargers["y"], "chargers")
-    gaps = np.hypot(located[0] - chargers["x"], located[1] - chargers["y"])
-    if np.any(gaps > settings.travel.snap_limit):
-        raise InputError(
-            f"charging.chargers: number {gaps.argmax() + 1} is {gaps.max():,.0f} m from the "
-            "network. Move it, or raise travel.snap_limit."
-        )
-    chargers["x"], chargers["y"], chargers["node"] = located
+    chargers["places"], chargers["full_in"] = [c.places for c in spec.chargers], spec.full_in
+    chargers["x"], chargers["y"], chargers["node"] = locate_points(
+        spec.chargers, "charging.chargers", settings, ground, projection
+    )
     return Charging(chargers, float(spec.full_in), float(spec.below), float(spec.up_to))
+
+
+def locate_points(
+    points: Sequence[Point],
+    key: str,
+    settings: Settings,
+    ground: Any,
+    projection: Projection | None,
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Their x, y and node on the ground. `key` names them in errors."""
+
+    def metres(point: Point) -> Any:
+        if point.lat is None or point.lon is None:
+            return point.x, point.y
+        if projection is None:
+            raise InputError(f"{key}: this scenario is not on the globe. Use x and y.")
+        return projection.to_metres(point.lon, point.lat)
+
+    x, y = np.array(list(map(metres, points)), float).T.copy()
+    located = ground.locate(x, y, key)
+    gaps = np.hypot(located[0] - x, located[1] - y)
+    if np.any(gaps > settings.travel.snap_limit):
+        which = f"number {gaps.argmax() + 1}" if len(points) > 1 else "it"
+        raise InputError(
+            f"{key}: {which} is {gaps.max():,.0f} m from the network. "
+            "Move it, or raise travel.snap_limit."
+        )
+    return located
 
 
 def starting_charge(spec: ChargingSettings | None, couriers: Columns, seed: int) -> np.ndarray:

@@ -14,7 +14,7 @@ from .scenario import Scenario
 
 _RECENT, _SHORTEST_SAMPLE = HOUR, HOUR / 4
 _REDRAWS = 12
-_TIMES = ("created", "ready", "pickup_by", "deliver_by", "promised", "cancel_at")
+_TIMES = ("created", "ready", "pickup_by", "deliver_by", "promised", "cancel_at", "deliver_after")
 _SERVICES = ("pickup_service", "dropoff_service")
 
 
@@ -40,8 +40,11 @@ def invent_day(known: Knowledge, scenario: Scenario, seed: int, ahead: float) ->
     expected = {name: stated[name] for name in ("ready", "cancel_at", *_SERVICES)}
     slowdowns = day.traffic.slowdowns[day.traffic.slowdowns["start"] <= now]
     steady = bool((day.traffic.hourly == 1).all() and not len(slowdowns))
+    later_shifts = day.later_shifts.copy()
+    later_shifts["no_show"] = False
     return replace(
         day,
+        later_shifts=later_shifts,
         seed=int(rng.integers(2**63)),
         claims=claims,
         expected=expected,
@@ -118,5 +121,5 @@ def _known_couriers(known: Knowledge) -> Columns:
     }
     couriers["id"][unknown] = [f"unknown-{number}" for number in rows[unknown]]
     couriers["start"][unknown] = couriers["end"][unknown] = 0.0
-    couriers["no_show"][:] = False
+    couriers["no_show"] &= ~unknown & (couriers["start"] <= known.now)
     return couriers

@@ -53,6 +53,7 @@ def new_courier(
         )
     x, y = _point("position", position)
     courier["x"], courier["y"], courier["node"] = scenario.ground.locate(x, y, "the position")
+    scenario.give_depots(courier)
     return courier
 
 

@@ -21,6 +21,7 @@ from .clocks import WallClock, wall_clock
 from .columns import notes_on_columns
 from .day import Day
 from .demand import allowed_types, complete_claims, generate_claims
+from .depots import Depots
 from .equipment import build_charging, build_congestion
 from .ground import build_ground, build_traffic, fit_to_ground, locate, vehicles_of
 from .matrices import typical_speed
@@ -28,6 +29,7 @@ from .parsing import apply_overrides, validate
 from .preparation import stated_ready
 from .scaling import in_order, rows_kept, with_extras
 from .schema import ORIGINS, TRAVEL_TABLES, WEEKDAYS, Area, RuleSettings, Settings
+from .shifts import break_rules, split_shifts
 from .sites import check_sites
 from .supply import (
     as_driven,
@@ -36,6 +38,7 @@ from .supply import (
     generate_couriers,
     states_speed,
 )
+from .windows import book_windows
 
 
 class Scenario:
@@ -92,6 +95,9 @@ class Scenario:
         notes = *notes_on_columns(tables, self.settings), *check_sites(tables.sites, tables.claims)
         self.tables = replace(tables, notes=[*tables.notes, *notes])
         self._charging = build_charging(self.settings, self.types, self.ground, self.projection)
+        self._depots = Depots(
+            self.settings, self.types, tables.couriers, self.ground, self.projection
+        )
         self._congestion = build_congestion(self.settings.travel, self.ground)
 
     @property
@@ -202,6 +208,8 @@ class Scenario:
         couriers = complete_couriers(couriers, settings, self.types, seed)
         locate(self.ground, couriers, "", "couriers' starting places")
         couriers["drag"] = self.ground.drag(couriers["type"], couriers["speed"])
+        self.give_depots(couriers, not (self.tables.couriers or settings.couriers.place))
+        couriers, later_shifts = split_shifts(couriers)
         claims, expected = self.complete(with_extras(claims, scale, seed), seed)
         if scale != 1:
             rows = rows_kept(claims["created"], scale, seed)
@@ -210,7 +218,7 @@ class Scenario:
         after_horizon = len(claims["created"]) - count
         claims, expected = ({k: v[:count] for k, v in t.items()} for t in (claims, expected))
         self.locate_claims(claims)
-        check_open_ended(settings, claims, couriers)
+        check_open_ended(settings, claims, couriers, later_shifts)
         interval = settings.dispatch_interval
         return Day(
             scenario_name=self.name,
@@ -218,6 +226,8 @@ class Scenario:
             claims=claims,
             expected=expected,
             couriers=couriers,
+            later_shifts=later_shifts,
+            breaks=[break_rules(kind.breaks or [], clock) for kind in self.types.values()],
             type_names=np.array(list(self.types), object),
             ground=self.ground,
             traffic=build_traffic(settings.travel, self.wall_clock, self.ground),
@@ -237,7 +247,11 @@ class Scenario:
         """All their columns as they will really be, and those that a dispatcher expects."""
         restaurants = self.tables.sites.get("claims.source")
         claims = stated_ready(claims, self.settings, restaurants, self.wall_clock, seed)
+        claims = book_windows(claims, self.settings.claims.booking, self.clock, seed)
         return complete_claims(claims, self.settings, seed)
+
+    def give_depots(self, couriers: Columns, start_there: bool = False) -> None:
+        self._depots.add_to(couriers, start_there)
 
     def __getstate__(self) -> dict[str, Any]:
         """For workers. Checked settings hold generic classes, which cannot be found by name."""

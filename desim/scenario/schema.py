@@ -72,6 +72,12 @@ def _check_dispatcher(given: Any) -> Any:
     return given
 
 
+def _one_capacity(given: Any) -> Any:
+    if isinstance(given, list):
+        raise InputError("give one number, for weight. A second capacity is `max_volume`.")
+    return given
+
+
 def _parse_date(given: Any) -> str:
     return datetime.fromisoformat(str(given)).isoformat()
 
@@ -136,6 +142,15 @@ class Arrivals(TableFile):
         return self.rate is not None or self.hourly is not None
 
 
+class Booking(Section):
+    ahead: Durations = key(..., "From creation to the earliest time that may be booked.")
+    window: PositiveDuration = key(..., "From `deliver_after` to `promised`.")
+    every: PositiveDuration | None = key(
+        None, "Windows open this often, from midnight. Default: at any time."
+    )
+    share: Share = key(1.0, "Of the claims. The others are wanted as soon as possible.")
+
+
 class Claims(Arrivals):
     source: Places = key(Places.model_construct(), "Where generated claims are picked up.")
     destination: Places = key(Places.model_construct(), "Where they go.")
@@ -145,13 +160,17 @@ class Claims(Arrivals):
     )
     preparation: Durations | None = key(None, "From creation to `ready`.")
     pickup_within: Durations | None = key(None, "From creation to `pickup_by`.")
-    deliver_within: Durations | None = key(None, "From creation to `deliver_by`.")
-    promise: Durations | None = key(None, "From creation to `promised`.")
+    deliver_within: Durations | None = key(
+        None, "From creation, or `deliver_after`, to `deliver_by`."
+    )
+    promise: Durations | None = key(None, "From creation, or `deliver_after`, to `promised`.")
     pickup_service: Durations | None = key(None, "Default: 0.")
     dropoff_service: Durations | None = key(None, "Default: 0.")
     expected_pickup_service: Duration | None = key(None, "What dispatchers plan with.")
     expected_dropoff_service: Duration | None = key(None, "What dispatchers plan with.")
     weight: Numbers | None = key(None, "Default: 1.")
+    volume: Numbers | None = key(None, "Default: 0.")
+    booking: Booking | None = key(None, "Delivery windows for claims without a `deliver_after`.")
     priority: Numbers | None = key(None, "Higher goes first. Default: 0.")
 
 
@@ -172,10 +191,46 @@ class Pay(Section):
 Mode = Literal["car", "van", "truck", "taxi", "motorcycle", "moped", "bicycle", "foot"]
 
 
+class Point(Section):
+    x: Coordinate | None = key(None, "Its place.")
+    y: Coordinate | None = key(None, "Its place.")
+    lat: Annotated[float, Field(ge=-90, le=90)] | None = key(None, "Or its place in degrees.")
+    lon: Annotated[float, Field(ge=-180, le=180)] | None = key(None, "Or its place in degrees.")
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        given = [name for name in ("x", "y", "lat", "lon") if getattr(self, name) is not None]
+        if given not in (["x", "y"], ["lat", "lon"]):
+            raise InputError("it needs `x` and `y`, or else `lat` and `lon`.")
+        return self
+
+
+class Break(Section):
+    length: Annotated[Duration, Field(gt=0, le=12 * 3600)] = key(..., "How long it lasts.")
+    at: Clock | None = key(None, "The time of day at which it falls due.")
+    after: Annotated[Duration, Field(ge=60)] | None = key(
+        None, "Or after so long on duty, since the shift's start or a break as long."
+    )
+    spread: Duration = key(
+        0.0, "Couriers take turns: up to this much later than `at`, or sooner than `after`."
+    )
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if (self.at is None) == (self.after is None):
+            raise InputError("a break needs either `at` or `after`.")
+        if self.after is not None and self.spread >= self.after:
+            raise InputError("`spread` must be shorter than `after`.")
+        return self
+
+
 class Vehicle(Section):
     speed: Speed | None = key(None, "Top speed. Required.")
     max_claims: OpenClaims | None = key(None, "Open claims, assigned or aboard. Default: 1.")
-    capacity: Amount | None = key(None, "Weight aboard. Default: unlimited.")
+    capacity: Annotated[Amount, BeforeValidator(_one_capacity)] | None = key(
+        None, "Weight aboard. Default: unlimited."
+    )
+    max_volume: Amount | None = key(None, "Volume aboard. Default: unlimited.")
     max_weight: Amount | None = key(None, "The heaviest single claim. Default: unlimited.")
     range: Length | None = key(None, "The longest trip from source to destination.")
     battery: Extent | None = key(None, "How far a full battery goes. Default: no battery.")
@@ -186,6 +241,11 @@ class Vehicle(Section):
         None, "On streets, speed by `highway` tag; 0 closes such roads."
     )
     ignores_one_way: bool | None = key(None, "May go against one-way streets. Default: false.")
+    depot: Point | None = key(None, "Where they go back to, as part of their work.")
+    returns: Literal["when_empty", "shift_end", "never"] | None = key(
+        None, 'When they go back there. Default: "when_empty".'
+    )
+    breaks: Annotated[list[Break], Field(max_length=24)] | None = key(None, "In each shift.")
     pay: Pay | None = key(None, "What the courier earns; gives the cost metrics.")
 
 
@@ -208,7 +268,7 @@ class Couriers(Arrivals, Vehicle):
         None, "Shift length, of arrivals or of rows without an `end`; 0 never starts."
     )
     place: Places | None = key(
-        None, "Where they start. Default: uniform for arrivals, else at sampled sources."
+        None, "Where they start. Default: their depot, else anywhere (arrivals) or at sources."
     )
     types: Annotated[dict[str, CourierType], Field(max_length=MOST_TYPES)] = key(
         {}, "By name. What a type leaves out comes from `[couriers]`."
@@ -226,7 +286,9 @@ class RuleSettings(Section):
     shared_service: Literal["never", "pickups", "always"] = key(
         "never", "Successive stops of one kind at one place are one visit, with one service."
     )
-    max_aboard: Duration | None = key(None, "The longest planned time from pickup to delivery.")
+    max_aboard: Duration | None = key(
+        None, "The longest planned time from pickup to delivery, unless a claim has its own."
+    )
     pickup_entry: Duration = key(0.0, "Parking and walking in; it overlaps the wait for `ready`.")
     pickup_exit: Duration = key(0.0, "Walking out, after the pickup.")
     dropoff_entry: Duration = key(0.0, "Likewise before a drop-off.")
@@ -265,19 +327,8 @@ class CongestionSettings(Section):
     shared: bool = key(False, "Both directions share the room, as in a narrow aisle.")
 
 
-class Charger(Section):
-    x: Coordinate | None = key(None, "Its place.")
-    y: Coordinate | None = key(None, "Its place.")
-    lat: Annotated[float, Field(ge=-90, le=90)] | None = key(None, "Or its place in degrees.")
-    lon: Annotated[float, Field(ge=-180, le=180)] | None = key(None, "Or its place in degrees.")
+class Charger(Point):
     places: Annotated[int, Field(ge=1, le=10_000)] = key(1, "Couriers it charges at once.")
-
-    @model_validator(mode="after")
-    def _check(self) -> Self:
-        given = [name for name in ("x", "y", "lat", "lon") if getattr(self, name) is not None]
-        if given not in (["x", "y"], ["lat", "lon"]):
-            raise InputError("a charger needs `x` and `y`, or else `lat` and `lon`.")
-        return self
 
 
 class ChargingSettings(Section):

@@ -14,6 +14,7 @@ from .draws import choose, stream
 from .equipment import starting_charge
 from .generators import draw_places, sample_rows
 from .schema import MOST_TYPES, Area, Couriers, CourierType, Pay, Places, Settings, Vehicle
+from .shifts import earliest_rows
 from .sites import draw_sites, points_of
 
 DEFAULT_TYPE = "courier"
@@ -156,17 +157,23 @@ def complete_couriers(
             [index.get(_type_name(n).casefold(), -1) for n in given["type"]], np.int64
         )
         kinds = np.where(stated < 0, kinds, stated)
-    couriers["type"] = kinds
+    couriers["type"] = kinds = kinds[earliest_rows(given)]
 
     def by_type(values: list[float]) -> np.ndarray:
         return np.array(values)[kinds]
 
-    for name, default in (("speed", np.nan), *_LIMITS, _BATTERY):
+    def own_or_types(name: str, default: float) -> np.ndarray:
         values = [getattr(kind, name) for kind in types.values()]
-        couriers[name] = by_type([default if value is None else value for value in values])
-        if name in given:
-            own = np.where(np.isnan(given[name]), couriers[name], given[name])
-            couriers[name] = own.astype(int if name == "max_claims" else float)
+        usual = by_type([default if value is None else value for value in values])
+        if name not in given:
+            return usual
+        own = np.where(np.isnan(given[name]), usual, given[name])
+        return own.astype(int if name == "max_claims" else float)
+
+    for name, default in (("speed", np.nan), *_LIMITS, _BATTERY):
+        couriers[name] = own_or_types(name, default)
+    if "max_volume" in given or any(kind.max_volume is not None for kind in types.values()):
+        couriers["max_volume"] = own_or_types("max_volume", np.inf)
     for name in Pay.model_fields:
         couriers[name] = by_type([getattr(kind.pay, name, np.nan) for kind in types.values()])
     couriers["charge"] = starting_charge(settings.charging, couriers, seed)

@@ -94,7 +94,7 @@ def _cannot_wait(
     # While many are idle, a claim can always be moved to one of them: little is given up.
     movable = plan.rules.move and plan.rules.divert
     tight = (1 - valuation.estimates.gauges[0].idle) ** 2 if movable else 1.0
-    flexibility = 0.0 if entry.bonus else tuning.flexibility * tight
+    flexibility = tuning.flexibility * tight * (tuning.priority_flexibility if entry.bonus else 1)
     lost = chance_lost(plan, valuation.estimates, entry.claim, wait)
     if lost * tuning.loss * valuation.job > flexibility * wait:
         return True
@@ -104,7 +104,9 @@ def _cannot_wait(
     first = position == courier.locked
     free_at = courier.free_at if first else route[position - 1].done
     origin = place_of(courier) if first else place_of(route[position - 1])
-    slack = min(pickup.latest - pickup.done, dropoff.latest - dropoff.done)
+    slack = min(pickup.latest - pickup.done, min(dropoff.latest, courier.break_at) - dropoff.done)
+    at_door = _wait_at_first_door(plan, courier, position)
+    slack += at_door
     margin = _margin(plan, valuation, pickup, free_at, slack)
     if position < last_settled:  # The courier would set out for a later stop.
         return free_at - margin <= next_tick
@@ -112,7 +114,22 @@ def _cannot_wait(
         return False
     there = arrival(plan.traffic, origin, place_of(pickup), next_tick + margin, pickup.leg_seconds)
     early = _margin_for_kitchen(plan, valuation, pickup)
-    return there + plan.rules.pickup_entry > pickup.ready - early
+    wanted = pickup.done - pickup.service + at_door if at_door else pickup.ready - early
+    return there + plan.rules.pickup_entry > wanted
+
+
+@inline
+def _wait_at_first_door(plan: Plan, courier: Record, position: int) -> float:
+    """How much later the pickup could be, because the next drop-off's window is not yet open."""
+    route = plan.routes[courier.number]
+    while route[position].kind == PICKUP:
+        position += 1
+    last, door = route[position - 1], route[position]
+    if door.ready < last.done:
+        return 0.0
+    left = last.done + plan.rules.pickup_exit
+    arrived = arrival(plan.traffic, place_of(last), place_of(door), left, door.leg_seconds)
+    return max(0.0, door.ready - arrived - plan.rules.dropoff_entry)
 
 
 @inline

@@ -10,8 +10,8 @@ from typing import NamedTuple
 import numpy as np
 
 from desim.compiled import inline, inner, kernel
-from desim.model import Place, Record
-from desim.routing.plan import Plan, place_of
+from desim.model import Record
+from desim.routing.plan import Plan, route_end
 
 from .tuning import Tuning
 from .workload import Estimates
@@ -28,14 +28,6 @@ class Coverage(NamedTuple):
 
 def blank_coverage() -> Coverage:
     return Coverage(np.zeros((3, _SOURCES)), np.ones(6))
-
-
-@inline
-def route_end(plan: Plan, courier: Record) -> tuple[Place, float]:
-    if courier.stops == 0:
-        return place_of(courier), courier.free_at
-    last = plan.routes[courier.number, courier.stops - 1]
-    return place_of(last), last.done
 
 
 @inline

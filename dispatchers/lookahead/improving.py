@@ -7,7 +7,7 @@ import numpy as np
 from desim.compiled import allocating, inline, inner
 from desim.model import PICKUP, Record, as_int
 from desim.routing.editing import keep_route, position_of, remove_claim, restore_route
-from desim.routing.plan import Plan, has_room, place_of, source_of, take_in_hand
+from desim.routing.plan import Plan, has_room, place_of, source_of, take_in_hand, waits_from
 from desim.routing.timing import FEASIBLE, cost_of, time_route
 from desim.travel.ground import span
 
@@ -104,8 +104,8 @@ def _entry_at(plan: Plan, valuation: Valuation, courier: Record, position: int) 
 def _ideal(plan: Plan, valuation: Valuation, number: int) -> float:
     """About the least that a claim costs: its waiting, if a courier were at the door."""
     claim = plan.claims[number]
-    job = valuation.estimates.notes[number].quickest_job
-    return max(valuation.now, claim.ready) + job - claim.created
+    note = valuation.estimates.notes[number]
+    return max(0.0, max(valuation.now, note.wanted) + note.quickest_job - waits_from(claim))
 
 
 @inline
@@ -155,4 +155,4 @@ def _take_out(plan: Plan, valuation: Valuation, courier: Record, number: int) ->
     """Remove the claim. Returns the cost that this saves."""
     before = _route_cost(plan, valuation, courier)
     remove_claim(plan, courier, number)
-    return before - _route_cost(plan, valuation, courier) - plan.claims[number].created
+    return before - _route_cost(plan, valuation, courier)

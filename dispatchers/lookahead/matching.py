@@ -15,7 +15,7 @@ from desim.routing.nearest import (
     next_nearest,
     search_from,
 )
-from desim.routing.plan import Plan, has_room, may_take, source_of, take_in_hand
+from desim.routing.plan import Plan, has_room, may_take, source_of, take_in_hand, waits_from
 
 from .entries import PASSED_OVER, QUEUED, UNMATCHED, place
 from .neighbours import Neighbours, find_near
@@ -139,7 +139,11 @@ def _reserve_one(
     search_from(index, plan.ground, source_of(claim))
     tries = FURTHER_TRIES if own < 0 or own_gain < best_gain else 0
     # Without any offer, a claim that would take almost any looks as far as it must.
-    if end == first and entry.worth > valuation.now - claim.created + tries * valuation.job:
+    if (
+        end == first
+        and entry.worth
+        > valuation.now - min(valuation.now, waits_from(claim)) + tries * valuation.job
+    ):
         tries = len(reserves)
     while tries:
         label = next_nearest(index)[0]

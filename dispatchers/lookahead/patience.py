@@ -1,7 +1,8 @@
 """How soon waiting claims cancel, going by those that have.
 
 Claims that are not ready are counted by the time since they were created, and the others by the
-time since they were ready. A pre-order is taken not to cancel before it is ready.
+time since they were ready. A pre-order is taken not to cancel before it is ready, nor a
+scheduled claim before its window ends.
 """
 
 import math
@@ -10,7 +11,7 @@ import numpy as np
 
 from desim.compiled import inline, inner, kernel
 from desim.model import Record
-from desim.routing.plan import Plan
+from desim.routing.plan import Plan, is_scheduled, window_end
 from desim.routing.readiness import is_preorder
 
 from .workload import AGE_BINS, Estimates
@@ -32,8 +33,8 @@ def gauge_patience(
         notes[number].waiting_at = now
     for number in left:
         claim = plan.claims[number]
-        if then >= claim.ready or not is_preorder(claim):
-            stage = _READY if then >= claim.ready else _UNREADY
+        stage = _READY if then >= _since(claim, _READY) else _UNREADY
+        if stage == _READY or not is_preorder(claim):
             ages_bin = ages[stage, _bin_of(then - _since(claim, stage))]
             ages_bin.waited += now - then
             ages_bin.cancelled += notes[number].waiting_at != now
@@ -62,7 +63,7 @@ def chance_lost(plan: Plan, estimates: Estimates, number: int, wait: float) -> f
         return 1.0 if claim.cancel_at < now + wait else 0.0
     if estimates.gauges[0].hazard == 0:
         return 0.0
-    turn = min(max(claim.ready, now), now + wait)
+    turn = min(max(_since(claim, _READY), now), now + wait)
     hazard = _hazard_between(estimates, claim, _READY, turn, now + wait)
     if not is_preorder(claim):
         hazard += _hazard_between(estimates, claim, _UNREADY, now, turn)
@@ -71,7 +72,9 @@ def chance_lost(plan: Plan, estimates: Estimates, number: int, wait: float) -> f
 
 @inline
 def _since(claim: Record, stage: int) -> float:
-    return max(claim.created, claim.ready) if stage == _READY else claim.created
+    if stage == _UNREADY:
+        return claim.created
+    return max(claim.created, window_end(claim) if is_scheduled(claim) else claim.ready)
 
 
 @inline

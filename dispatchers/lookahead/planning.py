@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from desim.compiled import allocating, kernel
+from desim.compiled import allocating, inline, kernel
 from desim.model import PICKUP
 from desim.routing.plan import Plan
 from desim.routing.priority import priority_bonus
@@ -39,6 +39,7 @@ def _list_entries(
         heaviest = max(heaviest, min(courier.capacity, courier.max_weight))
         longest, types = max(longest, courier.range), types | 1 << courier.type
     now, job, costs, estimates = valuation.now, valuation.job, valuation.costs, valuation.estimates
+    tuning = valuation.tuning
     step = 10 * BOUNDLESS * job * (1 + costs.busy + costs.travel)
     bonus = priority_bonus(plan, due, estimates.gauges[0].lowest_priority, step)
     most = min(len(due), LEAST_CLAIMS + CLAIMS_PER_COURIER * len(fleet))
@@ -53,9 +54,8 @@ def _list_entries(
             entry = entries[count]
             entry.claim, entry.holder, entry.owner, entry.state = number, NOBODY, NOBODY, UNMATCHED
             # Priority holds no courier for a claim that is neither nearly ready nor at risk.
-            if bonus[slot] and (
-                claim.ready < now + job or chance_lost(plan, estimates, number, job)
-            ):
+            nearly_ready = estimates.notes[number].wanted < now + tuning.priority_lead * job
+            if bonus[slot] and (nearly_ready or _at_risk(plan, valuation, number)):
                 entry.bonus = bonus[slot]
             selectivity = 0.0 if entry.bonus else valuation.selectivity
             entry.worth = claim_worth(plan, valuation, number, selectivity)
@@ -72,3 +72,9 @@ def _list_entries(
     for row in range(count):
         estimates.notes[entries[row].claim].entry = row
     return entries[:count], fresh
+
+
+@inline
+def _at_risk(plan: Plan, valuation: Valuation, claim: int) -> bool:
+    wait = max(valuation.tuning.priority_lead * valuation.job, valuation.next_look)
+    return chance_lost(plan, valuation.estimates, claim, wait) > valuation.tuning.priority_risk

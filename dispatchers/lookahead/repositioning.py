@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from desim.compiled import inner, kernel
-from desim.model import PICKUP, Record
+from desim.model import PICKUP, WHEN_EMPTY, Record
 from desim.routing.battery import can_visit
 from desim.routing.plan import Plan, place_of, source_of
 from desim.travel.ground import free_leg
@@ -28,12 +28,12 @@ def choose_repositions(
         if courier.repositioning or not courier.accepts or made == MOST_REPOSITIONS:
             continue
         here = worth_at(coverage, courier.x, courier.y, 0.0) if courier.aboard == 0 else math.inf
-        if courier.stops == 0:
+        if courier.stops == 0 and courier.returns != WHEN_EMPTY:
             for source in range(len(worths) if stale else 0):
                 worths[source] = worth_at(coverage, sources[X, source], sources[Y, source], 0.0)
             claim = _better_source(plan, gauges, tuning, coverage, worths, courier, here)
             stale = claim >= 0
-        elif here < math.inf and courier.locked == 0:
+        elif here < math.inf and courier.locked == 0 < courier.stops:
             # Kept free for a parcel that is not ready: they have to go there anyway.
             stop = plan.routes[number, 0]
             there = worth_at(coverage, stop.x, stop.y, 0.0)
@@ -78,7 +78,7 @@ def _better_source(
     )
     goes = (
         gain > tuning.moving_price * seconds + tuning.least_improvement * gauges.job
-        and courier.free_at + 2 * seconds < courier.end
+        and courier.free_at + 2 * seconds < min(courier.end, courier.break_at)
         and can_visit(plan.chargers, plan, courier, target)
     )
     place = target if goes else place_of(courier)

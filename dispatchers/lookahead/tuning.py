@@ -40,6 +40,11 @@ class Tuning(NamedTuple):
     promise_doubt: float = 0.3  # for each second until a full courier can keep a promise
     flexibility: float = 0.15
 
+    # Priority holds a courier for a claim that is this near to ready, or this likely to be lost.
+    priority_lead: float = 0.35
+    priority_risk: float = 0.01
+    priority_flexibility: float = 0.1  # as a share of the usual
+
     # Time kept in hand.
     preorder_lead: float = 1.0  # a pre-order is planned once a courier could be this early for it
     refusal_delay: float = 0.15  # how much further away the next courier is, after a refusal

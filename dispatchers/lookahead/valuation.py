@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from desim.compiled import inline, inner
 from desim.model import Record, Spreads
-from desim.routing.plan import Plan
+from desim.routing.plan import Plan, waits_from
 from desim.routing.timing import Costs, Cursor
 
 from .foresight import Foresight, claim_correction, courier_value
@@ -71,9 +71,9 @@ def claim_worth(plan: Plan, valuation: Valuation, number: int, selectivity: floa
     claim, tuning, costs = plan.claims[number], valuation.tuning, valuation.costs
     note, gauges = valuation.estimates.notes[number], valuation.estimates.gauges[0]
     typical, job = valuation.job, note.job
-    age, early = max(0.0, valuation.now - claim.ready), max(0.0, claim.ready - valuation.now)
+    age, early = max(0.0, valuation.now - note.wanted), max(0.0, note.wanted - valuation.now)
     delivered, price = valuation.now + early + note.quickest_job, costs.busy + costs.travel
-    ideal = delivered - claim.created + price * job
+    ideal = max(0.0, delivered - waits_from(claim)) + price * (job + note.way_back)
     ideal += costs.lateness * max(0.0, delivered - claim.promised)
 
     leeway = min(tuning.ample_allowance * (1 - selectivity) / (selectivity + 1e-9), BOUNDLESS)

@@ -6,12 +6,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from desim.compiled import inline, kernel
-from desim.model import Place, Record, as_int, record
-from desim.routing.plan import Plan, enlarged, source_of
+from desim.model import WHEN_EMPTY, Record, record
+from desim.routing.plan import Plan, destination_of, enlarged, source_of
+from desim.routing.readiness import is_preorder
 from desim.travel.ground import free_leg
 
 _CLAIMS_AVERAGED = 300
 _WITH_APPROACH = 1.4  # metres travelled for each metre of a trip
+_JOBS_AHEAD = 1.5  # at which a pre-order begins to count as load
 AGE_BINS = 64
 
 
@@ -36,7 +38,15 @@ class Gauges(NamedTuple):
 
 GAUGES = record(**Gauges.__annotations__)
 AGE_BIN = record(waited="f8", cancelled="f8", hazard="f8", before="f8")
-NOTE = record(job="f8", quickest_job="f8", waiting_at="f8", entry="i8")
+NOTE = record(
+    job="f8",
+    quickest_job="f8",
+    way_back="f8",  # seconds that it adds, on average, because couriers return to a depot
+    wanted="f8",  # the earliest pickup that is of use
+    waiting_at="f8",
+    entry="i8",
+    counted="?",  # in the load
+)
 
 
 class Estimates(NamedTuple):
@@ -73,10 +83,12 @@ def gauge_workload(
     """`fleet` is not empty."""
     gauges, rules = estimates.gauges[0], plan.rules
     on_shift, idle, leaving, speeds, batteries = 0, 0, 0, 0.0, 0.0
+    returning = 0.0
     for number in fleet:
         courier = plan.couriers[number]
-        on_shift += now < courier.end
+        on_shift += now < courier.end and not (courier.paused and courier.claims == 0)
         idle += courier.claims == 0 and not courier.paused
+        returning += (courier.returns == WHEN_EMPTY) / len(fleet)
         leaving += now < courier.end < now + gauges.job
         speeds += courier.speed
         gauges.top_speed = max(gauges.top_speed, courier.speed)
@@ -88,30 +100,39 @@ def gauge_workload(
     handling = rules.pickup_entry + rules.pickup_exit + rules.dropoff_entry
     sample = plan.couriers[fleet[0]]
     for number in range(gauges.seen, created):
-        claim = plan.claims[number]
-        destination = Place(
-            claim.destination_x, claim.destination_y, as_int(claim.destination_node)
-        )
-        trip = free_leg(plan.ground, sample, source_of(claim), destination)[0]
+        claim, note = plan.claims[number], estimates.notes[number]
+        trip = free_leg(plan.ground, sample, source_of(claim), destination_of(claim))[0]
         job = trip * sample.speed / gauges.speed + claim.pickup_service + claim.dropoff_service
-        job = estimates.notes[number].job = max(job + handling, 1.0)
+        job = note.job = max(job + handling, 1.0)
         saving = trip * sample.speed * (1 / gauges.speed - 1 / gauges.top_speed)
-        estimates.notes[number].quickest_job = job - saving
+        note.quickest_job, note.way_back = (
+            job - saving,
+            returning * trip * sample.speed / gauges.speed,
+        )
+        note.wanted = max(claim.ready, claim.deliver_after + claim.dropoff_service - job)
         gauges.job += (job - gauges.job) / min(number + 1, _CLAIMS_AVERAGED)
         gauges.trip += (claim.trip - gauges.trip) / min(number + 1, _CLAIMS_AVERAGED)
         gauges.lowest_priority = min(gauges.lowest_priority, claim.priority)
-        recency = math.exp((claim.created - now) / gauges.job) / gauges.job
-        gauges.work += job * recency
-        gauges.rate += recency
+        if not is_preorder(claim):
+            _count(gauges, note, now - claim.created)
 
     backlog = 0
     for number in waiting:
-        claim = plan.claims[number]
-        backlog += claim.ready <= now <= min(claim.pickup_by, claim.deliver_by)
+        claim, note = plan.claims[number], estimates.notes[number]
+        if not note.counted and note.wanted < now + _JOBS_AHEAD * gauges.job:
+            _count(gauges, note, 0.0)
+        backlog += note.wanted <= now <= min(claim.pickup_by, claim.deliver_by)
     gauges.load, gauges.backlog = gauges.work / on_shift, max(backlog - idle, 0) / on_shift
     gauges.idle, gauges.leaving = idle / on_shift, leaving / on_shift
     gauges.now, gauges.seen = now, created
     _gauge_charging(plan.chargers, plan, gauges, batteries / len(fleet))
+
+
+@inline
+def _count(gauges: Record, note: Record, age: float) -> None:
+    recency, note.counted = math.exp(-age / gauges.job) / gauges.job, True
+    gauges.work += note.job * recency
+    gauges.rate += recency
 
 
 @inline
