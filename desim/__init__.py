@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from .gamble import Assignment as Assignment
     from .gamble import Dispatcher as Dispatcher
     from .gamble import Gamble as Gamble
+    from .registry import load_dispatcher as load_dispatcher
     from .report import write_report as write_report
     from .results.audit import audit as audit
     from .results.exports import export as export
@@ -43,6 +44,7 @@ _HOMES = {
     "fit_log": "experiments.fit.fitting",
     "audit": "results.audit",
     "export": "results.exports",
+    "load_dispatcher": "registry",
     "load_run": "results.storage",
     "compare": "experiments.compare.run",
     "load_comparison": "experiments.compare.result",

@@ -9,6 +9,7 @@ from weakref import ref
 
 import numpy as np
 
+from .display import Displayed, Sheet
 from .engine import world as counts
 from .engine.forking import fork
 from .engine.run import Run
@@ -21,7 +22,7 @@ from .scenario.loading import load_scenario
 from .scenario.scenario import Scenario
 
 
-class Simulation:
+class Simulation(Displayed):
     """`gamble` is the tick that awaits an answer, or None once the run is over.
 
     With `own_charging`, the scenario's charging threshold is left to whoever steps it.
@@ -128,6 +129,13 @@ class Simulation:
         created = state.tally[counts.CREATED]
         closed = created - state.tally[counts.WAITING_COUNT] - state.tally[counts.UNDER_WAY]
         return closed / max(1, created, len(self.day.claims["created"]))
+
+    def _sheet(self) -> Sheet:
+        title = f"Simulation of {self.scenario.name}, seed {self.day.seed}"
+        if self.gamble is None:
+            return Sheet(title, notes=["It is over: see `desim.result_of`."])
+        at, grids, _ = self.gamble._sheet()
+        return Sheet(f"{title}. {at}", grids)
 
 
 class _Imagination:

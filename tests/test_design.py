@@ -11,7 +11,7 @@ import pytest
 from small import ROOT
 
 LAYERS = [
-    {"version", "errors", "units", "settings", "model", "geography", "saving"}
+    {"version", "errors", "units", "settings", "model", "geography", "saving", "display"}
     | {"compiled", "kernel_cache"},
     {"travel"},
     {"routing"},

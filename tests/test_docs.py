@@ -1,5 +1,6 @@
 """The manual's examples run, its links lead somewhere, and its generated pages are current."""
 
+import ast
 import re
 import shlex
 import sys
@@ -43,6 +44,19 @@ def test_examples_run(page, tmp_path, monkeypatch):
                 if words := shlex.split(line, comments=True):
                     assert words[0] == "desim"
                     assert not app(words[1:], standalone_mode=False), line
+
+
+def test_examples_of_extending_are_short_and_use_only_public_names():
+    page = (ROOT / "docs" / "how-to" / "extend-the-model.md").read_text("utf-8")
+    sections = [BLOCK.findall(section) for section in page.split("\n## ")[1:]]
+    for blocks in sections:
+        code = "".join(text for language, text in blocks if language == "python")
+        assert 0 < len(code.splitlines()) < 30
+        assert not re.search(r"from desim|import desim\.", code)
+        for node in ast.walk(ast.parse(code)):
+            if isinstance(node, ast.Attribute):
+                assert not node.attr.startswith("_")
+                assert ast.unparse(node.value) != "desim" or node.attr in desim.__all__
 
 
 @pytest.mark.parametrize("page", PAGES, ids=name_of)

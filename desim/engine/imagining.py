@@ -92,7 +92,8 @@ def _knowledge(run: Run, begun: np.ndarray) -> Knowledge:
     }
     claims["id"] = day.claim_ids[:created]
     couriers = day.couriers | {"id": day.courier_ids}
-    shown = np.where(couriers["start"] <= now, day.working, day.schedule_revealed)
+    scheduled = np.arange(len(day.working)) < len(state.day.working)  # and not added by a process
+    shown = np.where(couriers["start"] <= now, day.working, scheduled & day.schedule_revealed)
     later = day.later_shifts
     known = np.where(later["start"] <= now, ~later["no_show"], day.schedule_revealed)
     shown[later["courier"][known]] = True

@@ -1,11 +1,13 @@
 """A dispatcher's answer: the changes it wants made to routes."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 
+from ..display import MOST_ROWS, Displayed, Grid, Sheet, cell, left_out
+from .forms import actions_of, plain, read_changes
 from .views import Claim, Courier, Stop
 
 # A row of the gamble, an id, or a `number`.
@@ -24,7 +26,7 @@ class Edit(NamedTuple):
     second: Any = BEST  # drop-off position; or y
 
 
-class Assignment:
+class Assignment(Displayed):
     """Changes are made in the order given, after moved claims have left their couriers.
 
     Each method returns the assignment, so that calls can be chained.
@@ -116,12 +118,54 @@ class Assignment:
         kept.charges = tuple(map(_by_number, self.charges))
         return kept
 
+    @classmethod
+    def from_dict(cls, form: Mapping[str, Any]) -> "Assignment":
+        """From {"changes": […]}. Each has a method's name as "action", and its arguments."""
+        read_changes(assignment := cls(), form)
+        return assignment
+
+    def to_dict(self, gamble: Any = None) -> dict[str, Any]:
+        """The form that `from_dict` reads. Given the gamble, it has ids in place of numbers."""
+
+        def named(kind: str, who: Any) -> Any:
+            if gamble is not None and isinstance(who, int | np.integer):
+                return getattr(gamble._observer, f"{kind}_ids")[who]
+            return getattr(who, "id", who)
+
+        changes: list[dict[str, Any]] = []
+        for action, claim, courier, *details in self._each_edit():
+            if action == ROUTE_STOP:
+                changes[-1]["stops"].append({"claim": named("claim", claim), "kind": details[0]})
+                continue
+            change: dict[str, Any] = {"action": _METHODS[action]}
+            for key in actions_of(Assignment)[_METHODS[action]]:
+                if key in ("claim", "courier"):
+                    change[key] = named(key, claim if key == "claim" else courier)
+                elif key == "stops":
+                    change[key] = []
+                elif (value := details.pop(0)) is not None and (value != BEST or action == SEND):
+                    change[key] = value
+            changes.append(change)
+        if self.again_at < math.inf:
+            changes.append({"action": "ask_again", "time": self.again_at})
+        return {"changes": plain(changes)}
+
+    def _each_edit(self) -> Iterator[Edit]:
+        for edit in (*self.edits, *self.charges):
+            yield from [edit] if isinstance(edit, Edit) else (Edit(ASSIGN, *row) for row in edit)
+
     def __bool__(self) -> bool:
         return bool(self.edits or self.charges)
 
-    def __repr__(self) -> str:
-        count = sum(1 if isinstance(edit, Edit) else len(edit) for edit in self.edits)
-        return f"<Assignment of {count + len(self.charges)} changes>"
+    def _sheet(self) -> Sheet:
+        changes = self.to_dict()["changes"]
+        keys = list(dict.fromkeys(key for change in changes[:MOST_ROWS] for key in change))
+        rows = [[cell(change.get(key, "")) for key in keys] for change in changes[:MOST_ROWS]]
+        title = f"Assignment of {len(changes):,} change{'s' * (len(changes) != 1)}"
+        return Sheet(title, [Grid([keys, *rows], left=3)], left_out(len(changes), "`to_dict()`"))
+
+
+_METHODS = ("assign", "move", "replace_route", "", "reposition", "charge", "reject")  # by action
 
 
 def _by_number(edit: Any) -> Any:

@@ -1,9 +1,11 @@
 """The gamble: what a dispatcher knows at one tick."""
 
+from collections.abc import Iterable
 from typing import Any, Protocol
 
 import numpy as np
 
+from ..display import Displayed, Grid, Sheet, cell
 from ..errors import DispatcherError
 from ..model import Rules, Spreads
 from ..routing.matching import match_scores
@@ -11,6 +13,7 @@ from ..routing.pairs import PAIR, all_approaches, all_feasible, all_insertions
 from ..routing.plan import Plan
 from ..routing.timing import Costs
 from .assignment import Assignment
+from .forms import plain, records
 from .observer import Group, Observer
 from .views import Claims, Couriers
 
@@ -31,12 +34,14 @@ class _Members:
         if gamble is None:
             return self
         numbers = gamble._observer.members(gamble.tick, self._group)
+        if gamble._hidden and self._group != "history":
+            numbers = numbers[~np.isin(numbers, gamble._hidden[self._table])]
         table = self._table(gamble._observer, gamble.tick, gamble.now, numbers)
         gamble.__dict__[self._name] = table
         return table
 
 
-class Gamble:
+class Gamble(Displayed):
     """A read-only snapshot. Its parts are computed on first use, which must be within the tick.
 
     Tables for pairs have a row for each of `claims` and a column for each of the couriers.
@@ -49,6 +54,8 @@ class Gamble:
     upcoming = _Members(Couriers, "upcoming", "Couriers yet to start, if the schedule is revealed.")
     charging = _Members(Couriers, "charging", "Couriers at or bound for a charger, set apart.")
     history = _Members(Claims, "history", "Every claim created so far, oldest first.")
+
+    _hidden: dict[type, np.ndarray] | None = None  # numbers, by kind of table
 
     def __init__(self, observer: Observer, tick: int, now: float) -> None:
         self._observer = observer
@@ -169,6 +176,37 @@ class Gamble:
         self._observer.members(self.tick, "idle")  # It refuses once the tick is over.
         return self._observer.imagine(seed, ahead)
 
+    def without(self, claims: Iterable[Any] = (), couriers: Iterable[Any] = ()) -> "Gamble":
+        """The same tick with some waiting claims and couriers hidden, to give to a dispatcher.
+
+        Each is a table, or a list of rows or ids.
+        """
+        hidden = {
+            Claims: _numbers(claims, self.claims, "waiting claim"),
+            Couriers: _numbers(couriers, self.fleet, "courier of the fleet"),
+        }
+        part, before = Gamble(self._observer, self.tick, self.now), self._hidden or hidden
+        part._hidden = {kind: np.union1d(hidden[kind], before[kind]) for kind in hidden}
+        return part
+
+    def to_dict(self) -> dict[str, Any]:
+        """What strict JSON can hold: tables as lists of rows, and None for infinite times."""
+        form = {
+            name: getattr(self, name) for name in ("now", "tick", "clock", "interval", "horizon")
+        }
+        form = plain(form | {"rules": self.rules._asdict()})
+        for name in ("claims", "couriers", "orders", "upcoming", "charging"):
+            form[name] = records(getattr(self, name)._flat())
+        carried: set[int] = set()
+        for row, courier in zip(form["orders"], self.orders, strict=True):
+            route = courier.route
+            row["route"] = [plain(stop._asdict() | {"claim": stop.claim.id}) for stop in route]
+            carried.update(stop.claim.number for stop in route)
+        form["under_way"] = records(self.history[np.array(sorted(carried), np.int64)]._flat())
+        chargers = self.chargers
+        form["chargers"] = records({name: chargers[name] for name in chargers.dtype.names or ()})
+        return form
+
     def _table(self, couriers: Couriers | None) -> Couriers:
         """Compiled code takes the numbers on trust."""
         if couriers is None:
@@ -185,8 +223,30 @@ class Gamble:
         numbers = self._table(couriers).number
         return self._observer.plan(self.tick, numbers), self.claims.number, numbers
 
-    def __repr__(self) -> str:
-        return f"<Gamble at {self.now:g} s>"
+    def _sheet(self) -> Sheet:
+        title = f"Gamble at {cell(self.now)} s, tick {self.tick:,}"
+        meanings = {
+            "claims": "waiting claims",
+            "couriers": "idle couriers",
+            "orders": "busy couriers",
+        }
+        try:
+            rows = [
+                (name, what, f"{len(getattr(self, name)):,}") for name, what in meanings.items()
+            ]
+        except DispatcherError:
+            return Sheet(title, notes=["Its tick is over."])
+        return Sheet(title, [Grid([("table", "holds", "rows"), *rows], left=2)])
+
+
+def _numbers(given: Iterable[Any], among: Claims | Couriers, what: str) -> np.ndarray:
+    if type(given) is type(among):
+        return given.number
+    ids = [getattr(each, "id", each) for each in ([given] if isinstance(given, str) else given)]
+    known = dict(zip(among.id, among.number, strict=True)) if ids else {}
+    for unknown in set(ids) - known.keys():
+        raise DispatcherError(f"{unknown!r} is no {what}, so it cannot be hidden")
+    return np.array([known[name] for name in ids], np.int64)
 
 
 class Dispatcher(Protocol):

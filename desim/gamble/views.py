@@ -1,13 +1,17 @@
 """Claims and couriers as read-only columns, computed on first use, and as rows."""
 
 from collections.abc import Iterator
-from typing import Any, ClassVar, Generic, NamedTuple, Self, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, NamedTuple, Self, TypeVar
 
 import numpy as np
 
-from ..errors import suggestion
+from ..display import MOST_ROWS, Displayed, Grid, Sheet, cell, left_out
+from ..errors import DispatcherError, suggestion
 from ..model import NO_DEPOT, RETURNS, STOP_KINDS
 from .observer import SIGHTING, Observer
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 class Row:
@@ -72,10 +76,11 @@ class Courier(Row):
 RowType = TypeVar("RowType", bound=Row)
 
 
-class Table(Generic[RowType]):
+class Table(Displayed, Generic[RowType]):
     """Iterate or index it for rows; a mask, slice or array of positions gives a smaller table."""
 
     COLUMNS: ClassVar[tuple[str, ...]]
+    _SHOWN: ClassVar[tuple[str, ...]]
     _row: type[RowType]
 
     def __init__(self, observer: Observer, tick: int, now: float, numbers: np.ndarray) -> None:
@@ -114,12 +119,29 @@ class Table(Generic[RowType]):
     def _compute(self, name: str) -> np.ndarray:
         raise NotImplementedError
 
-    def __repr__(self) -> str:
-        return f"<{len(self)} {type(self).__name__.lower()} at {self._now:g} s>"
+    def to_pandas(self) -> "pd.DataFrame":
+        """A copy, with places as columns of x and y."""
+        import pandas as pd
+
+        return pd.DataFrame(self._flat())
+
+    def _flat(self) -> dict[str, np.ndarray]:
+        columns = {name: getattr(self, name) for name in self.COLUMNS}
+        return {name: column for name, column in columns.items() if column.ndim == 1}
+
+    def _sheet(self) -> Sheet:
+        title = f"{len(self):,} {type(self).__name__.lower()} at {cell(self._now)} s"
+        try:
+            columns = [getattr(self, name)[:MOST_ROWS].tolist() for name in self._SHOWN]
+        except DispatcherError:
+            return Sheet(title, notes=["Their tick is over."])
+        rows = [list(map(cell, row)) for row in zip(*columns, strict=True)]
+        return Sheet(title, [Grid([self._SHOWN, *rows])], left_out(len(self), "`to_pandas()`"))
 
 
 class Claims(Table[Claim]):
     _row = Claim
+    _SHOWN = ("id", "waited", "ready", "source_x", "source_y", "trip", "priority")
     COLUMNS = (
         *("id", "number", "created", "waited", "source", "destination", "trip"),
         *("source_x", "source_y", "destination_x", "destination_y", "weight", "priority"),
@@ -139,6 +161,7 @@ class Claims(Table[Claim]):
 
 class Couriers(Table[Courier]):
     _row = Courier
+    _SHOWN = ("id", "type", "x", "y", "claims", "aboard", "free_at", "end")
     _SIGHTED = SIGHTING.names or ()
     COLUMNS = (
         *("id", "number", "type", "start", "end", "speed", "position", *_SIGHTED),

@@ -4,15 +4,16 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from ..display import Displayed, Grid, Sheet
 from .columns import OWN_TABLES
 from .contents import Contents
-from .summary import summarise
+from .summary import headline, summarise, title_of
 
 if TYPE_CHECKING:
     import pandas as pd
 
 
-class Result(Contents):
+class Result(Displayed, Contents):
     """Metrics and tables. Times are seconds from the start, and distances metres."""
 
     @cached_property
@@ -74,6 +75,6 @@ class Result(Contents):
 
         return save_run(self, path, overwrite)
 
-    def __repr__(self) -> str:
-        info = self.info
-        return f"<Result of {info.dispatcher!r} on {info.scenario!r}, seed {info.seed}>"
+    def _sheet(self) -> Sheet:
+        notes = [f"`summary()` has more figures{', and notes to read' * bool(self.info.notes)}."]
+        return Sheet(title_of(self), [Grid(headline(self.metrics), headed=False)], notes)

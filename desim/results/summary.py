@@ -1,18 +1,14 @@
 """A run's main figures as plain text."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
+from ..display import aligned, printable
 from .contents import Contents
 from .metrics import Metrics
 
 _SPLIT = re.compile(r"\w+\[(priority|type)=(.*)\]", re.DOTALL)
 _UNDEFINED = "-"
-
-
-def printable(text: object) -> str:
-    """Users' text on one line, with nothing in it that a terminal would act on."""
-    return "".join(c if c.isprintable() else repr(c)[1:-1] for c in str(text))
 
 
 def duration(seconds: float) -> str:
@@ -23,13 +19,6 @@ def duration(seconds: float) -> str:
 
 def distance(metres: float) -> str:
     return f"{metres:.3g} m" if metres < 999.5 else f"{metres / 1000:,.2f} km"
-
-
-def aligned(rows: Sequence[Sequence[str]], left: int = 1) -> str:
-    """Rows of cells as indented columns; the first `left` of them are flush left."""
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    formats = [f"{'<' if at < left else '>'}{width}" for at, width in enumerate(widths)]
-    return "\n".join(("  " + "  ".join(map(format, row, formats))).rstrip() for row in rows)
 
 
 _count, _share, _amount = "{:,.0f}".format, "{:.1%}".format, "{:,.2f}".format
@@ -113,6 +102,12 @@ def summary_tables(result: Contents) -> list[list[tuple[str, ...]]]:
         reasons = [(why.replace("_", " "), _count(n)) for why, n in unserved.items()]
         tables.append([("Not delivered", "Claims"), *reasons])
     return [table for table in tables if table]
+
+
+def headline(metrics: Metrics) -> list[tuple[str, str]]:
+    names = (*_ALWAYS, "click_to_delivery_p95_s", "late_share", "claims", "couriers", "utilisation")
+    shown = (name for name in names if _is_shown(name, metrics))
+    return [(_ROWS[name][0], figure_of(name, metrics.get(name))) for name in shown]
 
 
 def _is_shown(name: str, metrics: Metrics) -> bool:

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from ..display import Displayed, Grid, Sheet, cell
 from ..errors import InputError
 from ..geography import Projection
 from ..logs.contents import TableInput, Tables
@@ -41,7 +42,7 @@ from .supply import (
 from .windows import book_windows
 
 
-class Scenario:
+class Scenario(Displayed):
     """Built from the keys of a scenario file; DataFrames and a NetworkX graph may replace files.
 
     `travel` is a function of origins and destinations that gives the seconds between them.
@@ -260,8 +261,15 @@ class Scenario:
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state, settings=validate(state["keys"]))
 
-    def __repr__(self) -> str:
-        return f"<Scenario {self.name!r}>"
+    def _sheet(self) -> Sheet:
+        rows = []
+        for name, column in (("claims", "created"), ("couriers", "start")):
+            table = getattr(self.tables, name)
+            rows.append((name, f"a table of {len(table[column]):,}" if table else "generated"))
+        for key in ("dispatch_interval", "horizon"):
+            value = getattr(self.settings, key)
+            rows.append((key, f"{cell(value)} s" if isinstance(value, float) else value or "none"))
+        return Sheet(f"Scenario {self.name}", [Grid(rows, headed=False, left=2)])
 
     def _imply(self, key: str, value: Any) -> None:
         self.keys = apply_overrides(self.keys, {key: value})

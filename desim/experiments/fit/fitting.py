@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from ...display import Displayed, Grid, Sheet, aligned
 from ...errors import InputError
 from ...logs.zones import wall_seconds
 from ...model import Columns
@@ -36,8 +37,8 @@ _MEANINGS = {
 }
 
 
-@dataclass(frozen=True)
-class Fit:
+@dataclass(frozen=True, repr=False)
+class Fit(Displayed):
     """The proposal is fitted to the `whole` log, and its method is checked on held-out days.
 
     For the check, days are `generated` by a second fit, to the `fitted` days alone. `checks`
@@ -69,23 +70,28 @@ class Fit:
         self.proposal.save(path, overwrite)
 
     def summary(self) -> str:
+        title, (grid,), notes = self._sheet()
+        return "\n".join([title, *notes, "", aligned(grid.rows)])
+
+    def _sheet(self) -> Sheet:
         def extent(demand: Demand) -> str:
             return f"{len(demand.local):,} claims on {demand.days:,} day{'s' * (demand.days > 1)}"
 
         baseline = self.baseline
-        checked = " No day could be held out, so the check is on those same claims."
+        checked = "No day could be held out, so the check is on those same claims."
         if self.held_out:
             checked = (
-                f"\nAs a check, a fit to {extent(self.fitted)} is compared with "
+                f"As a check, a fit to {extent(self.fitted)} is compared with "
                 f"{extent(self.held_out)}, held out."
             )
-        lines = [f"Fitted to {extent(self.whole)}.{checked}", ""]
-        lines.append(f"{'':38}{'generated':>10}" + (f"{'fitted days':>13}" if baseline else ""))
-        for name, value in self.checks.items():
-            sign = "+" if name == "volume" else ""
-            other = f"{baseline[name]:{sign}13.1%}" if baseline else ""
-            lines.append(f"{_MEANINGS[name]:38}{value:{sign}10.1%}{other}")
-        return "\n".join(lines)
+        columns = {"generated": self.checks} | ({"fitted days": baseline} if baseline else {})
+        rows = [["", *columns]]
+        for name in columns["generated"]:
+            style = "+.1%" if name == "volume" else ".1%"
+            rows.append(
+                [_MEANINGS[name], *(format(each[name], style) for each in columns.values())]
+            )
+        return Sheet(f"Fitted to {extent(self.whole)}.", [Grid(rows)], [checked])
 
 
 def fit_log(

@@ -12,6 +12,7 @@ from zoneinfo import ZoneInfo
 
 import numpy as np
 
+from ...display import Displayed, Grid, Sheet
 from ...errors import InputError
 from ...logs.contents import NeedsOneDay, Tables
 from ...logs.dates import EPOCH
@@ -41,8 +42,8 @@ _SAID_ALREADY = re.compile(r"rows (lie outside|as bad|repeat an id)|log\.day cho
 _AREA_MARGIN = 0.01  # degrees
 
 
-@dataclass
-class Proposal:
+@dataclass(repr=False)
+class Proposal(Displayed):
     """The keys of a scenario file, and what its user should check."""
 
     keys: dict[str, Any]
@@ -77,6 +78,17 @@ class Proposal:
                 if unused := [h for h in self.unused.get(section, ()) if h not in (kept or ())]:
                     lines.append(f"  Not used: {', '.join(unused)}")
         return "\n".join([*lines, "", *(f"Note: {note}" for note in self.notes)]).rstrip()
+
+    def _sheet(self) -> Sheet:
+        rows = [
+            (section, ours, str(theirs))
+            for section in ("claims", "couriers")
+            for ours, theirs in self.keys.get(section, {}).get("columns", {}).items()
+        ]
+        notes = [f"`summary()` has {len(self.notes)} notes to check."] * bool(self.notes)
+        return Sheet(
+            "Proposed scenario", [Grid([("table", "column", "from"), *rows], left=3)], notes
+        )
 
     def explain(self, key: str, note: str) -> None:
         self.comments[key] = note
