@@ -8,6 +8,7 @@ import numpy as np
 from ..model import Columns, Congestion, Rules, Spreads
 from ..travel.ground import Ground
 from ..travel.traffic import Traffic
+from .draws import ids_of
 from .equipment import Charging
 from .shifts import BreakRule
 
@@ -63,10 +64,3 @@ class Day:
     def has_duties(self) -> bool:
         """Whether there is more to anybody's rota than one shift."""
         return len(self.later_shifts) > 0 or self.has_breaks or "returns" in self.couriers
-
-
-def ids_of(table: Columns, prefix: str, any_column: str) -> np.ndarray:
-    if "id" in table:
-        return table["id"]
-    rows = table["row"].tolist() if "row" in table else range(len(table[any_column]))
-    return np.array([f"{prefix}{row}" for row in rows], object)

@@ -9,6 +9,8 @@ from zlib import crc32
 
 import numpy as np
 
+from ..model import Columns
+
 
 def stream(seed: int, name: str) -> np.random.Generator:
     return np.random.Generator(np.random.PCG64([crc32(name.encode()), seed]))
@@ -28,3 +30,10 @@ def noise(seed: int, name: str, spread: float, count: int) -> np.ndarray:
         return np.ones(count)
     variance = np.log1p(spread**2)
     return stream(seed, name).lognormal(-variance / 2, np.sqrt(variance), count)
+
+
+def ids_of(table: Columns, prefix: str, any_column: str) -> np.ndarray:
+    if "id" in table:
+        return table["id"]
+    rows = table["row"].tolist() if "row" in table else range(len(table[any_column]))
+    return np.array([f"{prefix}{row}" for row in rows], object)

@@ -10,8 +10,7 @@ import numpy as np
 from ..logs.fields import CLAIMS
 from ..model import Columns
 from ..units import HOUR
-from .day import ids_of
-from .draws import stream
+from .draws import ids_of, stream
 
 _SHIFT = 600.0  # the most seconds between an extra claim and the one whose time it takes after
 # An extra claim is modelled on one this far off in time: near enough to be like the demand of its
