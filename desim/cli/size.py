@@ -19,13 +19,13 @@ def size(
     shared: Experiment,
     target: Annotated[
         list[str],
-        typer.Option(help='Such as "CR>=0.95", "CTD<=30min" or "90% within 45min". Repeat it.'),
+        typer.Option(help='Such as "CR>=0.95" or "90% within 45min on 9 days in 10". Repeat it.'),
     ],
     dispatchers: DispatcherOption = None,
     seeds: Annotated[
-        int, typer.Option(min=2, help="Days to search on; three times as many others confirm.")
+        int, typer.Option(min=2, help="Days to search on at first. More are added in doubt.")
     ] = 10,
-    plan: Annotated[bool, typer.Option(help="Also plan shifts by the hour.")] = True,
+    plan: Annotated[bool, typer.Option(help="Also plan shifts by weekday and hour.")] = True,
     shortest_shift: Annotated[str, typer.Option(help="In whole hours.")] = "3h",
     longest_shift: Annotated[str, typer.Option(help="In whole hours.")] = "8h",
     max_couriers: Annotated[

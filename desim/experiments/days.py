@@ -207,8 +207,14 @@ def _keys_of(scenario: Scenario, window: Window) -> dict[str, Any]:
         keys["couriers.shifts"] = [
             each.model_dump(exclude_none=True) | {"start": f"{a}s", "length": f"{b - a}s"}
             for each in settings.couriers.shifts
+            if each.start is not None
             for a, b in [cut(each.start, each.start + each.length)]
             if a < b
+        ]
+        keys["couriers.shifts"] += [
+            each.model_dump(exclude_none=True)
+            for each in settings.couriers.shifts
+            if each.start is None
         ]
     if settings.couriers.generated:
         until = settings.arrivals_end(settings.couriers) - begins

@@ -65,6 +65,11 @@ class Scenario(Displayed):
         given |= {"places": places, "matrix": matrix, "travel": travel}
         self.given = {name: value for name, value in given.items() if value is not None}
         self.keys = {"claims": {}, "couriers": {}, **settings}
+        if isinstance(own := self.keys["couriers"], dict) and isinstance(own.get("shifts"), str):
+            from ..logs.rosters import read_roster
+
+            roster = read_roster(Path(folder) / Path(own["shifts"]).expanduser(), WEEKDAYS)
+            self.keys["couriers"] = own | {"shifts": roster}
         self.settings = validate(self.keys)
         if travel is not None:
             self._imply("travel.function", True)

@@ -28,7 +28,7 @@ from ..settings import (
     Speed,
     SpeedOrZero,
 )
-from ..units import parse_quantity
+from ..units import DAY, parse_quantity
 from .distributions import Distribution
 
 FORMAT_VERSION = 1
@@ -254,16 +254,25 @@ class CourierType(Vehicle):
 
 
 class Shift(Section):
-    start: Duration = key(..., "From the start of the run.")
+    start: Duration | None = key(None, "From the start of the run.")
+    at: Clock | None = key(None, "Or every day at this time, for as long as claims come.")
     length: Duration = key(..., "How long it lasts.")
     count: Count = key(1, "How many couriers work it.")
     type: str | None = key(None, "Their type. Default: drawn by `share`.")
     weekdays: list[Weekday] | None = key(None, "Only if it would start on one of these.")
 
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if (self.start is None) == (self.at is None):
+            raise InputError("a shift needs either `start` or `at`.")
+        if self.at is not None and self.length > DAY:
+            raise InputError("a shift that recurs every day lasts at most 24h.")
+        return self
+
 
 class Couriers(Arrivals, Vehicle):
     count: Count | None = key(None, "Or this many couriers, on duty throughout.")
-    shifts: list[Shift] | None = key(None, "Or a shift plan.")
+    shifts: list[Shift] | None = key(None, "Or a shift plan, or the file of a roster.")
     shift: Durations | None = key(
         None, "Shift length, of arrivals or of rows without an `end`; 0 never starts."
     )

@@ -13,6 +13,7 @@ from .clocks import WallClock
 from .draws import choose, stream
 from .equipment import starting_charge
 from .generators import draw_places, sample_rows
+from .rosters import planned_couriers
 from .schema import MOST_TYPES, Area, Couriers, CourierType, Pay, Places, Settings, Vehicle
 from .shifts import earliest_rows
 from .sites import draw_sites, points_of
@@ -114,14 +115,8 @@ def generate_couriers(
     if spec.count is not None:
         start, length = np.zeros(spec.count), np.full(spec.count, np.inf)
     elif spec.shifts is not None:
-        counts = [
-            shift.count
-            * (shift.weekdays is None or clock.weekday_at(shift.start) in shift.weekdays)
-            for shift in spec.shifts
-        ]
-        start = np.repeat([shift.start for shift in spec.shifts], counts).astype(float)
-        length = np.repeat([shift.length for shift in spec.shifts], counts).astype(float)
-        couriers["type"] = np.repeat(np.array([s.type for s in spec.shifts], object), counts)
+        couriers = planned_couriers(settings, claims, clock)
+        start, length = couriers["start"], couriers.pop("length")
     else:
         start = clock.arrivals(spec, settings.arrivals_end(spec), seed, "couriers/arrivals")
         length = np.full(len(start), np.inf)

@@ -44,6 +44,7 @@ _LABELS = {
     "distance_per_delivery_m": "Distance per delivery",
     "cost_per_delivery": "Cost per delivery",
     "cost": "Cost",
+    "courier_hours": "Courier hours",
 }
 
 

@@ -19,6 +19,7 @@ from .measures import (
     SPENDING,
     better_way,
     column,
+    is_service,
     is_within,
     label_of,
     metric_named,
@@ -36,6 +37,7 @@ _DAYS = re.compile(
     re.IGNORECASE,
 )
 _LONGEST = 1000
+_SHARE_OF_RATE = 0.95
 _ROUNDING = 1e-12
 _ADVICE = 'Write targets such as "CR>=0.95", "CTD<=30min" or "90% within 45min on 9 days in 10".'
 
@@ -117,9 +119,18 @@ def days_met(targets: Iterable[Target], runs: Sequence[Metrics]) -> np.ndarray:
     return np.all([target.slack(runs) >= 0 for target in targets], axis=0)
 
 
-def bounds_completion(targets: Iterable[Target]) -> bool:
-    """Without such a target, any time or cost could be lowered by letting claims go."""
-    return any(better_way(each.metric) > 0 or each.metric == "cancelled" for each in targets)
+def completion_floor(
+    targets: Iterable[Target], rate: float, whose: str
+) -> tuple[list[Target], list[str]]:
+    """A target for CR and a note on it, unless they have one: a little under this `rate`."""
+    bounded = any((t.at_least and is_service(t.metric)) or t.metric == "cancelled" for t in targets)
+    if bounded or math.isnan(rate):
+        return [], []
+    floor = Target(CR, True, math.floor(_SHARE_OF_RATE * rate * 1000) / 1000)
+    return [floor], [
+        f"{floor} was added ({_SHARE_OF_RATE:.0%} of {whose}), since dropping claims would lower "
+        "any time or cost. State a target for CR to replace it."
+    ]
 
 
 def targets_text(targets: Sequence[Target]) -> str:

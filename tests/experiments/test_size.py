@@ -32,7 +32,7 @@ def test_a_log_gets_the_fleet_and_the_plan_that_can_be_worked_out(tmp_path):
     found = size(day, "CR>=100%", 2, shortest_shift="1h")
     assert found.fleet.couriers == 7
     assert found.plan.on_duty(found.edges).tolist() == [2, 7, 3, 0, 1]
-    assert "this one day" in found.summary()
+    assert any("this one day" in note for note in found.notes)
     folder = found.save(tmp_path / "plan")
     metrics = desim.simulate(folder, "greedy").metrics
     assert (metrics["completion_rate"], metrics["courier_hours"]) == (1, 13)

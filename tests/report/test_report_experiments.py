@@ -74,3 +74,15 @@ def test_a_comparison_of_the_first_release_has_a_page(show):
     page = show(ROOT / "tests" / "experiments" / "comparison-1")
     assert "hungarian" in page.inner_text(".answer")
     assert "Overtime" in page.inner_text(".differences")
+
+
+def test_a_saved_week_has_a_page_and_so_has_a_target_out_of_reach(
+    show, check_widths, town, tmp_path
+):
+    claims = {"claims.weekdays.sunday": 2, "claims.until": "20min"}
+    found = desim.size(town.with_overrides(claims), "CR>=0.7", **HOW)
+    assert_shows(page := show(found.save(tmp_path / "week")), found)
+    assert "Sun" in page.inner_text(".hours")
+    check_widths(page)
+    found = desim.size(town, "99% within 1min", **HOW)
+    assert "No fleet can meet" in show(found, overwrite=True).inner_text(".answer")

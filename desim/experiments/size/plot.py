@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, MaxNLocator
@@ -12,6 +13,7 @@ from ...plots.style import (
     FAINT,
     MUTED,
     ORANGE,
+    PALETTE,
     RED,
     legend,
     new_figure,
@@ -20,13 +22,15 @@ from ...plots.style import (
     styled,
 )
 from ...statistics.measures import CR
+from ...statistics.targets import targets_text
 from ...units import HOUR, format_clock
 from .findings import Findings
+from .rostering import courier_hours
 
 
 def plot_search(sizing: Findings, metric: str = CR, ax: Axes | None = None) -> Axes:
     """A metric for each constant fleet that the search tried."""
-    ax = styled(ax, axis_label(metric), "Couriers on duty all day")
+    ax = styled(ax, axis_label(metric), "Couriers on duty all day" + _on(sizing))
     if not sizing.tried:
         return say_empty(ax, "No fleet can meet the target")
     curve = {count: sizing.mean(runs, metric) for count, runs in sizing.tried.items()}
@@ -46,29 +50,55 @@ def plot_search(sizing: Findings, metric: str = CR, ax: Axes | None = None) -> A
 
 def plot_plan(sizing: Findings, ax: Axes | None = None) -> Axes:
     """Couriers on duty in each hour, over the work there is to do."""
-    ax = styled(ax, "Couriers on duty", "Time of day")
+    ax = styled(ax, "Couriers on duty" + _on(sizing), "Time of day")
     hours = (sizing.edges + sizing.clock) / HOUR
     work = ax.stairs(sizing.load, hours, fill=True, color=FAINT, alpha=0.4)
     entries: dict[str, Any] = {"Work, if each claim had its own courier": work}
     looks: Any = {"fleet": {"color": ORANGE, "linestyle": "--"}, "plan": {"color": BLUE}}
     for name, staffing in sizing.answers.items():
         label = "Smallest fleet" if name == "fleet" else "Shift plan"
-        entries[f"{label}: {staffing.courier_hours:,.0f} h"] = ax.stairs(
+        entries[f"{label}: {courier_hours(staffing.week[sizing.kinds[0]]):,.0f} h"] = ax.stairs(
             staffing.on_duty(sizing.edges), hours, baseline=None, linewidth=2, **looks[name]
         )
-    ax.xaxis.set_major_locator(MaxNLocator(14, integer=True, steps=[1, 2, 3, 6, 10]))
+    return _by_the_clock(ax, hours, entries)
+
+
+def plot_week(sizing: Findings, ax: Axes | None = None) -> Axes:
+    """The plan's couriers on duty in each hour, for each weekday."""
+    ax = styled(ax, "Couriers on duty through the week", "Time of day")
+    if sizing.plan is None or not sizing.week:
+        return say_empty(ax, "There is no plan by weekday")
+    hours = (sizing.edges + sizing.clock) / HOUR
+    entries = {
+        kind.name: ax.stairs(
+            sizing.plan.on_duty(sizing.edges, kind), hours, baseline=None, lw=1.6, color=colour
+        )
+        for kind, colour in zip(sizing.week, PALETTE, strict=False)
+    }
+    ax.set_ylim(bottom=0)
+    return _by_the_clock(ax, hours, entries)
+
+
+def _by_the_clock(ax: Axes, hours: np.ndarray, entries: dict[str, Any]) -> Axes:
+    ax.xaxis.set_major_locator(MaxNLocator(9, integer=True, steps=[1, 2, 3, 6, 10]))
     ax.xaxis.set_major_formatter(FuncFormatter(lambda hour, _: format_clock(hour * HOUR)))
+    ax.yaxis.set_major_locator(MaxNLocator(7, integer=True))
     ax.set_xlim(hours[0], hours[-1])
     legend(ax, entries)
     return ax
 
 
+def _on(sizing: Findings) -> str:
+    return f", on {sizing.kinds[0].name}" if sizing.week else ""
+
+
 def sizing_figure(sizing: Findings) -> Figure:
     figure = new_figure((max(10.0, 3.3 * len(sizing.shown)), 7.0))
-    caption = f"{sizing.scenario} with {sizing.dispatcher}: {', '.join(map(str, sizing.targets))}"
+    caption = f"{sizing.scenario} with {sizing.dispatcher}: {targets_text(sizing.targets)}"
     figure.suptitle(plain(caption, 130), x=0.01, ha="left", fontsize=9, color=MUTED)
     grid = figure.add_gridspec(2, len(sizing.shown))
     for index, metric in enumerate(sizing.shown):
         plot_search(sizing, metric, figure.add_subplot(grid[0, index]))
-    plot_plan(sizing, figure.add_subplot(grid[1, :]))
+    plot = plot_week if sizing.plan and sizing.week else plot_plan
+    plot(sizing, figure.add_subplot(grid[1, :]))
     return figure

@@ -61,14 +61,20 @@ def apportion(shares: np.ndarray, count: int) -> np.ndarray:
 
 
 class Roster:
-    """Shifts that start on the hour, and last from `shortest` to `longest` hours."""
+    """Shifts that start on the hour, and last from `shortest` to `longest` hours.
 
-    def __init__(self, edges: np.ndarray, shortest: int, longest: int) -> None:
+    Where it is as cheap, none starts once the last claim has come, at `closes`.
+    """
+
+    def __init__(
+        self, edges: np.ndarray, shortest: int, longest: int, closes: float = math.inf
+    ) -> None:
         hours = len(edges) - 1
         lengths = range(min(shortest, hours), min(longest, hours) + 1)
         spans = [(first, first + n) for n in lengths for first in range(hours - n + 1)]
         first, end = np.array(sorted(spans)).T
         self.edges, self._starts, self._lengths = edges, edges[first], edges[end] - edges[first]
+        self._costs = self._lengths / HOUR + _HOURS_PER_COURIER * (1 + (self._starts >= closes))
         rows = np.concatenate(list(map(np.arange, first, end)))
         columns = np.repeat(np.arange(len(first)), end - first)
         self._covers = csc_array((np.ones(len(rows)), (rows, columns)))
@@ -78,8 +84,9 @@ class Roster:
 
         Each shift covers consecutive hours, so the linear programme's corners are whole numbers.
         """
-        costs = self._lengths / HOUR + _HOURS_PER_COURIER
-        counts = np.rint(linprog(costs, -self._covers, -wanted, method="highs-ds").x).astype(int)
+        counts = np.rint(linprog(self._costs, -self._covers, -wanted, method="highs-ds").x).astype(
+            int
+        )
         chosen = zip(self._starts.tolist(), self._lengths.tolist(), counts.tolist(), strict=True)
         return [Shift(*shift) for shift in chosen if shift[2]]
 

@@ -1,41 +1,38 @@
 """Finding the fewest couriers that meet a service target, and confirming them on fresh seeds."""
 
 import math
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass, replace
+from collections.abc import Iterable
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any, Unpack
 
 import numpy as np
 
-from ...errors import DispatcherError, InputError
-from ...registry import dispatcher_of
+from ...errors import InputError
 from ...results.metrics import Metrics
 from ...scenario.checks import MOST_COURIERS
 from ...scenario.scenario import Scenario
-from ...statistics.intervals import check_confidence
-from ...statistics.measures import CR, column, label_of, show
-from ...statistics.targets import Target, check_defined, parse_targets, requirements
-from ...units import HOUR, parse_quantity
-from ..ceiling import earliest_deliveries
+from ...statistics.intervals import check_confidence, estimate
+from ...statistics.measures import CR, is_service, names_in, shown_metrics
+from ...statistics.targets import Target, completion_floor, parse_targets, requirements
+from ...units import DAY, HOUR, parse_quantity
 from ..chance import NOTES, what_varies
 from ..runs.jobs import Setup
-from ..runs.measuring import Within, delivery_metrics
-from ..runs.packing import pack
+from ..runs.measuring import read_metrics, within_measures
 from ..runs.runner import How, Runner, seed_list
+from ..variants import Variants
 from .findings import Staffing
-from .fleets import Fleets
+from .fleets import Fleets, Week
+from .judging import FEWEST_DAYS, Judge
 from .result import Sizing
-from .rostering import Roster, Shift, apportion, hour_edges, offered_load
-from .searching import cheapest_plan, smallest
+from .rostering import Roster, Shift, apportion, on_duty
+from .searching import cheapest_shape, shapes, smallest, trimmed
+from .week import Kind, has_week, survey
 
-_FRESH_PER_SEED = 3
-_ATTEMPTS = 7
-_ROUGHLY = 0.02
+_ROUGHLY, _CLOSELY = 0.02, 0.01
 _USUAL_TRIALS = 100
 _MOST_HOURS_PLANNED = 62 * 24
-_SHARE_OF_CEILING = 0.95
 
 
 def size(
@@ -48,120 +45,172 @@ def size(
     shortest_shift: str = "3h",
     longest_shift: str = "8h",
     max_couriers: int | None = None,
-    confidence: float = 0.95,
     metrics: Any = (),
+    confidence: float = 0.95,
     **how: Unpack[How],
 ) -> Sizing:
-    """The smallest constant fleet, and a shift plan by hour, whose average day meets `target`.
+    """The smallest constant fleet, and a shift plan by weekday and hour, that meet `target`.
 
-    A target reads like "CR >= 0.95 and 90% within 45min". The search uses `seeds` days, and its
-    answers are confirmed on three times as many others.
+    A target reads like "CR >= 0.95 and 90% within 45min on 9 days in 10". The search starts on
+    `seeds` days and adds more where it is in doubt. Its answers are confirmed on others.
+    `metrics` and `how` are as for `compare`; a target may name your own metrics.
     """
     check_confidence(confidence)
-    targets, lengths = parse_targets(target), _shift_hours(shortest_shift, longest_shift)
+    lengths = _shift_hours(shortest_shift, longest_shift)
     if not isinstance(seeds, int) or seeds < 2:
         raise InputError("seeds: sizing needs a count of at least 2, to see how much days differ.")
-    days = seed_list(seeds, _USUAL_TRIALS)
+    seed_list(seeds, _USUAL_TRIALS)
     if max_couriers is not None and not 1 <= max_couriers <= MOST_COURIERS:
         raise InputError(f"max_couriers: {max_couriers} should be from 1 to {MOST_COURIERS:,}.")
-    runner = Runner(**how)
-    fleets = Fleets(runner.load(scenario))
-    contender = pack(dispatcher_of(fleets.base) if dispatcher is None else dispatcher)
-    base, risk = fleets.base, 1 - confidence
-    within = tuple(sorted({each.within for each in targets if each.within is not None}))
-    setup = Setup(base, contender, (Within(within),) if within else ())
+    runner, (names, own) = Runner(**how), read_metrics(metrics)
+    given = runner.load(scenario)
+    if has_week(given) and (given.settings.horizon or given.settings.claims.until or 0) > 2 * DAY:
+        given = given.with_overrides({"weekday": "monday"})  # Its weekdays are within each run.
+    fleets = Fleets(given, runner.days_of)
+    variants, days = Variants(fleets.base, own), fleets.days
+    targets = parse_targets(target, variants.metric_names)
+    variants.measures += within_measures(targets)
+    setup = variants.setup({}, dispatcher)
+    assert setup.contender
 
-    ideal = [earliest_deliveries(base, seed) for seed in days]
-    ceiling = [delivery_metrics(day, base.settings.warm_up, within) for day in ideal]
-    if np.isnan(column(ceiling, CR)).all():
-        raise InputError(f"{base.name}: there are no claims to measure, so no fleet to size.")
-    last = max(np.fmax.reduce([day["delivered"], day["created"]], None, initial=1) for day in ideal)
-    end = base.settings.horizon or math.ceil((last + base.clock) / HOUR) * HOUR - base.clock
-    edges = hour_edges(base.clock, end)
-    load = offered_load(ideal, edges)
-    found = Sizing(base.name, contender.name, targets, confidence, ceiling, edges, load, base.clock)
-    found = _guarded(replace(found, notes=list(base.tables.notes)))
-    if not load.any() or _out_of_reach(found, risk):
-        return replace(found, obstacle=_ceiling_obstacle(found))
-
-    trials = _Trials(
-        runner, setup, found.targets, days, risk, [*range(_FRESH_PER_SEED * len(days))]
+    within = [each.within for each in targets if each.within is not None]
+    kinds, edges = survey(fleets.base, days, fleets.clock, max(seeds, FEWEST_DAYS), within)
+    found = Sizing(
+        scenario=given.name,
+        dispatcher=setup.contender.name,
+        targets=targets,
+        confidence=confidence,
+        kinds=kinds,
+        edges=edges,
+        clock=fleets.clock,
+        days=days.labels if days else [],
+        notes=[*(days.notes if days else ()), *fleets.base.tables.notes],
     )
-    most = max_couriers or min(MOST_COURIERS, max(1000, math.ceil(50 * load.max())))
+    floor, notes = completion_floor(targets, found.best_possible(CR), "the ceiling")
+    found = replace(found, targets=[*floor, *targets], notes=[*found.notes, *notes])
+    if kind := next((kind for kind in kinds if _out_of_reach(found, kind)), None):
+        return replace(found, out_of_reach=kind)
+
+    most = max_couriers or min(MOST_COURIERS, max(1000, math.ceil(50 * found.load.max())))
+    judge = Judge(runner, setup, days, found.targets, seeds, 1 - confidence)
+    with runner:
+        constant = partial(fleets.constant, end=float(edges[-1]))
+
+        def fleet_for(work: float) -> list[Metrics]:
+            return judge.glance(constant(min(math.ceil(work * found.load.max()), most)), kinds[0])
+
+        found = replace(found, asked=shown_metrics(names, names_in(fleet_for(1))))
+        if not all(is_service(each.metric) for each in found.targets):
+            lean, ample = fleet_for(0.5), fleet_for(4)
+            judge.targets = [each for each in found.targets if _helped(each, lean, ample)]
+        found = _with_fleet(found, judge, constant, most)
+        if found.fleet is None:
+            return found
+        found = replace(found, varies="claims" if days else what_varies(found.fleet.scenario))
+        notes = list(NOTES[found.varies])
+        if plan and len(found.load) > _MOST_HOURS_PLANNED:
+            notes.append(f"Shifts are planned for at most {_MOST_HOURS_PLANNED // 24} days.")
+        elif plan:
+            roster = Roster(edges, *lengths, given.settings.claims.until or math.inf)
+            found = replace(found, plan=_plan(found, judge, fleets, roster))
+            if found.plan is None:
+                notes.append("No shift plan was found that meets the target. Allow other lengths.")
+        today = _as_given(runner, setup._replace(scenario=given), found)
+    return replace(found, today=today, runs=runner.asked, notes=[*found.notes, *notes])
+
+
+def _with_fleet(found: Sizing, judge: Judge, constant: partial[Scenario], most: int) -> Sizing:
+    """It is searched for on the busiest kind of day, and confirmed on all."""
     tried: dict[int, list[Metrics]] = {}
 
-    def will_do(seeds: list[int], count: int) -> bool:
-        tried[count] = trials.run(fleets.constant(count, end), seeds)
-        return trials.promising(tried[count])
+    def will_do(look: Any, count: int) -> bool:
+        tried[count] = look(constant(count), found.kinds[0])
+        return judge.promising(tried[count])
 
-    with runner:
-        count = smallest(partial(will_do, days), math.ceil(load.max()), most, tolerance=_ROUGHLY)
-        # A few days may all be hard ones, so more of them settle the last couriers.
-        count = count and smallest(partial(will_do, trials.spent), count, most, _ROUGHLY)
-        found = replace(found, tried=dict(sorted(tried.items())))
-        if count is None:
-            return replace(found, obstacle=_fleet_obstacle(found, most))
-        fleet = trials.confirm(lambda more: fleets.constant(min(count + more, most), end), count)
-        found = replace(found, fleet=fleet, notes=found.notes + NOTES[what_varies(fleet.scenario)])
-        if not plan:
-            return found
-        if len(load) > _MOST_HOURS_PLANNED:
-            why = f"Shifts are planned for at most {_MOST_HOURS_PLANNED // 24} days."
-            return replace(found, notes=[*found.notes, why])
-        return _with_plan(found, trials, fleets, Roster(edges, *lengths))
+    guess = math.ceil(found.load.max())
+    guess = smallest(partial(will_do, judge.glance), guess, most, tolerance=_ROUGHLY) or most
+    count = smallest(partial(will_do, judge.study), guess, most, _ROUGHLY)
+    found = replace(found, tried=dict(sorted(tried.items())))
+    if count is None:
+        return found
 
+    def enlarged(_: list[Kind], attempt: int) -> Scenario:
+        return constant(min(count + _step(count, 0.005) * (2**attempt - 1), most))
 
-@dataclass
-class _Trials:
-    runner: Runner
-    setup: Setup
-    targets: list[Target]
-    seeds: list[int]
-    risk: float
-    spent: list[int]  # the latest seeds to have been used; those after them are fresh
-
-    def run(self, scenario: Scenario, seeds: list[int]) -> list[Metrics]:
-        (outcomes,) = self.runner.run([self.setup._replace(scenario=scenario)], seeds)
-        for seed, outcome in zip(seeds, outcomes, strict=True):
-            if outcome.error is not None:
-                raise DispatcherError(f"sizing stopped, as seed {seed} failed: {outcome.error}")
-        runs = [outcome.metrics for outcome in outcomes]
-        check_defined(self.targets, runs)
-        return runs
-
-    def promising(self, runs: list[Metrics]) -> bool:
-        """Whether fresh days like these would confirm it."""
-        fresh = _FRESH_PER_SEED * len(self.seeds)
-        return all(each.assured(runs, self.risk / 2, fresh) for each in requirements(self.targets))
-
-    def confirm(self, with_more: Callable[[int], Scenario], size: int) -> Staffing:
-        """Add couriers until new seeds bear it out. The risks of the attempts sum to `risk`."""
-        for attempt in range(_ATTEMPTS):
-            more = math.ceil(max(1.0, size / 200) * (2**attempt - 1))
-            after = max(self.spent) + 1
-            self.spent = list(range(after, after + _FRESH_PER_SEED * len(self.seeds)))
-            scenario = with_more(more)
-            runs = self.run(scenario, self.spent)
-            risk = self.risk / 2 ** (attempt + 1)
-            if confirmed := all(each.assured(runs, risk) for each in requirements(self.targets)):
-                break
-        return Staffing(scenario, self.spent, runs, confirmed, attempt + 1)
+    outcome = judge.confirm(enlarged, found.kinds)
+    spec = outcome.scenario.settings.couriers
+    all_day = [Shift(0.0, found.edges[-1], spec.count or sum(s.count for s in spec.shifts or []))]
+    return replace(found, fleet=Staffing(*outcome, week=dict.fromkeys(found.kinds, all_day)))
 
 
-def _with_plan(found: Sizing, trials: _Trials, fleets: Fleets, roster: Roster) -> Sizing:
-    def will_do(shifts: list[Shift]) -> bool:
-        return trials.promising(trials.run(fleets.planned(shifts), trials.seeds))
-
+def _plan(found: Sizing, judge: Judge, fleets: Fleets, roster: Roster) -> Staffing | None:
+    """The profile that is cheapest on the busiest kind of day is scaled to each of the others."""
     assert found.fleet
-    wanted = cheapest_plan(will_do, roster, found.load, found.fleet.couriers)
-    if wanted is None:
-        why = "No shift plan was found that meets the target. Allow other shift lengths."
-        return replace(found, notes=[*found.notes, why])
 
-    def with_more(more: int) -> Scenario:
-        return fleets.planned(roster.cover(wanted + apportion(wanted, more)))
+    def will_do(look: Any, kind: Kind, shifts: list[Shift]) -> bool:
+        return judge.promising(look(fleets.planned({kind: shifts}), kind))
 
-    return replace(found, plan=trials.confirm(with_more, int(wanted.sum())))
+    def settled(kind: Kind, shape: np.ndarray, guess: float, step: float) -> np.ndarray | None:
+        def passes(total: int) -> bool:
+            return will_do(judge.study, kind, roster.cover(apportion(shape, total)))
+
+        most = math.ceil(8 * guess)
+        total = smallest(passes, round(guess), most, step, _CLOSELY)
+        return None if total is None else apportion(shape, total)
+
+    busiest = found.kinds[0]
+    roughly = partial(will_do, judge.glance, busiest)
+    if (cheapest := cheapest_shape(roughly, roster, busiest.load, found.fleet.couriers)) is None:
+        return None
+    best, first = cheapest
+    first = trimmed(roughly, roster, busiest.load, first)
+    wanted, scale = {}, 0.0
+    for kind in found.kinds:
+        shape = shapes(kind.load)[best]
+        guess = first.sum() if kind is busiest else scale * shape.sum()
+        hours = settled(kind, first if kind is busiest else shape, guess, 2 * _ROUGHLY)
+        if hours is None:
+            return None
+        wanted[kind], scale = hours, hours.sum() / shape.sum()
+
+    week: Week = {kind: roster.cover(hours) for kind, hours in wanted.items()}
+
+    def enlarged(weak: list[Kind], attempt: int) -> Scenario:
+        for kind in weak:
+            hours = on_duty(week[kind], roster.edges)
+            more = _step(hours.sum(), _CLOSELY) * 2 ** (attempt - 1)
+            week[kind] = roster.cover(hours + apportion(wanted[kind], more))
+        return fleets.planned(week)
+
+    return Staffing(*judge.confirm(enlarged, found.kinds), week=week)
+
+
+def _step(size: float, share: float) -> int:
+    return max(1, round(size * share))
+
+
+def _helped(target: Target, lean: list[Metrics], ample: list[Metrics]) -> bool:
+    """Whether more couriers bring it nearer. The others, such as a budget, are only checked."""
+    before, after = (estimate(target.slack(runs), 0.5).mean for runs in (lean, ample))
+    return is_service(target.metric) or after > before
+
+
+def _out_of_reach(found: Sizing, kind: Kind) -> bool:
+    """Only shares of all claims have a ceiling: dropping claims lowers any time."""
+    shares = [each for each in found.targets if each.at_least and each.metric in kind.ceiling[0]]
+    risk = (1 - found.confidence) / len(found.kinds)
+    return not kind.load.any() or any(r.refuted(kind.ceiling, risk) for r in requirements(shares))
+
+
+def _as_given(runner: Runner, setup: Setup, found: Sizing) -> list[Metrics]:
+    """The scenario's own couriers on the first of the same fresh days; none if a run fails."""
+    seeds, period = list(found.answers.values())[-1].seeds, found.kinds[0].period
+    days = runner.days_of(setup.scenario) if found.days else None
+    if found.days and (days is None or days.labels != found.days):
+        return []
+    count = math.ceil(2 * FEWEST_DAYS / period) * period
+    (outcomes,) = runner.run([setup._replace(days=days)], seeds[:count])
+    return [] if any(error for _, error in outcomes) else [metrics for metrics, _ in outcomes]
 
 
 def _shift_hours(shortest: str, longest: str) -> tuple[int, int]:
@@ -172,40 +221,3 @@ def _shift_hours(shortest: str, longest: str) -> tuple[int, int]:
             "no longer than the longest."
         )
     return int(low), int(high)
-
-
-def _guarded(found: Sizing) -> Sizing:
-    """A target for time alone could be met by letting the slow claims cancel."""
-    if any(target.at_least for target in found.targets):
-        return found
-    bound = math.floor(_SHARE_OF_CEILING * found.best_possible(CR) * 1000) / 1000
-    guard = Target(CR, True, bound)
-    note = (
-        f"{guard} was added ({_SHARE_OF_CEILING:.0%} of the ceiling), since dropping claims would "
-        "shorten any time. State a target for CR to replace it."
-    )
-    return replace(found, targets=[guard, *found.targets], notes=[*found.notes, note])
-
-
-def _out_of_reach(found: Sizing, risk: float) -> bool:
-    shares = [t for t in found.targets if t.at_least and t.metric in found.ceiling[0]]
-    return any(each.refuted(found.ceiling, risk) for each in requirements(shares))
-
-
-def _ceiling_obstacle(found: Sizing) -> str:
-    shares = dict.fromkeys(t.metric for t in found.targets if t.metric in found.ceiling[0])
-    reached = [f"{label_of(m)} is {show(found.best_possible(m), m)}" for m in shares or [CR]]
-    best = " and ".join(reached)
-    return (
-        f"No fleet can meet the target. Even with a courier at every source, {best}. "
-        "Relax the target, or change the speeds, the dispatch interval or the horizon."
-    )
-
-
-def _fleet_obstacle(found: Sizing, most: int) -> str:
-    means = {t.metric: found.mean(found.tried[most], t.metric).mean for t in found.targets}
-    reached = " and ".join(f"{label_of(m)} is {show(mean, m)}" for m, mean in means.items())
-    return (
-        f"No fleet of up to {most:,} couriers meets the target with this dispatcher. With "
-        f"{most:,}, {reached}. Relax the target, or try another dispatcher or more couriers."
-    )

@@ -2,7 +2,7 @@
 
 import math
 from bisect import bisect_left
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 
 import numpy as np
 
@@ -33,34 +33,37 @@ def smallest(
     return high
 
 
-def cheapest_plan(
+def cheapest_shape(
     passes: Callable[[list[Shift]], bool], roster: Roster, load: np.ndarray, fleet: int
-) -> np.ndarray | None:
-    """Couriers on duty in each hour. `fleet` is a constant fleet that is known to do."""
-    best: np.ndarray | None = None
-    for shape in _shapes(load):
-        best = _cheaper(passes, roster, shape, best, fleet)
-    if best is None:
-        return None
-    # What the last whole courier left to spare is taken from the quietest hours first.
+) -> tuple[int, np.ndarray] | None:
+    """Which of the `shapes`, and its couriers in each hour. `fleet` is a constant one that does."""
+    best = None
+    for at, shape in enumerate(shapes(load)):
+        if (wanted := _cheaper(passes, roster, shape, best and best[1], fleet)) is not None:
+            best = at, wanted
+    return best
+
+
+def trimmed(
+    passes: Callable[[list[Shift]], bool], roster: Roster, load: np.ndarray, best: np.ndarray
+) -> np.ndarray:
+    """What the last whole courier left to spare is taken from the quietest hours first."""
     quietest = np.argsort(load, kind="stable")
     for hours in np.array_split(quietest, min(len(load), _MOST_TRIMS)):
         shifts = roster.cover(best)
         fewer = on_duty(shifts, roster.edges)
         fewer[hours] -= np.ceil(fewer[hours] * _TRIM).astype(int)
-        trimmed = roster.cover(fewer)
-        if 0 < courier_hours(trimmed) < courier_hours(shifts) and passes(trimmed):
+        less = roster.cover(fewer)
+        if 0 < courier_hours(less) < courier_hours(shifts) and passes(less):
             best = fewer
     return on_duty(roster.cover(best), roster.edges)
 
 
-def _shapes(load: np.ndarray) -> Iterator[np.ndarray]:
+def shapes(load: np.ndarray) -> list[np.ndarray]:
     """Quiet hours need more to spare than busy ones, and work that may wait can be done later."""
     later = (load + np.concatenate([[0.0], load[:-1]])) / 2
-    for spare in (1.0, 0.0, 5.0):
-        yield load + spare * np.sqrt(load)
-        yield later + spare * np.sqrt(later)
-    yield np.ones(len(load))
+    found = [work + spare * np.sqrt(work) for spare in (1.0, 0.0, 5.0) for work in (load, later)]
+    return [*found, np.ones(len(load))]
 
 
 def _cheaper(
@@ -70,7 +73,7 @@ def _cheaper(
     best: np.ndarray | None,
     fleet: int,
 ) -> np.ndarray | None:
-    """The least plan of this shape that passes if it beats `best`, and otherwise `best`."""
+    """The least plan of this shape that passes, if it beats `best`."""
 
     def shifts(total: int) -> list[Shift]:
         return roster.cover(apportion(shape, total))
@@ -82,7 +85,7 @@ def _cheaper(
         totals = range(1, most + 1)
         guess = most = bisect_left(totals, to_beat, key=lambda n: courier_hours(shifts(n)))
     if not most:
-        return best
+        return None
     step = 0.25 if best is None else 2 * _TOLERANCE
     total = smallest(lambda n: passes(shifts(n)), guess, most, step, _TOLERANCE)
-    return best if total is None else apportion(shape, total)
+    return None if total is None else apportion(shape, total)

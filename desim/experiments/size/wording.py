@@ -1,68 +1,186 @@
-"""A sizing as plain text."""
+"""A sizing in words and tables."""
 
-from ...results.summary import aligned, printable
-from ...statistics.measures import CR, column, label_of, show_estimate
+import math
+
+import numpy as np
+
+from ...results.metrics import Metrics
+from ...statistics.measures import CR, column, label_of, show, show_estimate, with_price
+from ...statistics.targets import days_met, targets_text
 from ...units import DAY, HOUR, format_clock
-from ..wording import counted
-from .findings import Findings
+from ..account import Account, Cell, Table
+from ..chance import repeats
+from ..wording import about, counted, level_of, listed, terms
+from .findings import Findings, Staffing
 
 _MOST_SHIFTS_SHOWN = 60
+_NAMES = {"fleet": "Smallest fleet", "plan": "Shift plan"}
+_MEANINGS = {
+    "As given": "The scenario's own couriers, on the first of the same days.",
+    _NAMES["fleet"]: "The same number on duty from the first hour to the last.",
+}
 
 
-def describe(found: Findings) -> str:
-    wanted = " and ".join(map(str, found.targets))
-    title = printable(f"{found.scenario} with {found.dispatcher}, for {wanted} on the average day")
-    parts = [found.obstacle or aligned(_table(found)), _shift_table(found)]
-    notes = "\n".join(f"Note: {printable(note)}" for note in [*_cautions(found), *found.notes])
-    return "\n\n".join(filter(None, [title, *parts, notes]))
+def account_of(found: Findings) -> Account:
+    title = f"{found.scenario} with {found.dispatcher}, for {targets_text(found.targets)}"
+    if found.fleet is None:
+        return Account(title, "", [obstacle_of(found)], [], notes=found.notes)
+    tables = [_answers(found)]
+    if found.plan and found.week:
+        tables += [_weekdays(found, found.plan), _hours(found, found.plan)]
+    elif found.plan:
+        tables.append(_shifts(found, found.plan))
+    level = level_of(found.confidence, 1 if repeats(found.fleet.values) else 2)
+    meanings = {name: meaning for name, meaning in _MEANINGS.items() if name in tables[0].rows[0]}
+    return Account(
+        title,
+        f"{counted(found.runs, 'run')} in all. The figures are of {_sample(found)}{level}.",
+        [_lead(found)],
+        tables,
+        terms({found.dispatcher: about(found.dispatcher)} | meanings),
+        notes=[*_cautions(found), *found.notes],
+    )
 
 
-def _table(found: Findings) -> list[tuple[str, ...]]:
-    labels = ["", "Couriers", "Most on duty", "Courier hours", *map(label_of, found.shown)]
-    columns = [[*labels, "Days that met it", f"Confirmed at {found.confidence * 100:g}%"]]
-    for name, each in found.answers.items():
-        amounts = each.couriers, each.on_duty(found.edges).max(), each.courier_hours
-        columns.append(
-            [
-                "Smallest fleet" if name == "fleet" else "Shift plan",
-                *(f"{amount:,.0f}" for amount in amounts),
-                *(show_estimate(found.mean(each.values, m), m) for m in found.shown),
-                f"{found.days_met(each)} of {len(each.seeds)}",
-                f"{'yes' if each.confirmed else 'NO'}, seeds {each.seeds[0]}-{each.seeds[-1]}",
-            ]
+def obstacle_of(found: Findings) -> str:
+    """Why there is no fleet."""
+    kind, most = found.out_of_reach or found.kinds[0], max(found.tried, default=0)
+    runs = kind.ceiling if found.out_of_reach else found.tried[most]
+    metrics = dict.fromkeys(each.metric for each in found.targets if each.metric in runs[0])
+    means = (f"{label_of(m)} is {show(found.mean(runs, m).mean, m)}" for m in metrics or [CR])
+    reached = f"{listed(list(means))} on average{f' on {kind.name}' if kind.name else ''}"
+    if any(each.days for each in found.targets) and metrics:
+        known = [each for each in found.targets if each.metric in metrics]
+        reached += f", and {days_met(known, runs).sum():,} of {len(runs):,} days meet it"
+    if found.out_of_reach:
+        return (
+            f"No fleet can meet the target. Even with a courier at every source, {reached}. "
+            "Relax the target, or change the speeds, the dispatch interval or the horizon."
         )
-    return list(zip(*columns, strict=True))
+    return (
+        f"No fleet of up to {most:,} couriers meets the target with this dispatcher. With "
+        f"{most:,}, {reached}. Relax the target, or try another dispatcher or more couriers."
+    )
 
 
-def _shift_table(found: Findings) -> str:
-    if found.plan is None:
-        return ""
-    shifts: dict[tuple[float, float], list[tuple[int, str | None]]] = {}
-    for start, length, count, kind in found.plan.rows:
-        shifts.setdefault((start, length), []).append((count, kind))
-    rows = [("Shift", "Hours", "Couriers")]
+def _lead(found: Findings) -> str:
+    assert found.fleet
+    best, span = found.plan or found.fleet, " a week" if found.week else " a day" * bool(found.days)
+    hours, cost = (found.total(best, name) for name in ("courier_hours", "cost"))
+    amount = f"{hours:,.0f} courier hours{span}"
+    amount += "" if math.isnan(cost) else f", at a cost of {cost:,.0f}"
+    peak = max(best.on_duty(found.edges, kind).max() for kind in found.kinds)
+    sentences = [f"The smallest fleet is {counted(found.fleet.couriers, 'courier')}: {amount}."]
+    if found.plan:
+        sentences = [f"The shift plan takes {amount}, with up to {peak:,} on duty at once."]
+    if not repeats(best.values):
+        sentences.append(f"It met the target on {_met(found, best.values)} {_sample(found)}.")
+    if not best.confirmed:
+        sentences.append(
+            f"It is not confirmed, though couriers were added {best.attempts - 1} times: the "
+            "target is at the edge of what can be done."
+        )
+    elif missed := found.missed(best):
+        sentences.append(
+            f"The targets conflict: it misses {targets_text(missed)}, and fewer couriers would "
+            "miss the others."
+        )
+    if found.plan:
+        all_day = found.total(found.fleet, "courier_hours")
+        sentences.append(
+            f"A constant fleet would need {counted(found.fleet.couriers, 'courier')} and "
+            f"{all_day:,.0f} hours."
+        )
+    return " ".join(sentences)
+
+
+def _sample(found: Findings) -> str:
+    if found.days:
+        return "days of the log"
+    return "fresh days" if found.varies == "claims" else "fresh runs of one day"
+
+
+def _met(found: Findings, runs: list[Metrics]) -> str:
+    runs = [run for run in runs[: 1 if repeats(runs) else None] if run.get(CR) is not None]
+    return f"{days_met(found.targets, runs).sum():,} of {len(runs):,}"
+
+
+def _figures(found: Findings, runs: list[Metrics], metrics: list[str]) -> list[str]:
+    return [*(show_estimate(found.mean(runs, m), m) for m in metrics), _met(found, runs)]
+
+
+def _spending(found: Findings) -> list[str]:
+    assert found.fleet
+    return ["courier_hours", *["cost"] * (found.fleet.values[0].get("cost") is not None)]
+
+
+def _answers(found: Findings) -> Table:
+    assert found.fleet
+    metrics = with_price([*_spending(found), *found.shown], found.fleet.values)
+    columns = [["", "Couriers", "Most on duty", *map(label_of, metrics), "Days that met it"]]
+    columns[0].append("Holds on these days" if found.days else "Confirmed")
+    if found.today:
+        couriers = f"{column(found.today, 'couriers').max():,.0f}"
+        columns.append(["As given", couriers, "", *_figures(found, found.today, metrics), ""])
+    for name, each in found.answers.items():
+        peak = max(each.on_duty(found.edges, kind).max() for kind in found.kinds)
+        sure = "yes" if each.confirmed and not found.missed(each) else "NO"
+        sure += "" if found.days else f", seeds {each.seeds[0]}-{each.seeds[-1]}"
+        figures = _figures(found, each.values, metrics)
+        columns.append([_NAMES[name], f"{each.couriers:,}", f"{peak:,}", *figures, sure])
+    heading = "A day, on average" if found.week or found.days else ""
+    return Table("means", heading, list(map(list, zip(*columns, strict=True))))
+
+
+def _weekdays(found: Findings, plan: Staffing) -> Table:
+    spending = _spending(found)
+    shown = [metric for metric in found.shown if metric not in spending]
+    rows: list[list[Cell]] = [["", "Shifts", *map(label_of, spending + shown), "Days that met it"]]
+    for kind in found.week:
+        runs, count = plan.values_of(kind), sum(shift.couriers for shift in plan.week[kind])
+        amounts = (f"{found.mean(runs, metric).mean:,.0f}" for metric in spending)
+        rows.append([kind.name, f"{count:,}", *amounts, *_figures(found, runs, shown)])
+    return Table("weekdays", "The plan by weekday", rows)
+
+
+def _hours(found: Findings, plan: Staffing) -> Table:
+    counts = np.column_stack([plan.on_duty(found.edges, kind) for kind in found.week])
+    rows: list[list[Cell]] = [["From", *(kind.name for kind in found.week)]]
+    for start, row in zip(found.clock + found.edges, counts, strict=False):
+        if row.any():
+            rows.append([format_clock(start), *(f"{count:,}" for count in row)])
+    return Table("hours", "Couriers on duty", rows)
+
+
+def _shifts(found: Findings, plan: Staffing) -> Table:
+    shifts: dict[tuple[float, float], list[str]] = {}
+    for row in plan.rows:
+        who = f"{row['count']:,} {row['type'] or ''}".strip()
+        shifts.setdefault((row["start"], row["length"]), []).append(who)
+    rows: list[list[Cell]] = [["Shift", "Hours", "Couriers"]]
     for (start, length), groups in list(shifts.items())[:_MOST_SHIFTS_SHOWN]:
-        begins = found.clock + start
+        begins = start + (0 if found.days else found.clock)
         day = f"day {int(begins // DAY) + 1}, " if found.edges[-1] > DAY else ""
         span = f"{day}{format_clock(begins)}-{format_clock(begins + length)}"
-        who = ", ".join(printable(f"{count:,} {kind or ''}".strip()) for count, kind in groups)
-        rows.append((span, f"{length / HOUR:.3g}", who))
-    hidden = len(shifts) - _MOST_SHIFTS_SHOWN
-    return aligned(rows, 3) + (f"\n  and {counted(hidden, 'more shift')}" if hidden > 0 else "")
+        rows.append([span, f"{length / HOUR:.3g}", ", ".join(groups)])
+    part = f", the first {len(rows) - 1} of {len(shifts):,}" * (len(shifts) >= len(rows))
+    return Table("shifts", f"The shifts{part}", rows)
 
 
 def _cautions(found: Findings) -> list[str]:
+    assert found.fleet
     cautions = []
-    for name, each in found.answers.items():
-        if not each.confirmed:
-            cautions.append(
-                f"The {name} is not confirmed: it fell short on fresh seeds {each.attempts} "
-                "times, even with more couriers. The target is at the edge of what can be done."
-            )
-        elif each.attempts > 1:
-            cautions.append(f"The search's {name} was enlarged until fresh seeds confirmed it.")
+    if found.days:
+        alike = min(len(kind.turns) for kind in found.kinds)
+        cautions.append(
+            f"The answers are fitted to these very days, with as few as {alike:,} of a kind, and "
+            f"about 1 new day in {alike + 1:,} is harder than all of so many. For days to come, "
+            "size a generator that is fitted to the log."
+        )
+    if "cost" not in _spending(found):
+        cautions.append("The cost is not shown: it needs couriers.pay.")
     only_completion = all(target.metric == CR for target in found.targets)
-    if only_completion and found.fleet and not column(found.fleet.values, "cancelled").any():
+    if only_completion and not column(found.fleet.values, "cancelled").any():
         cautions.append(
             "No claim cancelled, so CR alone allows any delay. Add a target for time, such as "
             '"90% within 45min".'

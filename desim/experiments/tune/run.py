@@ -13,8 +13,8 @@ from ...errors import DispatcherError, InputError
 from ...scenario.scenario import Scenario
 from ...scenario.specs import with_full_paths
 from ...statistics.intervals import check_confidence
-from ...statistics.measures import CR, better_way, column, metric_named, names_in, shown_metrics
-from ...statistics.targets import Target, bounds_completion, check_defined, parse_targets
+from ...statistics.measures import CR, better_way, is_service, metric_named, names_in, shown_metrics
+from ...statistics.targets import Target, check_defined, completion_floor, parse_targets
 from ..chance import SEEDS_TO_SEE_CHANCE, most_varied, repeats
 from ..compare.entries import line_up
 from ..compare.run import run_lineup
@@ -31,7 +31,6 @@ from .result import Tuning
 _FINALISTS = 5
 _FINAL_PER_SEED, _FRESH_PER_SEED = 2, 4
 _FEWEST_FRESH = 10
-_SHARE_OF_START = 0.95
 
 
 class _Seeds(NamedTuple):
@@ -138,15 +137,10 @@ def _aim(name: str, way: int, targets: list[Target], start: Trial) -> tuple[Aim,
     metric = metric_named(name, names_in(start.runs))
     check_defined(targets, start.runs)
     check_defined([Target(metric, True, 0)], start.runs, "maximise" if way > 0 else "minimise")
-    rates = column(start.runs, CR)
-    if better_way(metric) >= 0 or bounds_completion(targets) or np.isnan(rates).all():
+    if is_service(metric) and way == better_way(metric) == 1:
         return Aim(metric, way, targets), []
-    guard = Target(CR, True, math.floor(_SHARE_OF_START * np.nanmean(rates) * 1000) / 1000)
-    note = (
-        f"{guard} was added ({_SHARE_OF_START:.0%} of the start's), since dropping claims would "
-        "lower any time or cost. State a target for CR to replace it."
-    )
-    return Aim(metric, way, [guard, *targets]), [note]
+    floor, notes = completion_floor(targets, Aim(CR, 1, []).value(start.runs), "the start's")
+    return Aim(metric, way, [*floor, *targets]), notes
 
 
 def _finalists(tried: list[Trial], aim: Aim, caution: float) -> list[Point]:
