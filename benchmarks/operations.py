@@ -1,5 +1,6 @@
 """A seeded generator of plausible operations, from food delivery to parcel hubs."""
 
+import math
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
@@ -153,6 +154,7 @@ _CHANCES = {
     **{"refusals": 0.2, "deadlines": 0.25, "batteries": 0.12, "streets": 0.15, "no moves": 0.12},
     **{"horizon": 0.12, "limit aboard": 0.12, "priorities": 0.1},
 }
+PEOPLE = {"kitchens": 0.25, "customers": 0.2, "offers": 0.2, "admission": 0.08}
 
 
 def operation(number: int, without: tuple[str, ...] = ()) -> Operation:
@@ -190,6 +192,13 @@ def operation(number: int, without: tuple[str, ...] = ()) -> Operation:
     if "limit aboard" in features:
         keys["rules"] |= {"max_aboard": f"{2.5 * job}s", "single_source": bool(len(sites))}
     _add_features(keys, features, rng, side, trip, speed, couriers)
+    preparation = MINUTE * rng.uniform(*trade.preparation_min)
+    busiest = 1.8 * claims / (trade.hours * HOUR) / max(len(sites), 1) ** (2 / 3)
+    people = _people(number, job, preparation, trip, max_claims, busiest * bool(len(sites)))
+    people = {name: section for name, section in people.items() if name not in without}
+    keys, features = keys | people, (*features, *people)
+    if "offers" in people:
+        keys["couriers"]["pay"] = {"per_claim": 1.0}
     return Operation(
         number,
         name,
@@ -198,13 +207,35 @@ def operation(number: int, without: tuple[str, ...] = ()) -> Operation:
         side,
         trip,
         sites,
-        MINUTE * rng.uniform(*trade.preparation_min),
+        preparation,
         patience if "patience" in features else None,
         deadline[rng.integers(2)] if "deadlines" in features else None,
         claims,
         max(2, round(couriers * (1.25 if "shifts" in features else 1))),
         max_claims,
     )
+
+
+def _people(
+    number: int, job: float, preparation: float, trip: float, max_claims: int, busiest: float
+) -> dict[str, Any]:
+    """Sections of the scenario. `busiest` is the peak rate of claims at the largest source."""
+    rng = np.random.default_rng([number, 2025])
+    patient = {"loc": f"{preparation + job * rng.uniform(1, 2.5)}s"}
+    patient["scale"] = f"{job * rng.uniform(1, 4)}s"
+    least = {"distribution": "lognorm", "shape": 0.4, "scale": rng.uniform(0.3, 0.7) * HOUR / job}
+    cooks = math.ceil(busiest * preparation * rng.uniform(0.8, 1.4))
+    sections = {
+        "kitchens": {"cooks": cooks, "tells": bool(rng.random() < 0.6)},
+        "customers": {
+            "tolerance": {"distribution": "uniform", **patient},
+            "padding": f"{job / 4}s",
+        },
+        "offers": {"least_hourly": least, "delay": f"{rng.uniform(5, 45)}s"},
+        "admission": {"trip": f"{1.3 * trip}m", "load": max_claims * rng.uniform(0.8, 2)},
+    }
+    drawn = [name for name, chance in PEOPLE.items() if rng.random() < chance]
+    return {name: sections[name] for name in drawn if name != "kitchens" or cooks}
 
 
 def _add_features(

@@ -76,3 +76,11 @@ Clock = Annotated[
     float, BeforeValidator(parse_clock), PlainSerializer(format_clock), _text("time of day")
 ]
 Share = Annotated[float, Field(ge=0, le=1)]
+Amount = Annotated[float, Field(ge=0)]
+Factor = Annotated[float, Field(ge=0.01, le=100)]
+HourlyFactors = Annotated[list[Factor], Field(min_length=24, max_length=24)]
+Spread = Annotated[float, Field(ge=0, le=10)]
+
+
+def key(default: Any, description: str) -> Any:
+    return Field(default, description=description)

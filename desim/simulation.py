@@ -9,6 +9,7 @@ from weakref import ref
 
 import numpy as np
 
+from .behaviours import behaviours_of
 from .display import Displayed, Sheet
 from .engine import world as counts
 from .engine.forking import fork
@@ -40,7 +41,7 @@ class Simulation(Displayed):
         processes: Iterable[Any] = (),
     ) -> None:
         self.scenario, self.name = load_scenario(scenario).with_processes(processes), name
-        named = [load_process(process) for process in self.scenario.processes]
+        named = [*behaviours_of(self.scenario), *map(load_process, self.scenario.processes)]
         self.process_names = [name for name, _ in named]
         self._adopt(Run.of(self.scenario.day(seed), name, own_charging, bool(named)))
         if named:

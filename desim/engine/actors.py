@@ -5,7 +5,7 @@ from typing import Any, ClassVar, Generic, TypeVar
 import numpy as np
 
 from ..errors import suggestion
-from ..model import DROPOFF, STATUSES
+from ..model import DROPOFF, PREORDER_NOTICE, STATUSES
 from .cast import GrowingCast
 from .observing import locate_courier
 from .state import State
@@ -34,8 +34,11 @@ class LiveClaim(Actor):
         *("weight", "priority", "ready", "pickup_by", "deliver_by", "promised"),
         *("deliver_after", "max_aboard", "volume"),
     )
-    OUTCOMES = ("assigned", "picked_up", "delivered", "cancelled")
-    NAMES = ("id", "number", "status", "courier", "source", "destination", *STATED, *OUTCOMES)
+    OUTCOMES = (
+        *("assigned", "last_assigned", "arrival_distance", "picked_up", "delivered", "cancelled"),
+    )
+    DERIVED = ("source", "destination", "preparation", "expected_service", "scheduled")
+    NAMES = ("id", "number", "status", "courier", *DERIVED, *STATED, *OUTCOMES)
 
     def __init__(self, state: State, number: int) -> None:
         super().__init__(state, number)
@@ -52,11 +55,10 @@ class LiveClaim(Actor):
             return None if np.isnan(time) else time
         if name in ("source", "destination"):
             return getattr(self, f"{name}_x"), getattr(self, f"{name}_y")
-        assert isinstance(state.cast, GrowingCast)
         try:
-            value = state.cast.claim_column(number, name)
+            value = self._drawn(name, False)
         except KeyError:
-            if name == "source_id":
+            if name in ("source_id", "site", "cooks"):
                 return None
             raise self._no(name) from None
         return value.item() if isinstance(value, np.generic) else value
@@ -64,6 +66,27 @@ class LiveClaim(Actor):
     @property
     def status(self) -> str:
         return STATUSES[self._state.world.fates["status"].item(self.number)]
+
+    @property
+    def preparation(self) -> float:
+        """The seconds that it really takes, as the scenario drew them. No dispatcher knows this."""
+        return float(self._drawn("ready", False) - self.created)
+
+    @property
+    def expected_service(self) -> float:
+        """Seconds at its two stops together."""
+        claim = self._state.world.plan.claims[self.number]
+        return float(claim["pickup_service"] + claim["dropoff_service"])
+
+    @property
+    def scheduled(self) -> bool:
+        """Whether it is wanted for later, and not as soon as may be."""
+        notice = self._drawn("ready", True) - self.created
+        return bool(notice >= PREORDER_NOTICE or self.deliver_after > -np.inf)
+
+    def _drawn(self, name: str, expected: bool) -> Any:
+        assert isinstance(self._state.cast, GrowingCast)
+        return self._state.cast.claim_column(self.number, name, expected)
 
     @property
     def courier(self) -> "LiveCourier | None":

@@ -18,6 +18,7 @@ class Cast:
     def __init__(self, day: Day) -> None:
         self.day, self.impatient = day, day.impatient
         self.shifts = len(day.shift_starts)  # that have begun or will
+        self.unseen: list[int] = []  # claims that ended as requests, of which no dispatcher hears
 
     @cached_property
     def claim_ids(self) -> np.ndarray:
@@ -70,13 +71,14 @@ class GrowingCast(Cast):
         self.shifts += 1
         return number
 
-    def claim_column(self, number: int, name: str) -> Any:
-        """Raises KeyError if no claim has such a column."""
+    def claim_column(self, number: int, name: str, expected: bool = False) -> Any:
+        """As it was drawn. Raises KeyError if no claim has such a column."""
+        table = self.day.expected if expected else self.day.claims
         added = self.origins[number] - len(self.day.claims["created"])
         if added < 0:
-            return self.day.claims[name][self.origins[number]]
-        own = self.added_claims[added][0]
-        return own[name][0] if name in own else _blanks(self.day.claims[name], 1)[0]
+            return table[name][self.origins[number]]
+        own = self.added_claims[added][expected]
+        return own[name][0] if name in own else _blanks(table[name], 1)[0]
 
     def as_played(self, world: World) -> Day:
         """The day with everybody who has appeared, and with what processes have changed."""

@@ -9,7 +9,7 @@ import numpy as np
 from ..model import CANCELLED, WAITING, WITHDRAWN
 from . import lifecycle
 from .cast import GrowingCast
-from .clock import APPEAR, CANCEL, WITHDRAW, Process, Ticks, in_turn
+from .clock import APPEAR, CANCEL, SETTLED, WITHDRAW, Process, Ticks, in_turn
 from .interventions import withdraw_claim
 from .state import State
 from .timetable import in_time_order, timetable
@@ -25,6 +25,7 @@ class Claims:
         """`notify` tells a courier of a change. `afterwards` sees whether a tick is called for."""
         self._state, self._clock = state, state.clock
         self._notify, self._afterwards = notify, afterwards
+        self._requests: set[int] = set()
         self._admit = state.bind(lifecycle.admit_claims, 0, 0)
         self._cancel = state.bind(lifecycle.cancel_claims, _ONE, 0, 0)
 
@@ -51,12 +52,25 @@ class Claims:
 
     def appear(self, claim: int, withdraw_at: float) -> None:
         self._admit(claim, claim + 1)
-        self._announce("created", claim)
+        if (journal := self._state.journal) and journal.watchers["requested"]:
+            self._requests.add(claim)
+            journal.announce("requested", claim, -1)
+            self._clock.at(self._clock.now, SETTLED).callbacks.append(lambda _: self._order(claim))
+        else:
+            self._announce("created", claim)
         cancel_at = self._state.world.fates["cancel_at"].item(claim)
         if min(cancel_at, withdraw_at) < math.inf:
             self._clock.start(self._life(claim, cancel_at, withdraw_at))
         if self._afterwards:
             self._afterwards()
+
+    def _order(self, claim: int) -> None:
+        """A request becomes an order, unless a process has cancelled it at once."""
+        self._requests.remove(claim)
+        if self._state.world.fates["status"].item(claim) == CANCELLED:
+            self._state.cast.unseen.append(claim)
+        else:
+            self._announce("created", claim)
 
     def _lose_patience(self, claim: int) -> None:
         if self._state.world.fates["status"].item(claim) == WAITING:
@@ -78,7 +92,7 @@ class Claims:
             self._afterwards()
 
     def _announce(self, kind: str, claim: int) -> None:
-        if self._state.journal:
+        if self._state.journal and claim not in self._requests:
             courier = self._state.world.fates["courier"].item(claim)
             self._state.journal.announce(kind, claim, courier)
 

@@ -14,6 +14,7 @@ from simpy.events import NORMAL
 Process = Generator[simpy.Event, Any, None]
 
 # What happens at one instant, in order. SimPy's own events, and so users' processes, come first.
+SETTLED = 1.5  # once those processes have had their say
 SHIFT, APPEAR, FINISH, PLUG, TICK, CANCEL, WITHDRAW, CLOSE = range(2, 10)
 
 

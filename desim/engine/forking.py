@@ -36,6 +36,7 @@ def carry_on(run: Run, day: Day, world: World, drafter: Drafter) -> Run:
     """A run at the same tick as this one, in another world."""
     assert run.gamble
     state = State(day, world, drafter, False)
+    state.cast.unseen = list(run.state.cast.unseen)
     state.clock.begin_at(run.gamble.now)
     other = Run(state, run.name, run.own_charging, copy(run.ticker.rhythm))
     if other.chargers and run.chargers:

@@ -103,12 +103,13 @@ def _knowledge(run: Run, begun: np.ndarray) -> Knowledge:
     ]
     return Knowledge(
         now,
-        day,
+        replace(day, spreads=run.observer.spreads),
         claims,
         fates["status"] == WAITING,
         np.fmin(fates["assigned"], fates["cancelled"]),
         fates["status"] == CANCELLED,
         ~np.isnan(fates["picked_up"]),
+        ~np.isin(np.arange(created), state.cast.unseen),
         not_ready,
         couriers,
         shown,

@@ -8,7 +8,7 @@ import simpy
 from .clock import Clock
 
 EVENT_KINDS = (
-    *("created", "assigned", "arrived", "picked_up", "delivered", "cancelled"),
+    *("requested", "created", "assigned", "arrived", "picked_up", "delivered", "cancelled"),
     *("shift_started", "shift_ended"),
 )
 
@@ -37,6 +37,7 @@ class Journal:
         self.actions: list[Action] = []
         self.tables: dict[str, list[dict[str, Any]]] = defaultdict(list)
         self.drew = False  # whether any process has asked for random numbers
+        self.doubts: dict[str, tuple[float, float]] = {}  # by process: preparation and refusal
         # By number, as processes see them.
         self.claims: Any = None
         self.couriers: Any = None

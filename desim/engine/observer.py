@@ -31,7 +31,7 @@ class WorldObserver:
         self._refresh = state.bind(refresh, _NUMBERS, True)
         self._open_tick = state.bind(open_tick, 0.0)
         self._replace_draft = state.bind(replace_draft, state.drafter.draft)
-        self._claim_numbers = _NUMBERS
+        self._claim_numbers, self._left_out = _NUMBERS, 0
 
     def open_tick(self, now: float) -> None:
         if self._drafter.keep_up(self._tally, now):
@@ -119,10 +119,11 @@ class WorldObserver:
 
     def _history(self, created: int) -> np.ndarray:
         """A slice, so that it costs nothing at each tick, of an array that knows no future."""
-        if created > len(self._claim_numbers):
-            self._claim_numbers = np.arange(2 * created)
-            self._claim_numbers.flags.writeable = False
-        return self._claim_numbers[:created]
+        unseen = self._state.cast.unseen
+        if created > len(self._claim_numbers) + self._left_out or len(unseen) > self._left_out:
+            self._claim_numbers = np.delete(np.arange(2 * created), unseen)
+            self._claim_numbers.flags.writeable, self._left_out = False, len(unseen)
+        return self._claim_numbers[: created - self._left_out]
 
     def _upcoming(self) -> np.ndarray:
         if not self._day.schedule_revealed:

@@ -15,6 +15,7 @@ from ..model import (
     DELIVERED,
     IN_PROGRESS,
     LOST,
+    PREORDER_NOTICE,
     REASONS,
     REJECTED,
     STATUSES,
@@ -31,9 +32,10 @@ from .interventions import hand_back, pause_courier, set_ready
 from .journal import EVENT_KINDS, Action
 from .quoting import quote_delivery
 from .run import Run
-from .world import ACTIVE, CREATED, enrol_claims, enrol_couriers
+from .world import ACTIVE, CREATED, LISTED, UNDER_WAY, enrol_claims, enrol_couriers
 
 _CANCELLATIONS = [REASONS[reason] for reason in (WITHDRAWN, REJECTED, LOST)]
+_MOST_REFUSAL = 0.99
 _PLAIN = str | bool | Real | np.bool_ | None
 
 
@@ -68,15 +70,26 @@ class Model:
     @property
     def clock(self) -> float:
         """Seconds since the midnight before the run began."""
-        return self._state.day.clock + self.env.now
+        return self.clock_at(self.env.now)
+
+    def clock_at(self, time: float) -> float:
+        return float(self._scenario.wall_clock.shown(time))
+
+    @property
+    def load(self) -> float:
+        """Open claims for each courier on shift, without requests of this instant or pre-orders."""
+        world, tally, now = self._state.world, self._state.tally, self.env.now
+        claims, listed = world.plan.claims, world.waiting[: tally[LISTED]]
+        wanted = np.maximum(claims["ready"][listed], claims["deliver_after"][listed])
+        due = (claims["created"][listed] < now) & (wanted < now + PREORDER_NOTICE)
+        waiting = np.count_nonzero(due & (world.fates["status"][listed] == WAITING))
+        on_shift = len(self._on_shift())
+        return float(waiting + tally[UNDER_WAY]) / on_shift if on_shift else math.inf
 
     @property
     def couriers(self) -> list[LiveCourier]:
         """Those on shift now."""
-        world = self._state.world
-        active = world.active[: self._state.tally[ACTIVE]]
-        on_shift = active[world.plan.couriers["end"][active] > self.env.now]
-        return [self._journal.couriers[number] for number in on_shift.tolist()]
+        return [self._journal.couriers[number] for number in self._on_shift().tolist()]
 
     def watch(self, kind: str) -> simpy.Store:
         """A queue of every such event from now on. `yield queue.get()` waits for the next."""
@@ -204,6 +217,35 @@ class Model:
             raise ProcessError(f"{self._journal.claims[number]} is {STATUSES[status]} already.")
         return quote_delivery(self._state.handle, number, float(self.env.now))
 
+    def restate(
+        self, claim: LiveClaim | str, *, ready: float | None = None, promised: float | None = None
+    ) -> None:
+        """Change what dispatchers are told of a waiting claim. It is really ready as before."""
+        number, state = self._claim(claim), self._state
+        if self._status(number) != WAITING:
+            raise ProcessError(f"{self._journal.claims[number]} is not waiting any more.")
+        for name, time in (("ready", ready), ("promised", promised)):
+            if time is None:
+                continue
+            if not (isinstance(time, Real) and self.env.now <= time < math.inf):
+                raise ProcessError(f"{name} is a time from now on, in seconds, not {time!r}.")
+            state.world.plan.claims[name][number] = time
+            if number < state.world.tally["drafted"].item():
+                state.drafter.draft.claims[name][number] = time
+            self._note(f"restate_{name}", number, seconds=float(time))
+
+    def expect(self, *, preparation: float = 0.0, refusal: float = 0.0) -> None:
+        """The unreliability that this process causes, which `gamble.uncertainty` then includes."""
+        if not (0 <= preparation < math.inf and 0 <= refusal <= 1):
+            raise ProcessError("`preparation` is a share from 0, and `refusal` a chance up to 1.")
+        usual, doubts = self._state.day.spreads, self._journal.doubts
+        doubts[self._name] = preparation, refusal
+        accepted = math.prod(1 - chance for _, chance in doubts.values())
+        self._run.observer.spreads = usual._replace(
+            preparation=math.hypot(usual.preparation, *(spread for spread, _ in doubts.values())),
+            refusal=min(usual.refusal + (1 - usual.refusal) * (1 - accepted), _MOST_REFUSAL),
+        )
+
     def record(self, table: str, /, **values: Any) -> None:
         """Add a row to `result.tables[table]`. It gets a `time` unless it has one."""
         if not is_table_name(table):
@@ -216,6 +258,11 @@ class Model:
                     f"column '{name}' takes a number, text, a claim or a courier, not {value!r}."
                 )
         self._journal.tables[table].append(row)
+
+    def _on_shift(self) -> np.ndarray:
+        world = self._state.world
+        active = world.active[: self._state.tally[ACTIVE]]
+        return active[world.plan.couriers["end"][active] > self.env.now]
 
     def _christen(self, kind: str, columns: dict[str, Any], *taken: Any) -> tuple[str, int]:
         """An id, and a seed that depends on nothing but this process and its count so far."""

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from ..behaviours import behaviours_of
 from ..compiled import kernel
 from ..engine.cast import GrowingCast
 from ..engine.clock import Ticks
@@ -96,7 +97,7 @@ def _limits_bind(scenario: Scenario, day: Day) -> bool:
     uncertain = scenario.processes or scenario.settings.uncertainty.model_dump(
         exclude_defaults=True
     )
-    if uncertain or np.isinf(np.concatenate(limits)).all():
+    if uncertain or any(behaviours_of(scenario)) or np.isinf(np.concatenate(limits)).all():
         return False
     return simulate(scenario, "greedy", day.seed).info.exact
 

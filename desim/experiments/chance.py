@@ -9,6 +9,7 @@ from ..model import Columns
 from ..registry import load_dispatcher
 from ..results.metrics import Metrics
 from ..scenario.day import Day
+from ..scenario.distributions import Distribution
 from ..scenario.scenario import Scenario
 from .playing import played
 
@@ -38,6 +39,9 @@ def what_varies(scenario: Scenario) -> Varies:
     details = any(
         getattr(settings.uncertainty, name) for name in ("refusal", "no_show", "withdrawal")
     )
+    people = settings.customers, settings.offers
+    curves = [value for each in people if each for _, value in each]
+    details |= any(isinstance(each, Distribution) and each.value is None for each in curves)
     days = [] if drawn else [first, *map(scenario.day, _PROBES)]
     if scenario.processes and not (drawn or _differ(days, _DEMAND)):
         states = [played(scenario, seed, load_dispatcher("greedy")) for seed in (0, 1)]

@@ -109,6 +109,10 @@ def verdict_on(name: str, baseline: str, differences: Sequence[Difference]) -> s
         opening = f"{name} trades one kind of service for another, against {baseline}"
     else:
         opening = f"{name} is not shown to serve better or worse than {baseline}"
+    if earns := next((each.sign for each in differences if each.metric == "margin"), 0):
+        joint = "but" if earns == -won else "and"
+        opening = opening.replace(f"{name} does ", f"{name} serves ", 1)
+        opening += f", {joint} earns {'more' if earns > 0 else 'less'}"
     if any(each.verdict == "this day only" for each in differences):
         opening = f"On this one day, {opening}"
     return f"{opening}: {service_in(headline)}. {price_in(differences, won)}".strip()

@@ -53,7 +53,7 @@ class Gamble(Displayed):
     fleet = _Members(Couriers, "fleet", "Idle and busy couriers together.")
     upcoming = _Members(Couriers, "upcoming", "Couriers yet to start, if the schedule is revealed.")
     charging = _Members(Couriers, "charging", "Couriers at or bound for a charger, set apart.")
-    history = _Members(Claims, "history", "Every claim created so far, oldest first.")
+    history = _Members(Claims, "history", "Every order placed so far, oldest first.")
 
     _hidden: dict[type, np.ndarray] | None = None  # numbers, by kind of table
 
@@ -202,7 +202,7 @@ class Gamble(Displayed):
             route = courier.route
             row["route"] = [plain(stop._asdict() | {"claim": stop.claim.id}) for stop in route]
             carried.update(stop.claim.number for stop in route)
-        form["under_way"] = records(self.history[np.array(sorted(carried), np.int64)]._flat())
+        form["under_way"] = records(self.history._part(np.array(sorted(carried), np.int64))._flat())
         chargers = self.chargers
         form["chargers"] = records({name: chargers[name] for name in chargers.dtype.names or ()})
         return form

@@ -44,7 +44,7 @@ class Deliberation:
             leads = usual_leads(gamble.interval)
             self.claims, next_due = due_claims(plan, self.claims, self._fleet, gamble.now, leads)
             self.assignment.ask_again(next_due)
-            self._scale = features.scale_of(plan, self._fleet, len(gamble.history), gamble.now)
+            self._scale = features.scale_of(plan, self._fleet, gamble.history.number, gamble.now)
 
     def with_room(self) -> np.ndarray:
         """The numbers of the couriers who can still be given a claim."""

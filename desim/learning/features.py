@@ -66,22 +66,24 @@ class Features(NamedTuple):
 
 
 @kernel
-def scale_of(plan: Plan, fleet: np.ndarray, created: int, now: float) -> Scale:
+def scale_of(plan: Plan, fleet: np.ndarray, history: np.ndarray, now: float) -> Scale:
     """It needs a courier and a claim."""
     speed = 0.0
     for number in fleet:
         speed += plan.couriers[number].speed / len(fleet)
-    first = max(0, created - _RECENT_CLAIMS)
-    count, job, x, y, spread = created - first, 0.0, 0.0, 0.0, 0.0
-    for claim in plan.claims[first:created]:
+    recent = history[-_RECENT_CLAIMS:]
+    count, job, x, y, spread = len(recent), 0.0, 0.0, 0.0, 0.0
+    for number in recent:
+        claim = plan.claims[number]
         job += (claim.trip / speed + claim.pickup_service + claim.dropoff_service) / count
         x, y = x + claim.source_x / count, y + claim.source_y / count
-    for claim in plan.claims[first:created]:
+    for number in recent:
+        claim = plan.claims[number]
         spread += ((claim.destination_x - x) ** 2 + (claim.destination_y - y) ** 2) / count
     rules = plan.rules
     job += rules.pickup_entry + rules.pickup_exit + rules.dropoff_entry + rules.dropoff_exit
     job = max(job, 1.0)
-    rate = count / max(now - plan.claims[first].created, job / 10)
+    rate = count / max(now - plan.claims[recent[0]].created, job / 10)
     return Scale(now, job, speed, x, y, max(math.sqrt(spread), 1.0), rate)
 
 

@@ -72,6 +72,12 @@ def _convert(given: Mapping[str, Table], log: LogSettings, shift: float | None) 
     places = Places([*placed, *sites], log, named, matrix is not None)
     for table in sites:
         table.require_sound()
+        if table.unused:
+            ours = " or ".join(table.fields.optional)
+            table.note(
+                f"not read: {', '.join(table.unused)}. To use one as {ours}, "
+                f"map it under [{table.section}.columns]."
+            )
     for table in tables:
         check_ids(table)
     skipped = [table.skipped(allowed=log.skip_bad_rows) for table in tables]

@@ -23,7 +23,7 @@ from ..plots.phases import PHASES, journeys
 from ..results import folder as runs
 from ..results.result import Result
 from ..results.storage import load_run
-from ..results.summary import duration, figure_of, summary_tables
+from ..results.summary import duration, figure_of, is_shown, summary_tables
 from ..saving import write_files
 from ..version import VERSION
 from .coverage import choose_coverage
@@ -35,6 +35,8 @@ _TALL_PLOT_HEIGHT = 5.6
 _HEADLINE = {
     "completion_rate": "Completion rate",
     "click_to_delivery_s": "Click-to-delivery",
+    "lost_share": "Lost demand",
+    "margin": "Margin",
     "click_to_delivery_p95_s": "95% delivered within",
     "late_share": "Later than promised",
     "utilisation": "Utilisation",
@@ -131,7 +133,7 @@ def _run(result: Result) -> dict[str, Any]:
         "headline": [
             (label, figure_of(name, metrics[name]))
             for place, (name, label) in enumerate(_HEADLINE.items())
-            if place < 2 or metrics[name] is not None
+            if place < 2 or is_shown(name, metrics)
         ],
         "tables": summary_tables(result),
         "seconds": [float(each[measured].mean()) for each in seconds] if measured.any() else [],

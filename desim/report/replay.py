@@ -18,6 +18,7 @@ from ..plots.phases import PHASES, journeys
 from ..plots.spans import Spans, joined
 from ..plots.tracks import Bounds, bounds_of, crossing_seconds, streets_within, tracks_of
 from ..results.metrics import Period, courier_totals
+from ..results.money import Terms
 from ..results.result import Result
 from .coverage import MOST_LISTED, Coverage, Rows, worst_claims
 
@@ -114,7 +115,7 @@ def _totals(result: Result, window: Window) -> Columns:
     period = Period(window.start, min(window.end, result.info.end), by_horizon=True)
     so_far = _pick(claims, claims["delivered"] <= period.end, "courier", "delivered")
     unpaid = dict.fromkeys(("per_claim", "per_km", "hourly_guarantee"), np.zeros(1))
-    return courier_totals(so_far, couriers | unpaid, legs, period)
+    return courier_totals(so_far, couriers | unpaid, legs, period, Terms())
 
 
 def _references(

@@ -9,6 +9,7 @@ from ..model import (
     CHARGE,
     DELIVERED,
     IN_PROGRESS,
+    LOST,
     PAUSE,
     REASONS,
     REJECTED,
@@ -16,7 +17,9 @@ from ..model import (
     WAITING,
     Columns,
 )
+from ..scenario.money import Money
 from .columns import EQUIPMENT_TOTALS
+from .money import Terms, extra_pay, margin
 
 Metrics = dict[str, float | None]
 
@@ -38,7 +41,9 @@ def period_of(claims: Columns, legs: Columns, warm_up: float, horizon: float | N
     return Period(warm_up, float(end), horizon is not None)
 
 
-def courier_totals(claims: Columns, couriers: Columns, legs: Columns, period: Period) -> Columns:
+def courier_totals(
+    claims: Columns, couriers: Columns, legs: Columns, period: Period, terms: Terms
+) -> Columns:
     """Each courier's work within the period. Without a horizon, a shift that ends counts whole."""
     count, who = len(couriers["start"]), legs["courier"]
     closing = period.end if period.by_horizon else np.inf
@@ -55,7 +60,10 @@ def courier_totals(claims: Columns, couriers: Columns, legs: Columns, period: Pe
     moved = _overlap(legs["departed"], legs["arrived"], period.start, closing)
     share_moved = moved / np.where(moving > 0, moving, 1.0)
     distance = total(legs["distance"] * share_moved)
-    delivered = np.bincount(claims["courier"][claims["delivered"] >= period.start], minlength=count)
+    counted, overtime = claims["delivered"] >= period.start, total(over * on_a_claim)
+    delivered = np.bincount(claims["courier"][counted], minlength=count)
+    work = {"from": np.maximum(couriers["start"], period.start), "on_duty": on_duty}
+    extra = extra_pay(terms, claims, couriers, counted, work | {"overtime": overtime})
     earned = couriers["per_claim"] * delivered + couriers["per_km"] * distance / 1000
     equipment = {}
     if "charge" in legs:
@@ -74,16 +82,19 @@ def courier_totals(claims: Columns, couriers: Columns, legs: Columns, period: Pe
         "distance": distance,
         "on_duty": on_duty,
         "busy": total(busy * on_a_claim),
-        "overtime": total(over * on_a_claim),
-        "pay": np.maximum(earned, couriers["hourly_guarantee"] * on_duty / 3600),
+        "overtime": overtime,
+        "pay": np.maximum(earned, couriers["hourly_guarantee"] * on_duty / 3600) + extra,
         **equipment,
     }
 
 
-def measure(claims: Columns, couriers: Columns, type_names: np.ndarray, period: Period) -> Metrics:
+def measure(
+    claims: Columns, couriers: Columns, type_names: np.ndarray, period: Period, money: Money | None
+) -> Metrics:
+    takings = margin(money, claims, couriers, period.start, period.by_horizon) if money else {}
     first = np.searchsorted(claims["created"], period.start)
     claims = {name: column[first:] for name, column in claims.items()}
-    metrics = _service(claims) | _claim_details(claims) | _fleet(couriers)
+    metrics = _service(claims) | _claim_details(claims) | _fleet(couriers) | takings
     waits_until = np.fmin(np.fmin(claims["picked_up"], claims["cancelled"]), period.end)
     metrics["total_waiting_s"] = float((waits_until - claims["created"]).sum())
 
@@ -111,6 +122,8 @@ def _service(claims: Columns) -> Metrics:
         "claims": len(done),
         "delivered": len(times),
         "completion_rate": _mean(done),
+        "lost": int((claims["reason"] == LOST).sum()),
+        "lost_share": _mean(claims["reason"] == LOST),
         "click_to_delivery_s": _mean(times),
         "click_to_delivery_p50_s": percentiles[0],
         "click_to_delivery_p90_s": percentiles[1],

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 import numpy as np
 
 from ..model import MOST_MATRIX_PLACES
-from ..scenario.clocks import on_the_clocks
 from ..scenario.day import Day
 from ..scenario.scenario import Scenario
 from ..scenario.schema import WEEKDAYS
@@ -53,7 +52,7 @@ def preview(scenario: Scenario, seed: int) -> str:
 def notes_on(scenario: Scenario, day: Day) -> list[str]:
     """What was left out of the user's tables, or assumed about them."""
     notes = list(scenario.tables.notes)
-    if scenario.settings.has_weekdays:
+    if scenario.settings.weekday or scenario.settings.has_weekdays:
         notes.append(f"The run starts on a {WEEKDAYS[scenario.weekday(day.seed)].title()}.")
     if scenario.tables.claims is not None and (scale := scenario.settings.claims.scale) != 1:
         how = "a random part of the table's" if scale < 1 else "the table's, and more like them"
@@ -135,6 +134,6 @@ def _doubts(day: Day) -> Iterator[str]:
 
 
 def time_of_day(scenario: Scenario, seconds: float) -> str:
-    shown = scenario.clock + on_the_clocks(seconds, scenario.wall_clock.changes())
+    shown = scenario.wall_clock.shown(seconds)
     days = int(shown // DAY)
     return format_clock(shown // 60 * 60) + (f" on day {days + 1}" if days else "")

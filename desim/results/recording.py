@@ -37,6 +37,7 @@ from .columns import (
 )
 from .contents import RunInfo
 from .metrics import Period, count_reasons, courier_totals, measure, measure_timing, period_of
+from .money import Terms
 from .preview import notes_on, time_of_day
 from .result import Result
 from .summary import duration
@@ -85,7 +86,9 @@ def result_of(simulation: Simulation) -> Result:
         sorted(state.journal.tables) if state.journal else [],
         scenario.ground.speed if stated else 0.0,
     )
-    metrics = measure(recorded.claims, recorded.couriers, day.type_names, recorded.period)
+    metrics = measure(
+        recorded.claims, recorded.couriers, day.type_names, recorded.period, scenario.settings.money
+    )
     timing = measure_timing(recorded.ticks)
     read = partial(_table, recorded, day, scenario.tables.skipped)
     if state.journal:
@@ -205,7 +208,9 @@ def _record(simulation: Simulation, day: Day) -> Recorded:
     couriers = {name: day.couriers[name] for name in COURIER_FACTS}
     if day.charging:
         couriers |= {name: day.couriers[name] for name in ("battery", "charge")}
-    couriers |= courier_totals(claims, day.couriers, legs, period)
+    scenario = simulation.scenario
+    terms = Terms([kind.pay for kind in scenario.types.values()], scenario.wall_clock.shown)
+    couriers |= courier_totals(claims, day.couriers, legs, period, terms)
     return Recorded(claims, couriers, legs, ticks, period)
 
 

@@ -24,6 +24,7 @@ def distance(metres: float) -> str:
 _count, _share, _amount = "{:,.0f}".format, "{:.1%}".format, "{:,.2f}".format
 _ROWS: dict[str, tuple[str, Callable[[float], str]]] = {
     "completion_rate": ("Completion rate (CR)", _share),
+    "lost_share": ("Lost demand, counted in CR", _share),
     "click_to_delivery_s": ("Click-to-delivery (CTD)", duration),
     "click_to_delivery_p50_s": ("  median", duration),
     "click_to_delivery_p95_s": ("  95th percentile", duration),
@@ -50,10 +51,14 @@ _ROWS: dict[str, tuple[str, Callable[[float], str]]] = {
     "overtime_s": ("Overtime in all", duration),
     "paused_s": ("Paused in all", duration),
     "cost_per_delivery": ("Cost per delivery", _amount),
+    "margin": ("Margin", _amount),
+    "revenue": ("  revenue", _amount),
+    "cost": ("  less couriers' pay", _amount),
+    "other_costs": ("  less other costs", _amount),
 }
 _ALWAYS = ("completion_rate", "click_to_delivery_s")
 _IF_PREPARED = ("preparation_s", "ready_to_pickup_s", "time_aboard_s", "wait_for_courier_s")
-_IF_ANY = ("cancelled", "in_progress", "waiting", "overtime_s", "paused_s")
+_IF_ANY = ("lost_share", "cancelled", "in_progress", "waiting", "overtime_s", "paused_s")
 _SPLITS = {
     "priority": {
         "claims": "Claims",
@@ -95,7 +100,7 @@ def summary_tables(result: Contents) -> list[list[tuple[str, ...]]]:
     main: list[tuple[str, ...]] = [
         (label, figure_of(name, metrics.get(name)))
         for name, (label, _) in _ROWS.items()
-        if _is_shown(name, metrics)
+        if is_shown(name, metrics)
     ]
     tables = [main, *(_split(metrics, by) for by in _SPLITS)]
     if unserved:
@@ -105,12 +110,21 @@ def summary_tables(result: Contents) -> list[list[tuple[str, ...]]]:
 
 
 def headline(metrics: Metrics) -> list[tuple[str, str]]:
-    names = (*_ALWAYS, "click_to_delivery_p95_s", "late_share", "claims", "couriers", "utilisation")
-    shown = (name for name in names if _is_shown(name, metrics))
+    names: tuple[str, ...] = (
+        *_ALWAYS,
+        "lost_share",
+        "margin",
+        "click_to_delivery_p95_s",
+        "late_share",
+    )
+    names += ("claims", "couriers", "utilisation")
+    shown = (name for name in names if is_shown(name, metrics))
     return [(_ROWS[name][0], figure_of(name, metrics.get(name))) for name in shown]
 
 
-def _is_shown(name: str, metrics: Metrics) -> bool:
+def is_shown(name: str, metrics: Metrics) -> bool:
+    if name == "cost" and "margin" not in metrics:
+        return False
     if name in _IF_PREPARED:
         return bool(metrics.get("preparation_s"))
     return name in _ALWAYS or metrics.get(name) not in (None, 0 if name in _IF_ANY else None)

@@ -8,6 +8,7 @@ from ..model import Columns
 from ..settings import Section
 from ..units import DAY
 from .generators import expected_arrivals
+from .money import Pay
 from .schema import OPEN_GROUND_KEYS, ORIGINS, TRAVEL_TABLES, Arrivals, Settings, Travel
 
 MOST_CLAIMS = 20_000_000
@@ -40,8 +41,6 @@ def check_settings(settings: Settings, given: set[str], clock: float) -> None:
     on_streets = settings.travel.on_roads or "network" in given
     _check_travel(settings.travel, given)
     has_places = on_streets or settings.travel.places is not None
-    if settings.weekday and not settings.has_weekdays:
-        raise InputError("weekday would have no effect: no claims or couriers have `weekdays`.")
     if _needs_area(settings) and settings.area is None and not has_places:
         raise InputError(
             'generated places need an area. Add [area] with width = "10km" and height = "10km".'
@@ -74,11 +73,19 @@ def check_tables(settings: Settings, tables: Tables) -> None:
     if "source_id" in tables.sites.get("claims.destination", {}):
         without = "where claims.destination.file has no `source_id`"
         _refuse_unused(settings.claims, "claims", {"trip"}, without)
+    if kitchens.cooks is None and "cooks" not in tables.sites.get("claims.source", {}):
+        _refuse_unused(kitchens, "kitchens", {"tells"}, "with `cooks`")
     if settings.claims.preparation is None:
         _refuse_unused(kitchens, "kitchens", {"spread"}, "with claims.preparation")
         if "ready" not in claims and "preparation" not in tables.sites.get("claims.source", {}):
             when = "to claims that take time to prepare. Add claims.preparation"
             _refuse_unused(kitchens, "kitchens", set(type(kitchens).model_fields), when)
+
+
+def check_offers(settings: Settings, pays: list[Pay | None]) -> None:
+    if settings.offers and not any(pay and pay.by_the_claim for pay in pays):
+        when = "to couriers with a `per_claim` or `per_km` in couriers.pay"
+        _refuse_unused(settings.offers, "offers", {"least_hourly"}, when)
 
 
 def _needs_area(settings: Settings) -> bool:

@@ -24,13 +24,16 @@ class WallClock(NamedTuple):
     hours: np.ndarray = np.arange(24)
     weekday: int = 0  # at time 0, from Monday
 
+    def shown(self, times: Any) -> Any:
+        """Seconds since the midnight before time 0, as the clocks count them."""
+        return self.start + on_the_clocks(times, self.changes() if len(self.hours) > 24 else [])
+
     def hour_at(self, times: Any) -> Any:
         """From 0 to 23, as the clocks show it."""
-        passed = np.asarray((times + self.start) // HOUR, np.int64)
-        return self.hours[np.minimum(passed, len(self.hours) - 24 + passed % 24)] % 24
+        return np.asarray(self.shown(times) // HOUR, np.int64) % 24
 
     def weekday_at(self, time: float) -> str:
-        days = (self.start + on_the_clocks(time, self.changes())) // DAY
+        days = self.shown(time) // DAY
         return WEEKDAYS[int(self.weekday + days) % 7]
 
     def arrivals(self, spec: Arrivals, until: float, seed: int, name: str) -> np.ndarray:
@@ -50,9 +53,12 @@ class WallClock(NamedTuple):
         return list(zip(times.tolist(), ahead.tolist(), strict=True))
 
 
-def on_the_clocks(time: float, changes: Changes) -> float:
+def on_the_clocks(time: Any, changes: Changes) -> Any:
     """Seconds since the start as the clocks count them, from the seconds that have passed."""
-    return time + next((ahead for at, ahead in reversed(changes) if time >= at), 0.0)
+    if not changes:
+        return time
+    at, ahead = np.transpose(changes)
+    return time + np.r_[0.0, ahead][np.searchsorted(at, time, "right")]
 
 
 def as_passed(shown: float, changes: Changes) -> float:

@@ -7,7 +7,8 @@ from ..logs.contents import Tables
 from ..logs.fields import CLAIMS, COURIERS, plain
 from ..logs.settings import TableFile
 from .demand import AFTER_CREATION
-from .schema import Claims, Couriers, Pay, RuleSettings, Settings, Vehicle
+from .money import Pay
+from .schema import Claims, Couriers, RuleSettings, Settings, Vehicle
 
 _KEYS = {
     plain(key): f"{section}.{key}"

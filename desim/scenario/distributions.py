@@ -1,13 +1,13 @@
 """A quantity that is a constant, a SciPy distribution, or a mixture of those."""
 
-from functools import cache
+from functools import cache, lru_cache
 from typing import Annotated, Any, Generic, Self, TypeVar
 
 import numpy as np
 from pydantic import Field, model_validator
 
 from ..errors import InputError, suggestion
-from ..settings import Section
+from ..settings import Coordinate, Offset, Section
 from .draws import choose, stream
 
 Unit = TypeVar("Unit", bound=float)
@@ -70,11 +70,29 @@ class Distribution(Part[Unit], Generic[Unit]):
         chosen = choose(seed, name, [part.share or 1.0 for part in self.mix], count)
         return np.array(parts)[chosen, np.arange(count)]
 
+    def draw_one(self, rng: np.random.Generator) -> float:
+        """The quantile at the next number of `rng`, so that draws stay paired between variants.
+
+        It comes from a fixed sample: SciPy takes as long for one draw as for thousands.
+        """
+        sample = _sorted_sample(type(self), self.model_dump_json(exclude_none=True))
+        return sample.item(int(rng.random() * len(sample)))
+
     def mean(self) -> float:
         """From a fixed sample, which needs no formula for limits and mixtures."""
         if self.value is not None:
             return float(self.draw(0, "mean", 1)[0])
         return _sample_mean(type(self), self.model_dump_json(exclude_none=True))
+
+
+Durations = Distribution[Offset]
+Lengths = Distribution[Coordinate]
+Numbers = Distribution[float]
+
+
+@lru_cache(32)
+def _sorted_sample(kind: type[Distribution[Any]], settings: str) -> np.ndarray:
+    return np.sort(kind.model_validate_json(settings).draw(0, "quantiles", _MEAN_SAMPLE))
 
 
 @cache

@@ -26,6 +26,7 @@ class Knowledge(NamedTuple):
     waited_until: np.ndarray  # its assignment or cancellation; NaN while it waits
     cancelled: np.ndarray
     picked_up: np.ndarray
+    seen: np.ndarray  # false for a request that never became an order
     not_ready: np.ndarray  # the numbers of those whose courier is waiting for the parcel
     couriers: Columns
     shown: np.ndarray  # which of the couriers the dispatcher knows of
@@ -35,7 +36,7 @@ def invent_day(known: Knowledge, scenario: Scenario, seed: int, ahead: float) ->
     """Claims like those of the last hour keep coming, at that hour's rate, for `ahead` seconds."""
     day, now, rng = known.day, known.now, stream(seed, "imagination")
     horizon = day.horizon if day.horizon is not None and day.horizon <= now + ahead else None
-    stated = _with_future(known.claims, now, min(now + ahead, horizon or np.inf), rng)
+    stated = _with_future(known, min(now + ahead, horizon or np.inf), rng)
     claims = _with_draws(stated, known, scenario, rng)
     expected = {name: stated[name] for name in ("ready", "cancel_at", *_SERVICES)}
     slowdowns = day.traffic.slowdowns[day.traffic.slowdowns["start"] <= now]
@@ -55,8 +56,9 @@ def invent_day(known: Knowledge, scenario: Scenario, seed: int, ahead: float) ->
     )
 
 
-def _with_future(past: Columns, now: float, until: float, rng: np.random.Generator) -> Columns:
-    recent = np.flatnonzero(past["created"] > now - _RECENT)
+def _with_future(known: Knowledge, until: float, rng: np.random.Generator) -> Columns:
+    past, now = known.claims, known.now
+    recent = np.flatnonzero(known.seen & (past["created"] > now - _RECENT))
     rate = len(recent) / np.clip(now, _SHORTEST_SAMPLE, _RECENT)
     created = np.sort(until - rng.uniform(0, until - now, rng.poisson(rate * (until - now))))
     created = created[created < until]
@@ -73,6 +75,8 @@ def _with_draws(
 ) -> Columns:
     """Draw what is hidden, again and again where the draw contradicts what has been seen."""
     settings, now, past = scenario.settings, known.now, len(known.waiting)
+    noise = settings.uncertainty.model_copy(update={"preparation": known.day.spreads.preparation})
+    settings = settings.model_copy(update={"uncertainty": noise})
     drawn = [name for name in _SERVICES if getattr(settings.claims, name)]
     hidden = [] if "service" in settings.reveal else drawn
     hidden += [] if "patience" in settings.reveal else ["cancel_at"]
@@ -107,7 +111,7 @@ def _with_draws(
 def _mean_patience(known: Knowledge) -> float:
     """For a table's patience, of which only the cancellations so far tell anything."""
     waited = np.fmin(known.waited_until, known.now) - known.claims["created"]
-    cancelled = known.cancelled.sum()
+    cancelled = (known.cancelled & known.seen).sum()
     return float(waited.sum() / cancelled) if cancelled and known.day.impatient else np.inf
 
 

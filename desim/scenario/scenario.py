@@ -17,7 +17,7 @@ from ..logs.settings import TableFile
 from ..model import Columns, Rules, Spreads
 from ..travel.function import TravelFunction
 from ..travel.trips import trip_metres
-from .checks import LONGEST_RUN, check_open_ended, check_settings, check_tables
+from .checks import LONGEST_RUN, check_offers, check_open_ended, check_settings, check_tables
 from .clocks import WallClock, wall_clock
 from .columns import notes_on_columns
 from .day import Day
@@ -31,7 +31,7 @@ from .preparation import stated_ready
 from .scaling import in_order, rows_kept, with_extras
 from .schema import ORIGINS, TRAVEL_TABLES, WEEKDAYS, Area, RuleSettings, Settings
 from .shifts import break_rules, split_shifts
-from .sites import check_sites
+from .sites import check_sites, sites_of
 from .supply import (
     as_driven,
     complete_couriers,
@@ -98,6 +98,7 @@ class Scenario(Displayed):
             self.ground = build_ground(self.settings.travel, source, travel, self.as_read, vehicles)
         tables = fit_to_ground(self.as_read, self.ground, self.settings)
         check_tables(self.settings, tables)
+        check_offers(self.settings, [kind.pay for kind in self.types.values()])
         notes = *notes_on_columns(tables, self.settings), *check_sites(tables.sites, tables.claims)
         self.tables = replace(tables, notes=[*tables.notes, *notes])
         self._charging = build_charging(self.settings, self.types, self.ground, self.projection)
@@ -254,6 +255,10 @@ class Scenario(Displayed):
         restaurants = self.tables.sites.get("claims.source")
         claims = stated_ready(claims, self.settings, restaurants, self.wall_clock, seed)
         claims = book_windows(claims, self.settings.claims.booking, self.clock, seed)
+        if restaurants and "cooks" in restaurants:
+            sites = sites_of(restaurants, claims) + 1  # 0 is none
+            cooks = np.nan_to_num(np.r_[0, restaurants["cooks"]])[sites]
+            claims = claims | {"site": sites, "cooks": cooks}
         return complete_claims(claims, self.settings, seed)
 
     def give_depots(self, couriers: Columns, start_there: bool = False) -> None:

@@ -16,20 +16,26 @@ from pydantic import (
 from ..errors import InputError
 from ..logs.settings import MOST_OPEN_CLAIMS, LogSettings, TableFile
 from ..settings import (
+    Amount,
     Clock,
     Coordinate,
     Duration,
+    Factor,
+    HourlyFactors,
     Length,
-    Offset,
     PositiveDuration,
     Rate,
     Section,
     Share,
     Speed,
     SpeedOrZero,
+    Spread,
+    key,
 )
 from ..units import DAY, parse_quantity
-from .distributions import Distribution
+from .distributions import Durations, Lengths, Numbers
+from .money import Money, Pay
+from .people import Admission, Customers, Kitchens, Offers
 
 FORMAT_VERSION = 1
 MOST_TYPES = 62
@@ -38,17 +44,10 @@ TRAVEL_TABLES = ("places", "matrix")
 SITE_TABLES = ("claims.source", "claims.destination", "couriers.place")
 ORIGINS = ("file", "rate", "hourly", "count", "shifts")  # of claims or couriers
 
-Amount = Annotated[float, Field(ge=0)]
 Count = Annotated[int, Field(ge=0)]
 OpenClaims = Annotated[int, Field(ge=0, le=MOST_OPEN_CLAIMS)]
-Factor = Annotated[float, Field(ge=0.01, le=100)]
-Spread = Annotated[float, Field(ge=0, le=10)]
 Extent = Annotated[Length, Field(gt=0)]
-Durations = Distribution[Offset]
-Lengths = Distribution[Coordinate]
-Numbers = Distribution[float]
 Hourly = Annotated[list[Amount], Field(min_length=24, max_length=24)]
-HourlyFactors = Annotated[list[Factor], Field(min_length=24, max_length=24)]
 Weekday = Literal["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"]
 WEEKDAYS: tuple[Weekday, ...] = get_args(Weekday)
 
@@ -88,10 +87,6 @@ Interval = Annotated[
     PlainSerializer(lambda value: value if isinstance(value, str) else f"{value!r}s"),
     WithJsonSchema({"type": "string", "format": 'duration or "on_arrival"'}),
 ]
-
-
-def key(default: Any, description: str) -> Any:
-    return Field(default, description=description)
 
 
 class Area(Section):
@@ -172,20 +167,6 @@ class Claims(Arrivals):
     volume: Numbers | None = key(None, "Default: 0.")
     booking: Booking | None = key(None, "Delivery windows for claims without a `deliver_after`.")
     priority: Numbers | None = key(None, "Higher goes first. Default: 0.")
-
-
-class Kitchens(Section):
-    hourly: HourlyFactors | None = key(
-        None, "Factors on preparation, by the hour of creation from midnight."
-    )
-    scale: Factor = key(1.0, "A factor on all preparation.")
-    spread: Spread = key(0.0, "Standard deviation of a factor that each restaurant keeps for good.")
-
-
-class Pay(Section):
-    per_claim: Amount = key(0.0, "For each delivery.")
-    per_km: Amount = key(0.0, "For each kilometre travelled.")
-    hourly_guarantee: Amount = key(0.0, "The least that an hour of shift earns.")
 
 
 Mode = Literal["car", "van", "truck", "taxi", "motorcycle", "moped", "bicycle", "foot"]
@@ -434,6 +415,10 @@ class Settings(Section):
     claims: Claims = key(..., "A table, a generator, or a table with generated columns.")
     couriers: Couriers = key(..., "A table, a generator, a count or a shift plan.")
     kitchens: Kitchens = key(Kitchens.model_construct(), "What preparation depends on.")
+    customers: Customers | None = key(None, "Quote each a time, at which they may not order.")
+    offers: Offers | None = key(None, "Couriers take time to answer, and may find the pay too low.")
+    admission: Admission | None = key(None, "Turn down orders that meet all of its conditions.")
+    money: Money | None = key(None, "Revenue and costs other than pay; gives the margin.")
     log: LogSettings = key(LogSettings.model_construct(), "How to read the tables.")
     travel: Travel = key(Travel.model_construct(), "The ground and the traffic.")
     charging: ChargingSettings | None = key(None, "For couriers with a `battery`.")

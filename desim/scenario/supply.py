@@ -13,8 +13,9 @@ from .clocks import WallClock
 from .draws import choose, stream
 from .equipment import starting_charge
 from .generators import draw_places, sample_rows
+from .money import PAY_RATES
 from .rosters import planned_couriers
-from .schema import MOST_TYPES, Area, Couriers, CourierType, Pay, Places, Settings, Vehicle
+from .schema import MOST_TYPES, Area, Couriers, CourierType, Places, Settings, Vehicle
 from .shifts import earliest_rows
 from .sites import draw_sites, points_of
 
@@ -169,7 +170,7 @@ def complete_couriers(
         couriers[name] = own_or_types(name, default)
     if "max_volume" in given or any(kind.max_volume is not None for kind in types.values()):
         couriers["max_volume"] = own_or_types("max_volume", np.inf)
-    for name in Pay.model_fields:
+    for name in PAY_RATES:
         couriers[name] = by_type([getattr(kind.pay, name, np.nan) for kind in types.values()])
     couriers["charge"] = starting_charge(settings.charging, couriers, seed)
     couriers["no_show"] = np.zeros(count, bool)

@@ -17,6 +17,8 @@ if TYPE_CHECKING:
 
 CR, CTD, P95 = "completion_rate", "click_to_delivery_s", "click_to_delivery_p95_s"
 HEADLINE = (CR, CTD)
+# Shown beside those wherever they are not 0: a short CTD may come from sending customers away.
+BESIDE = ("lost_share", "rejected", "margin")
 # What better CR and CTD may be bought with.
 PRICE = (
     *(P95, "late_share", "lateness_s", "overtime_s", "distance_per_delivery_m"),
@@ -26,11 +28,11 @@ PRICE = (
 SERVICE = (
     *(CR, "delivered", CTD, "click_to_delivery_p50_s", "click_to_delivery_p90_s", P95),
     *("late_share", "lateness_s", "time_to_assignment_s", "arrival_distance_m", "cancelled"),
-    *("wait_for_courier_s", "ready_to_pickup_s", "total_waiting_s"),
+    *("wait_for_courier_s", "ready_to_pickup_s", "total_waiting_s", "lost", "lost_share"),
 )
 SPENDING = (
     *("overtime_s", "distance_per_delivery_m", "distance_m", "cost_per_delivery", "cost"),
-    "courier_hours",
+    *("courier_hours", "other_costs"),
 )
 _SHORT_NAMES = {"cr": CR, "ctd": CTD, **{f"p{p}": f"{CTD[:-2]}_p{p}_s" for p in (50, 90, 95)}}
 _WITHIN = "delivered_within_"
@@ -45,6 +47,10 @@ _LABELS = {
     "cost_per_delivery": "Cost per delivery",
     "cost": "Cost",
     "courier_hours": "Courier hours",
+    "lost_share": "Lost demand",
+    "rejected": "Rejected",
+    "margin": "Margin",
+    "revenue": "Revenue",
 }
 
 
@@ -73,9 +79,14 @@ def metric_named(name: str, known: Sequence[str]) -> str:
     raise InputError(f"there is no metric '{name}' here. {suggestion(name, known)}")
 
 
-def shown_metrics(extra: Iterable[str], known: Sequence[str]) -> list[str]:
+def shown_metrics(extra: Iterable[str], runs: Sequence[Metrics]) -> list[str]:
     """CR and CTD always come first: either can be bought at the other's expense."""
-    return list(dict.fromkeys([*HEADLINE, *(metric_named(name, known) for name in extra)]))
+    asked = [metric_named(name, names_in(runs)) for name in extra]
+    return list(dict.fromkeys([*headline_of(runs), *asked]))
+
+
+def headline_of(runs: Sequence[Metrics]) -> list[str]:
+    return [*HEADLINE, *(name for name in BESIDE if any(run.get(name) for run in runs))]
 
 
 def with_price(shown: Sequence[str], runs: Iterable[Metrics]) -> list[str]:
@@ -87,7 +98,7 @@ def with_price(shown: Sequence[str], runs: Iterable[Metrics]) -> list[str]:
 def better_way(metric: str) -> int:
     """1 if more is better, -1 if less is, and 0 if that is for the user to say."""
     base = metric.partition("[")[0]
-    if base in (CR, "delivered") or is_within(base):
+    if base in (CR, "delivered", "revenue", "margin") or is_within(base):
         return 1
     return -1 if base in SERVICE or base in SPENDING else 0
 
@@ -145,6 +156,8 @@ def noun_of(metric: str) -> str:
     label = label_of(metric)
     if metric in HEADLINE or label == metric:
         return label
+    if metric == "rejected":
+        return "the number rejected"
     words = label[0].lower() + label[1:]
     return f"the {words}" if words.endswith(("percentile", "share")) else words
 

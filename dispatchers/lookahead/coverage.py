@@ -17,17 +17,17 @@ from .tuning import Tuning
 from .workload import Estimates
 
 _SOURCES = 96
-X, Y, _COVER = range(3)
+X, Y, _COVER, NUMBER = range(4)
 WEST, SOUTH, SIDE, _REACH, _STAKE, COUNT = range(6)
 
 
 class Coverage(NamedTuple):
-    sources: np.ndarray  # the latest ones, newest first: a row each for x, y and cover
+    sources: np.ndarray  # the latest ones, newest first: a row each for x, y, cover and the claim
     frame: np.ndarray  # the square that holds recent claims, and the scales in use
 
 
 def blank_coverage() -> Coverage:
-    return Coverage(np.zeros((3, _SOURCES)), np.ones(6))
+    return Coverage(np.zeros((4, _SOURCES)), np.ones(6))
 
 
 @inline
@@ -74,7 +74,8 @@ def survey(
     west = south = math.inf
     east = north = -math.inf
     for source in range(count):
-        claim = plan.claims[gauges.seen - 1 - source]
+        number = sources[NUMBER, source] = estimates.history[gauges.seen - 1 - source]
+        claim = plan.claims[number]
         sources[X, source], sources[Y, source] = claim.source_x, claim.source_y
         sources[_COVER, source] = tuning.background
         for x, y in ((claim.source_x, claim.source_y), (claim.destination_x, claim.destination_y)):

@@ -36,7 +36,6 @@ class Lookahead:
         self._tick = math.inf
 
     def _begin_day(self, gamble: Gamble) -> None:
-        self.operation = Operation(float(gamble.interval or 0), gamble.uncertainty)
         self._estimates, self._coverage = blank_estimates(), blank_coverage()
         self._left, self._last_now = np.empty(0, np.int64), 0.0
         self._next_review = self._next_survey = 0.0
@@ -47,12 +46,15 @@ class Lookahead:
         if gamble.tick <= self._tick:
             self._begin_day(gamble)
         self._tick, now = gamble.tick, gamble.now
-        self._estimates = fit_to_draft(self._estimates, plan)
+        self.operation = Operation(float(gamble.interval or 0), gamble.uncertainty)
+        self._estimates = fit_to_draft(self._estimates, plan)._replace(
+            history=gamble.history.number
+        )
         if not len(fleet) or not len(gamble.history):
             return Assignment()
 
         estimates, coverage = self._estimates, self._coverage
-        gauge_workload(plan, estimates, fleet, waiting, len(gamble.history), now)
+        gauge_workload(plan, estimates, fleet, waiting, now)
         if gamble.impatient:
             gauge_patience(plan, estimates, self._left, waiting, self._last_now, now)
         job = estimates.gauges["job"][0]

@@ -10,7 +10,7 @@ from desim.routing.battery import can_visit
 from desim.routing.plan import Plan, place_of, source_of
 from desim.travel.ground import free_leg
 
-from .coverage import COUNT, Coverage, X, Y, add_cover, readiness, worth_at
+from .coverage import COUNT, NUMBER, Coverage, X, Y, add_cover, readiness, worth_at
 from .tuning import MOST_REPOSITIONS, Tuning
 from .workload import Estimates
 
@@ -68,7 +68,7 @@ def _better_source(
     if best < 0:
         return -1
 
-    claim = gauges.seen - 1 - best
+    claim = int(coverage.sources[NUMBER, best])
     target = source_of(plan.claims[claim])
     seconds = free_leg(plan.ground, courier, place_of(courier), target)[0]
     own = readiness(tuning, gauges, courier, courier.free_at)

@@ -54,12 +54,14 @@ class Estimates(NamedTuple):
     ages: np.ndarray  # of claims before they are ready, and after
     notes: np.ndarray  # on each claim
     standby: np.ndarray  # what each courier is worth while free
+    history: np.ndarray  # the claims so far, whose numbers may have gaps
 
 
 def blank_estimates() -> Estimates:
     gauges = np.zeros(1, GAUGES)
     gauges["lowest_priority"] = np.inf
-    return Estimates(gauges, np.zeros((2, AGE_BINS), AGE_BIN), np.zeros(0, NOTE), np.zeros(0))
+    ages = np.zeros((2, AGE_BINS), AGE_BIN)
+    return Estimates(gauges, ages, np.zeros(0, NOTE), np.zeros(0), np.zeros(0, np.int64))
 
 
 def fit_to_draft(estimates: Estimates, plan: Plan) -> Estimates:
@@ -77,11 +79,10 @@ def gauge_workload(
     estimates: Estimates,
     fleet: np.ndarray,
     waiting: np.ndarray,
-    created: int,
     now: float,
 ) -> None:
     """`fleet` is not empty."""
-    gauges, rules = estimates.gauges[0], plan.rules
+    gauges, rules, history = estimates.gauges[0], plan.rules, estimates.history
     on_shift, idle, leaving, speeds, batteries = 0, 0, 0, 0.0, 0.0
     returning = 0.0
     for number in fleet:
@@ -99,7 +100,8 @@ def gauge_workload(
     gauges.work, gauges.rate = gauges.work * fading, gauges.rate * fading
     handling = rules.pickup_entry + rules.pickup_exit + rules.dropoff_entry
     sample = plan.couriers[fleet[0]]
-    for number in range(gauges.seen, created):
+    for seen in range(gauges.seen, len(history)):
+        number = history[seen]
         claim, note = plan.claims[number], estimates.notes[number]
         trip = free_leg(plan.ground, sample, source_of(claim), destination_of(claim))[0]
         job = trip * sample.speed / gauges.speed + claim.pickup_service + claim.dropoff_service
@@ -110,8 +112,8 @@ def gauge_workload(
             returning * trip * sample.speed / gauges.speed,
         )
         note.wanted = max(claim.ready, claim.deliver_after + claim.dropoff_service - job)
-        gauges.job += (job - gauges.job) / min(number + 1, _CLAIMS_AVERAGED)
-        gauges.trip += (claim.trip - gauges.trip) / min(number + 1, _CLAIMS_AVERAGED)
+        gauges.job += (job - gauges.job) / min(seen + 1, _CLAIMS_AVERAGED)
+        gauges.trip += (claim.trip - gauges.trip) / min(seen + 1, _CLAIMS_AVERAGED)
         gauges.lowest_priority = min(gauges.lowest_priority, claim.priority)
         if not is_preorder(claim):
             _count(gauges, note, now - claim.created)
@@ -124,8 +126,8 @@ def gauge_workload(
         backlog += note.wanted <= now <= min(claim.pickup_by, claim.deliver_by)
     gauges.load, gauges.backlog = gauges.work / on_shift, max(backlog - idle, 0) / on_shift
     gauges.idle, gauges.leaving = idle / on_shift, leaving / on_shift
-    gauges.now, gauges.seen = now, created
-    _gauge_charging(plan.chargers, plan, gauges, batteries / len(fleet))
+    gauges.now, gauges.seen = now, len(history)
+    _gauge_charging(plan.chargers, plan, history, gauges, batteries / len(fleet))
 
 
 @inline
@@ -136,7 +138,9 @@ def _count(gauges: Record, note: Record, age: float) -> None:
 
 
 @inline
-def _gauge_charging(chargers: Any, plan: Plan, gauges: Record, batteries_a_metre: float) -> None:
+def _gauge_charging(
+    chargers: Any, plan: Plan, history: np.ndarray, gauges: Record, batteries_a_metre: float
+) -> None:
     if chargers is None:
         return
     batteries_a_second = 0.0
@@ -144,7 +148,7 @@ def _gauge_charging(chargers: Any, plan: Plan, gauges: Record, batteries_a_metre
         batteries_a_second += chargers[index].places / chargers[index].full_in
     # Batteries last for hours, so the rate of the last few minutes says too little.
     first = max(0, gauges.seen - _CLAIMS_AVERAGED)
-    rate = (gauges.seen - first) / max(gauges.now - plan.claims[first].created, gauges.job)
+    rate = (gauges.seen - first) / max(gauges.now - plan.claims[history[first]].created, gauges.job)
     metres_a_second = rate * gauges.trip * _WITH_APPROACH
     gauges.recharge = gauges.speed * batteries_a_metre * chargers[0].full_in
     gauges.charger_load = metres_a_second * batteries_a_metre / batteries_a_second

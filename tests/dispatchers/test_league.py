@@ -2,7 +2,7 @@
 
 import pytest
 from league import SIMPLE_RULES, Service, contest, play
-from operations import operation
+from operations import PEOPLE, operation
 
 # Streets and batteries compile their own variants of every dispatcher, and have their own tests.
 SLOW_TO_COMPILE = ("streets", "batteries")
@@ -47,8 +47,9 @@ def test_no_simple_rule_beats_lookahead(subject):
 
 @pytest.mark.parametrize("number", [subject.number for subject in SMALL[:6]])
 def test_more_of_anything_is_never_clearly_worse(number):
-    # Noise grows with the notice, and a horizon cuts off claims that are under way.
-    base = operation(number, (*SLOW_TO_COMPILE, "noise", "horizon"))
+    # Noise grows with the notice, and a horizon cuts off claims that are under way. Where people
+    # react, better service brings more work.
+    base = operation(number, (*SLOW_TO_COMPILE, "noise", "horizon", *PEOPLE))
     usual = service(base)
     for change in (
         {"couriers": base.couriers + 1 + base.couriers // 2},

@@ -47,7 +47,9 @@ def test_events_come_at_their_exact_times():
     heard = run(listener, claims, [courier(start=2, end=500)]).tables["heard"]
     assert heard.fillna("").to_numpy().tolist() == [
         [2, "shift_started", "", "c0"],
+        [3, "requested", "q0", ""],
         [3, "created", "q0", ""],
+        [4, "requested", "q1", ""],
         [4, "created", "q1", ""],
         [8.5, "cancelled", "q1", ""],
         [10, "assigned", "q0", "c0"],

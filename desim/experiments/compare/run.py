@@ -59,7 +59,8 @@ def compare(
     with runner:
         found = run_lineup(runner, lineup, chosen, confidence)
         widths = _half_widths(precision, found.metrics)
-        found = replace(found, shown=shown_metrics([*names, *widths], found.metrics))
+        runs = [run for each in found.values.values() for run in each]
+        found = replace(found, shown=shown_metrics([*names, *widths], runs))
         if len(found.seeds) < len(chosen):
             return found
         found = replace(found, pilot=len(chosen) if widths else None)

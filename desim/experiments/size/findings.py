@@ -10,7 +10,7 @@ from ...results.metrics import Metrics
 from ...scenario.scenario import Scenario
 from ...scenario.schema import WEEKDAYS
 from ...statistics.intervals import Estimate, estimate
-from ...statistics.measures import CR, HEADLINE, column, frame
+from ...statistics.measures import CR, HEADLINE, column, frame, headline_of
 from ...statistics.targets import Target, days_met, requirements
 from ...units import DAY, format_clock
 from ..chance import Varies, repeats
@@ -126,7 +126,8 @@ class Findings:
 
     @property
     def shown(self) -> list[str]:
-        return list(dict.fromkeys([*HEADLINE, *(t.metric for t in self.targets), *self.asked]))
+        headline = headline_of([run for each in self.answers.values() for run in each.values])
+        return list(dict.fromkeys([*headline, *(t.metric for t in self.targets), *self.asked]))
 
     def mean(self, runs: list[Metrics], metric: str) -> Estimate:
         return estimate(column(runs[:1] if repeats(runs) else runs, metric), self.confidence)

@@ -14,7 +14,7 @@ from ...results.metrics import Metrics
 from ...scenario.checks import MOST_COURIERS
 from ...scenario.scenario import Scenario
 from ...statistics.intervals import check_confidence, estimate
-from ...statistics.measures import CR, is_service, names_in, shown_metrics
+from ...statistics.measures import CR, is_service, shown_metrics
 from ...statistics.targets import Target, completion_floor, parse_targets, requirements
 from ...units import DAY, HOUR, parse_quantity
 from ..chance import NOTES, what_varies
@@ -99,7 +99,7 @@ def size(
         def fleet_for(work: float) -> list[Metrics]:
             return judge.glance(constant(min(math.ceil(work * found.load.max()), most)), kinds[0])
 
-        found = replace(found, asked=shown_metrics(names, names_in(fleet_for(1))))
+        found = replace(found, asked=shown_metrics(names, fleet_for(1)))
         if not all(is_service(each.metric) for each in found.targets):
             lean, ample = fleet_for(0.5), fleet_for(4)
             judge.targets = [each for each in found.targets if _helped(each, lean, ample)]

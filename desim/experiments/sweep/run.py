@@ -8,7 +8,7 @@ from ...errors import DispatcherError, InputError
 from ...registry import dispatcher_of
 from ...scenario.scenario import Scenario
 from ...statistics.intervals import check_confidence
-from ...statistics.measures import names_in, shown_metrics
+from ...statistics.measures import shown_metrics
 from ..chance import NOTES, SEEDS_TO_SEE_CHANCE, repeats, what_varies
 from ..runs.jobs import Setup
 from ..runs.measuring import read_metrics
@@ -61,8 +61,8 @@ def sweep(
     with runner:
         fixed = [varies[id(setup.scenario)] == "nothing" for setup in setups]
         cells = _filled(cells, runner, setups, chosen, fixed)
-    known = names_in(values for cell in cells for values in cell.values)
-    if not known:
+    runs = [values for cell in cells for values in cell.values]
+    if not any(runs):
         raise DispatcherError(f"every run failed. The first: {cells[0].outcomes[chosen[0]].error}")
     notes = [*(note for kind in varies.values() for note in NOTES[kind]), *notes]
     notes += [note for each in distinct.values() for note in each.tables.notes]
@@ -71,7 +71,7 @@ def sweep(
         keys=list(grid),
         cells=cells,
         confidence=confidence,
-        shown=shown_metrics(names, known),
+        shown=shown_metrics(names, runs),
         notes=list(dict.fromkeys(notes)),
         base=origin,
         days={seed: days.label(seed) for seed in chosen if days},

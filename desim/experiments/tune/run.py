@@ -86,7 +86,7 @@ def tune(
         (start,) = try_points(runner, setup_at, [{}], chosen.search, len)
         if start.error:
             raise DispatcherError(f"the starting point failed: {start.error}")
-        shown = shown_metrics([objective, *names], names_in(start.runs))
+        shown = shown_metrics([objective, *names], start.runs)
         aim, notes = _aim(objective, 1 if minimise is None else -1, targets, start)
 
         # Enough in hand that the mean of the fresh days should meet the targets too.

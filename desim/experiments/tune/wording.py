@@ -1,6 +1,6 @@
 """A tuning in words and tables."""
 
-from ...statistics.measures import HEADLINE, label_of, noun_of, show, show_estimate
+from ...statistics.measures import headline_of, label_of, noun_of, show, show_estimate
 from ...statistics.targets import requirements, targets_text
 from ..account import Account, Cell, Table
 from ..compare.findings import UNCHANGED
@@ -78,7 +78,11 @@ def _price(found: Findings) -> str:
 
 
 def _best_trials(found: Findings) -> Table:
-    metrics = list(dict.fromkeys([found.aim.metric, *HEADLINE]))
+    metrics = list(
+        dict.fromkeys(
+            [found.aim.metric, *headline_of([run for t in found.trials for run in t.runs])]
+        )
+    )
     rows: list[list[Cell]] = [[*found.best, *map(label_of, metrics)]]
     for point, runs, _, _ in sorted(found.trials, key=lambda t: t.rank)[:_TRIALS_SHOWN]:
         means = (found.aim._replace(metric=name).value(runs) for name in metrics)

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ...model import CANCELLED, DELIVERED, IN_PROGRESS, REPOSITION, WAITING, WITHDRAWN
+from ...model import CANCELLED, DELIVERED, IN_PROGRESS, REJECTED, REPOSITION, WAITING, WITHDRAWN
 from ...scenario.scaling import scaled
 from ..columns import CLAIM_FACTS
 from ..folder import INPUTS
@@ -60,7 +60,7 @@ def _check_fates(books: Books) -> None:
     claims, uncertainty = books.claims, books.settings.uncertainty
     status, created, cancelled = claims["status"], claims["created"], claims["cancelled"]
     has = {name: ~np.isnan(claims[name]) for name in ("assigned", "picked_up", "delivered")}
-    withdrawn = claims["reason"] == WITHDRAWN
+    withdrawn = books.called_off
 
     blanks = np.any([np.isnan(claims[name]) for name in CLAIM_FACTS], axis=0)
     books.require("claims", ~blanks, "identity", "has a blank in its description")
@@ -83,7 +83,8 @@ def _check_fates(books: Books) -> None:
     explained = (claims["reason"] == BLANK) == (status == DELIVERED)
     books.require("claims", explained, "fate", "needs a reason if, and only if, it is undelivered")
 
-    may_withdraw = (uncertainty.withdrawal > 0) | (books.times_done("cancel", "claim") > 0)
+    may_withdraw = (uncertainty.withdrawal > 0) & (claims["reason"] == WITHDRAWN)
+    may_withdraw |= (books.times_done("cancel", "claim") > 0) | (claims["reason"] == REJECTED)
     patience, back = claims["cancel_at"].copy(), books.done("refuse")
     np.maximum.at(patience, back["claim"], back["time"])  # It does not end while they are assigned.
     on_time = np.where(withdrawn, may_withdraw & (created <= cancelled), cancelled == patience)
@@ -164,6 +165,8 @@ def _check_against_input(books: Books, table: str, given: Any) -> None:
             stated[listed] = np.asarray(given[name])[rows]
             same, fault = close(recorded[name], stated), f"has another {name} than its input"
             holds = same | np.isnan(stated)
+            if name == "promised":
+                holds |= books.times_done("restate_promised", party) > 0
             if name == "end":
                 holds |= (books.times_done("end_shift", party) > 0) & (recorded[name] < stated)
             books.require(table, holds, "input", fault, recorded=recorded[name], stated=stated)

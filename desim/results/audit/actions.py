@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ...model import PAUSE, PICKUP, WITHDRAWN
+from ...model import PAUSE, PICKUP
 from .books import BLANK, SLACK, Books, at, close, pairs
 
 
@@ -26,11 +26,17 @@ def _check_effects(books: Books) -> None:
     since = np.fmin(of("claim", "assigned"), of("claim", "cancelled"))
     effects = {
         "add_claim": of("claim", "created") == time,
-        "cancel": (of("claim", "cancelled") == time) & (of("claim", "reason") == WITHDRAWN),
+        "cancel": (of("claim", "cancelled") == time)
+        & at(books.called_off, actions["claim"], False),
         "refuse": at(handed_back, actions["claim"], False) & ~(since < time),
         "add_courier": of("courier", "start") >= time,
         "end_shift": of("courier", "end") == time,
     }
+    last_word = books.claims["promised"].copy()
+    promises = books.done("restate_promised")
+    last_word[promises["claim"]] = promises["seconds"]
+    fault = "has another promise than a process gave it"
+    books.require("claims", last_word == claims["promised"], "action", fault, given=last_word)
     holds = np.select(list(map(books.is_action, effects)), list(effects.values()), True)
     books.require("actions", holds, "action", "has not had its effect")
 

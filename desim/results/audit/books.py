@@ -6,7 +6,18 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from ...model import PAUSE, PICKUP, REASONS, REPOSITION, STATUSES, STOP_KINDS, WITHDRAWN, Columns
+from ...model import (
+    LOST,
+    PAUSE,
+    PICKUP,
+    REASONS,
+    REJECTED,
+    REPOSITION,
+    STATUSES,
+    STOP_KINDS,
+    WITHDRAWN,
+    Columns,
+)
 from ..columns import EQUIPMENT_TOTALS, TABLES, TEXT_COLUMNS
 from ..result import Result
 from ..summary import printable
@@ -110,6 +121,11 @@ class Books:
         rows = self.is_action(*kinds)
         return {name: column[rows] for name, column in self.actions.items()}
 
+    @cached_property
+    def called_off(self) -> np.ndarray:
+        """The claims that were cancelled by somebody, and not by the end of their patience."""
+        return np.isin(self.claims["reason"], (WITHDRAWN, REJECTED, LOST))
+
     def times_done(self, kind: str, party: str) -> np.ndarray:
         """How often each "claim" or "courier" had this done to them."""
         return np.bincount(self.done(kind)[party], minlength=len(self.names[party]))
@@ -118,7 +134,7 @@ class Books:
     def lost(self) -> Columns:
         """Each time that a courier lost a claim to its customer, or handed it back."""
         claims, back = self.claims, self.done("refuse")
-        off = np.flatnonzero((claims["reason"] == WITHDRAWN) & (claims["courier"] >= 0))
+        off = np.flatnonzero(self.called_off & (claims["courier"] >= 0))
         return {
             "claim": np.append(off, back["claim"]),
             "courier": np.append(claims["courier"][off], back["courier"]),

@@ -4,8 +4,10 @@ import math
 
 import numpy as np
 
-from ...scenario.schema import Pay
+from ...scenario.clocks import on_the_clocks
+from ...scenario.money import PAY_RATES
 from ..metrics import count_reasons, courier_totals, measure, period_of
+from ..money import Terms
 from .accounts import vehicle_setting
 from .books import Books, close
 
@@ -16,11 +18,15 @@ def check(books: Books) -> None:
     pays = vehicle_setting(books, "pay")
     rates = {
         name: np.array([getattr(pay, name, np.nan) for pay in pays])[couriers["type"]]
-        for name in Pay.model_fields
+        for name in PAY_RATES
     }
+    info = result.info
+    terms = Terms(pays, lambda times: info.clock + on_the_clocks(times, info.clock_changes))
     try:
-        totals = courier_totals(claims, couriers | rates, books.legs, period)
-        metrics = measure(claims, couriers | totals, books.names["type"].to_numpy(), period)
+        totals = courier_totals(claims, couriers | rates, books.legs, period, terms)
+        metrics = measure(
+            claims, couriers | totals, books.names["type"].to_numpy(), period, books.settings.money
+        )
     except (ValueError, TypeError, MemoryError):
         books.require_once(False, "metrics", "The tables are too damaged to give metrics.")
         return

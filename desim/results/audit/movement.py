@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ...model import PAUSE, REPOSITION, WITHDRAWN
+from ...model import PAUSE, REPOSITION
 from ...units import DAY, HOUR
 from ..columns import MOMENTS
 from .books import SLACK, Books, at, close
@@ -205,6 +205,6 @@ def _check_purposes(books: Books) -> None:
     )
     if not books.rules.divert:
         excused |= books.before_pause | (legs["left"] >= books.horizon)
-        excused |= at(claims["reason"], claim) == WITHDRAWN
+        excused |= at(books.called_off, claim, False)
         fault = "is given up on the way, which rules.divert forbids"
         books.require("legs", legs["served"] | excused, "divert", fault)
