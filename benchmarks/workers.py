@@ -1,10 +1,12 @@
 """How much sooner 100 runs of `hard` finish with two workers than with one.
 
 The ratio can be no better than that of two independent processes, which is measured beside it.
+What holds a whole command below that is its start-up, which is also given in CPU time.
 """
 
 import argparse
 import multiprocessing
+import os
 import subprocess
 import sys
 import time
@@ -40,6 +42,22 @@ def bare_processes(dispatcher: str, workers: int) -> None:
         process.join()
 
 
+def cpu_split(dispatcher: str) -> str:
+    """Start-up is the CPU time until the first worker is forked. A busy machine gives it too."""
+    program = (
+        "import atexit, os, time; from desim.cli import main; forks = []\n"
+        "os.register_at_fork(before=lambda: forks.append(time.process_time()))\n"
+        "atexit.register(lambda: print(forks[0], sum(os.times()[:4]))); main()"
+    )
+    words = f"compare hard -d {dispatcher} --seeds {RUNS} --workers 2 --no-cache".split()
+    printed = subprocess.check_output([sys.executable, "-c", program, *words], text=True)
+    start, whole = map(float, printed.splitlines()[-1].split())
+    return (
+        f"{dispatcher}: start-up is {start:.2f} of {whole:.2f} CPU seconds, which allows "
+        f"{whole / (start + (whole - start) / 2):.2f} on two idle cores"
+    )
+
+
 def seconds(job: Callable[[], None]) -> float:
     start = time.perf_counter()
     job()
@@ -50,7 +68,14 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("dispatchers", nargs="*", default=["hungarian", "lookahead"])
     parser.add_argument("--repeats", type=int, default=3, help="The quickest of them counts.")
+    parser.add_argument("--cpu-only", action="store_true", help="For a busy machine.")
     options = parser.parse_args()
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # An installed package has its bytecode.
+    for dispatcher in options.dispatchers:
+        cpu_split(dispatcher)  # Fills the caches.
+        print(cpu_split(dispatcher))
+    if options.cpu_only:
+        return
     ways = {"desim.compare": in_python, "whole command": as_command, "bare": bare_processes}
     print(f"{'':28}{'1 worker':>10}{'2 workers':>11}{'ratio':>7}")
     for dispatcher in options.dispatchers:

@@ -123,7 +123,7 @@ def test_built_in_dispatchers_do_not_reach_into_the_engine():
     [
         ("import desim, desim.cli", ["torch", "numba", "matplotlib", "numpy", "pydantic"]),
         (
-            "import desim; desim.simulate('easy', 'hungarian')",
+            "import desim; desim.simulate('easy', 'hungarian'); desim.load_scenario('hard').day()",
             ["torch", "matplotlib", "pandas", "scipy.stats", "duckdb", "networkx"],
         ),
     ],

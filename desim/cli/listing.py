@@ -2,7 +2,6 @@
 
 import inspect
 import json
-from importlib.metadata import entry_points
 from typing import Any
 
 from ..errors import DispatcherError
@@ -11,6 +10,8 @@ from .options import JsonOption
 
 def list_all(as_json: JsonOption = False) -> None:
     """Show the bundled scenarios, and the dispatchers with their options."""
+    from importlib.metadata import entry_points
+
     from ..registry import BUILT_IN, ENTRY_POINT_GROUP, plugin_names
     from ..results.summary import aligned, printable
     from ..scenario.loading import bundled_scenarios

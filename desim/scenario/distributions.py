@@ -1,5 +1,6 @@
 """A quantity that is a constant, a SciPy distribution, or a mixture of those."""
 
+from collections.abc import Callable
 from functools import cache, lru_cache
 from typing import Annotated, Any, Generic, Self, TypeVar
 
@@ -13,6 +14,15 @@ from .draws import choose, stream
 Unit = TypeVar("Unit", bound=float)
 _EVERYDAY_NAMES = {"normal": "norm", "exponential": "expon", "lognormal": "lognorm"}
 _MEAN_SAMPLE = 200_000
+# The usual ones with their number of shapes, drawn just as SciPy draws them. Loading scipy.stats
+# would take longer than several runs.
+_DIRECT: dict[str, tuple[int, Callable[..., np.ndarray]]] = {
+    "norm": (0, lambda rng, count: rng.standard_normal(count)),
+    "expon": (0, lambda rng, count: rng.standard_exponential(count)),
+    "uniform": (0, lambda rng, count: rng.uniform(0.0, 1.0, count)),
+    "gamma": (1, lambda rng, count, shape: rng.standard_gamma(shape, count)),
+    "lognorm": (1, lambda rng, count, shape: np.exp(shape * rng.standard_normal(count))),
+}
 
 
 class Part(Section, Generic[Unit]):
@@ -112,10 +122,17 @@ def _family(name: str) -> Any:
     return families[name]
 
 
+def _direct(name: str, shapes: tuple[float, ...]) -> Callable[..., np.ndarray] | None:
+    count, draw = _DIRECT.get(_EVERYDAY_NAMES.get(name, name), (0, None))
+    return draw if len(shapes) == count and min(shapes, default=1) > 0 else None
+
+
 def _standard_draws(
     name: str, shapes: tuple[float, ...], count: int, rng: np.random.Generator
 ) -> np.ndarray:
     """Settings are floats, but SciPy wants integers for counts, such as the trials of `binom`."""
+    if draw := _direct(name, shapes):
+        return draw(rng, count, *shapes)
     family = _family(name)
     counts = not hasattr(family, "pdf") or name == "irwinhall"
     given = [int(shape) if counts and shape.is_integer() else shape for shape in shapes]
@@ -132,6 +149,8 @@ def _can_draw(name: str, shapes: tuple[float, ...]) -> bool:
 
 @cache
 def _check_parameters(name: str, shapes: tuple[float, ...], scale: float | None) -> None:
+    if _direct(name, shapes) and scale is not None and scale > 0:
+        return
     family = _family(name)
     if len(shapes) != family.numargs:
         wanted = f"`shape` with the value of {family.shapes}" if family.numargs else "no `shape`"

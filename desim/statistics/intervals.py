@@ -1,10 +1,10 @@
 """Confidence intervals for a mean over seeds, for a fixed or a growing number of them."""
 
 import math
-from typing import NamedTuple
+from importlib import import_module
+from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.special import stdtrit
 
 from ..errors import InputError
 
@@ -16,6 +16,11 @@ class Estimate(NamedTuple):
     low: float
     high: float
     seeds: int  # on which the value is defined
+
+
+def special() -> Any:
+    """Loading it takes as long as several runs, so it waits until workers have those to do."""
+    return import_module("scipy.special")
 
 
 def check_confidence(confidence: float) -> None:
@@ -55,7 +60,9 @@ def margin(values: np.ndarray, confidence: float, seeds: float | None = None) ->
     known = _defined(values)
     if len(known) < 2 or (known == known[0]).all():
         return 0.0
-    return float(stdtrit((seeds or len(known)) - 1, (1 + confidence) / 2) * known.std(ddof=1))
+    return float(
+        special().stdtrit((seeds or len(known)) - 1, (1 + confidence) / 2) * known.std(ddof=1)
+    )
 
 
 def joint_level(confidence: float, intervals: int) -> float:

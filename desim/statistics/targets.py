@@ -7,12 +7,11 @@ from fractions import Fraction
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import betaincinv
 
 from ..errors import InputError
 from ..results.metrics import Metrics
 from ..units import parse_quantity
-from .intervals import margin
+from .intervals import margin, special
 from .measures import (
     CR,
     SERVICE,
@@ -82,7 +81,8 @@ class Requirement(NamedTuple):
         count, mean = (seeds or len(runs)) * len(values) / len(runs), values.mean()
         if self.days is None:
             return bool(mean >= margin(values, 1 - 2 * risk, count) / math.sqrt(count))
-        return bool(mean and betaincinv(mean * count, (1 - mean) * count + 1, risk) >= self.days)
+        least = special().betaincinv(mean * count, (1 - mean) * count + 1, risk)
+        return bool(mean and least >= self.days)
 
     def refuted(self, runs: Sequence[Metrics], risk: float) -> bool:
         """Whether the one-sided bound the other way misses it, so that chance is no excuse."""
@@ -90,7 +90,8 @@ class Requirement(NamedTuple):
             return not count
         if self.days is None:
             return bool(count > 1 and -values.mean() > margin(values, 1 - 2 * risk) / count**0.5)
-        return bool(betaincinv(values.sum() + 1, count - values.sum(), 1 - risk) < self.days)
+        most = special().betaincinv(values.sum() + 1, count - values.sum(), 1 - risk)
+        return bool(most < self.days)
 
     def shortfall(self, runs: Sequence[Metrics], caution: float = 0.0) -> float:
         """How far it is missed, as a share of the bound, with so many deviations kept in hand."""

@@ -8,6 +8,8 @@ import pytest
 from scipy import stats
 
 import desim
+from desim.scenario.distributions import Distribution
+from desim.scenario.draws import stream
 
 
 def day(claims, seed=0, **keys):
@@ -107,3 +109,12 @@ def test_distributions_whose_shapes_are_counts(name, shape, mean):
 def test_a_shape_that_cannot_be_drawn_from_is_refused(name, shape):
     with pytest.raises(desim.InputError, match=r"pickup_service.*not a valid `shape`"):
         day({"pickup_service": {"distribution": name, "shape": shape, "scale": "1min"}})
+
+
+@pytest.mark.parametrize("name", ["norm", "expon", "uniform", "gamma", "lognorm"])
+def test_the_usual_distributions_give_scipys_very_draws(name):
+    family = getattr(stats, name)
+    shapes = [0.7] * family.numargs
+    given = {"distribution": name, "loc": 9.0, "scale": 2.0, "shape": shapes or None}
+    expected = family.rvs(*shapes, loc=9, scale=2, size=50, random_state=stream(3, "x"))
+    assert Distribution[float](**given).draw(3, "x", 50).tolist() == expected.tolist()

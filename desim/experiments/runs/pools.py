@@ -14,6 +14,7 @@ from typing import Any, Protocol
 import cloudpickle
 from joblib.externals.loky import ProcessPoolExecutor
 
+from ...statistics.intervals import special
 from .jobs import Setup, rehearse
 
 _THREAD_LIMITS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
@@ -59,6 +60,7 @@ class Cores:
         return self._executor.submit(function, *arguments)
 
     def finished(self, tasks: Collection[Future[Any]]) -> Ended:
+        special()  # The findings will need it, and the workers are busy by now.
         return {task: task.exception() for task in wait(tasks, None, FIRST_COMPLETED).done}
 
     def close(self) -> None:
