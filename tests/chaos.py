@@ -107,6 +107,58 @@ def random_scenario(seed, streets=False):
     )
 
 
+def with_operations(scenario, seed):
+    """The scenario with windows, volume, limits aboard, depots, breaks and split shifts."""
+    rng, keys = np.random.default_rng([seed, 13]), {}
+    claims, couriers = (scenario.given[name].copy() for name in ("claims", "couriers"))
+
+    def some(values, share=0.5):
+        return np.where(rng.random(len(values)) < share, values, np.nan)
+
+    def tens(most, size=None):
+        return rng.integers(0, most // 10 + 1, size) * 10.0
+
+    if rng.random() < 0.7:
+        opens = some(claims["created"] + tens(500, len(claims)))
+        claims["deliver_after"] = np.minimum(opens, claims.get("deliver_by", np.inf))
+        claims["promised"] = opens + tens(200, len(claims))
+    elif rng.random() < 0.5:
+        keys["claims.booking"] = {"share": 0.5, "ahead": "200s", "window": "60s", "every": "120s"}
+    if rng.random() < 0.5:
+        claims["volume"], keys["couriers.max_volume"] = some(tens(30, len(claims)), 0.9), 35
+        couriers["max_volume"] = some(tens(60, len(couriers)), 0.3)
+    if rng.random() < 0.4:
+        claims["max_aboard"] = some(50 + tens(200, len(claims)))
+    if rng.random() < 0.6:
+        keys["couriers.depot"] = {"x": "100m", "y": "300m"}
+        keys["couriers.returns"] = str(rng.choice(["when_empty", "shift_end"]))
+    if rng.random() < 0.4:
+        place = rng.choice(["depot", "end"])
+        couriers[f"{place}_x"] = some(rng.integers(0, 5, len(couriers)) * SIDE / 4)
+        couriers[f"{place}_y"] = SIDE - couriers[f"{place}_x"]
+    if rng.random() < 0.6:
+        rules = [
+            {"after": "300s", "length": "50s", "spread": "100s"},
+            {"at": "00:00", "length": "90s"},
+        ]
+        keys["couriers.breaks"] = [rule for rule in rules if rng.random() < 0.7]
+    if rng.random() < 0.6:
+        couriers["id"] = [f"c{row}" for row in range(len(couriers))]
+        shifts = [couriers.assign(end=couriers["start"] + tens(300, len(couriers)))]
+        for most in (200, 1500):
+            start = shifts[-1]["end"] + tens(100, len(couriers)) * rng.integers(2)
+            x = rng.integers(0, 5, len(couriers)) * SIDE / 4
+            shifts.append(couriers.assign(start=start, end=start + tens(most, len(couriers)), x=x))
+        couriers = pd.concat(shifts).sample(frac=1, random_state=seed)
+    elif rng.random() < 0.3:
+        couriers = couriers.drop(columns="end")
+    if "end" in couriers and rng.random() < 0.3:
+        couriers["break_start"] = some((couriers["start"] + couriers["end"]) / 2)
+        couriers["break_end"] = np.minimum(couriers["break_start"] + 40, couriers["end"])
+    given = scenario.given | {"claims": claims, "couriers": couriers}
+    return desim.Scenario(scenario.keys, **given).with_overrides(keys)
+
+
 def on_stated_times(scenario, seed, kind):
     """The scenario on times that ignore the map: "places", "zones", "hourly" or "function"."""
     rng, keys = np.random.default_rng(seed), dict(scenario.keys)
@@ -184,6 +236,8 @@ def _add_change(assignment, gamble, rng):
         loose = rng.permutation(loose).tolist()
         stops = [(c, "pickup" if c in loose[at + 1 :] else "dropoff") for at, c in enumerate(loose)]
         assignment.replace_route(courier.number, route[:locked] + stops)
+    elif action > 0.98 and len(gamble.claims):
+        assignment.reject(any_of(gamble.claims).number)
     elif not route and gamble.rules.reposition:
         assignment.reposition(courier.number, *(rng.integers(0, 5, 2) * SIDE / 4))
 

@@ -91,9 +91,13 @@ class GrowingCast(Cast):
             for tables in zip((day.claims, day.expected), *self.added_claims, strict=True)
         )
         claims |= {"id": self.claim_ids[:count], "ready": world.fates["ready"][:count].copy()}
+        usual = {"volume": 0.0, "max_aboard": day.rules.max_aboard, "max_volume": np.inf}
         claims["promised"] = world.plan.claims["promised"][:count].copy()
         couriers = _joined([day.couriers, *self.added_couriers]) | {"id": self.courier_ids}
-        later = day.later_shifts.copy()
+        for table in (claims, couriers):
+            for name in usual.keys() & table.keys():
+                table[name] = np.where(np.isnan(table[name]), usual[name], table[name])
+        later, couriers["planned_end"] = day.later_shifts.copy(), couriers["end"].copy()
         for courier, time in self.early_ends:
             begun = np.flatnonzero((later["courier"] == courier) & (later["start"] <= time))
             shifts, row = (later, begun[-1]) if len(begun) else (couriers, courier)

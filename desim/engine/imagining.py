@@ -32,6 +32,7 @@ _PAST = (
     *("status", "assigned", "last_assigned", "picked_up", "delivered", "cancelled"),
     *("arrival_distance", "courier", "batch", "moves", "refusals"),
 )
+_IF_ANY = ("deliver_after", "max_aboard", "volume")
 _COUNTS = (
     *("now", "tick", "created", "listed", "waiting", "in_progress", "active", "idle", "batches"),
     *("served", "service", "highest_courier", "most_claims"),
@@ -85,9 +86,11 @@ def _knowledge(run: Run, begun: np.ndarray) -> Knowledge:
     day, created = state.cast.as_played(world), state.tally[CREATED]
     stated, fates = world.plan.claims[:created], world.fates[:created]
     claims: Columns = {name: stated[name].copy() for name in stated.dtype.names or ()}
+    for name in _IF_ANY:
+        del claims[name]
     claims |= {
         name: day.claims[name][:created]
-        for name in ("source_id", "courier_types")
+        for name in ("source_id", "courier_types", *_IF_ANY)
         if name in day.claims
     }
     claims["id"] = day.claim_ids[:created]

@@ -48,7 +48,7 @@ class Rota:
                 self._announce("shift_started", courier)
             self._on_duty.setdefault(courier, True)
             for (due, seconds), (following, _) in pairwise(chain([first_break], breaks)):
-                if due > after:
+                if after < due < end:
                     yield at(due, turn)
                     if not self._on_duty[courier] or not (
                         end < math.inf or self._ticker.has_work()

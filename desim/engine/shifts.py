@@ -3,6 +3,8 @@
 Those that may change the courier's next stop or its time say whether they have.
 """
 
+import math
+
 from ..compiled import inline, kernel
 from ..model import NO_CHARGER, NO_STOP, RETURN, Record
 from ..routing.plan import place_of
@@ -19,7 +21,7 @@ def take_up_shift(handle: Handle, number: int, shift: Record) -> None:
     courier, leg, motion = world.plan.couriers[number], world.legs[number], world.motions[number]
     courier.start, courier.end, motion.absent = shift.start, shift.end, shift.no_show
     at_rest = leg.kind == NO_STOP and courier.charger == NO_CHARGER
-    if at_rest and leg.left < shift.start and not shift.no_show:
+    if at_rest and leg.left < shift.start and not (shift.no_show or math.isnan(shift.x)):
         leg.to_x, leg.to_y, leg.to_node = shift.x, shift.y, shift.node
         leg.left, leg.charge = shift.start, shift.charge
 

@@ -28,6 +28,7 @@ from ..running import simulate
 from ..scenario.day import Day
 from ..scenario.scenario import Scenario
 from ..scenario.schema import CourierType
+from ..scenario.windows import WINDOW, is_scheduled
 from ..travel.ground import free_leg
 from ..travel.traffic import Traffic
 from .playing import played
@@ -36,8 +37,10 @@ _GIVEN = (
     *("source_x", "source_y", "source_node", "destination_x", "destination_y", "destination_node"),
     *("ready", "pickup_service", "dropoff_service", "dropoff_travel"),
 )
+_LIMITS = [("weight", "capacity"), ("weight", "max_weight"), ("trip", "range")]
+_LIMITS += [("volume", "max_volume")]
 _ERRAND = record(
-    **dict.fromkeys((*_GIVEN, "assigned", "pickup_begins", "picked_up", "delivered"), "f8")
+    **dict.fromkeys((*_GIVEN, "assigned", "opens", "pickup_begins", "picked_up", "delivered"), "f8")
 )
 
 
@@ -51,7 +54,10 @@ def earliest_deliveries(scenario: Scenario, seed: int) -> Columns:
     errands = np.zeros(len(claims["created"]), _ERRAND)
     for name in _GIVEN:
         errands[name] = claims[name]
-    errands["assigned"] = claims["created"]
+    errands["assigned"], errands["opens"] = (
+        claims["created"],
+        np.fmax(claims.get("deliver_after", 0), 0),
+    )
     if day.interval is not None:
         ticks: Any = Ticks(day.interval)
         errands["assigned"] = ticks.time(ticks.next_index(claims["created"]))
@@ -68,11 +74,14 @@ def earliest_deliveries(scenario: Scenario, seed: int) -> Columns:
         errands["dropoff_travel"] = claims["dropoff_travel"] * direct
         _time_errands(day.ground.tables(1), day.traffic, day.rules, courier, errands)
         possible = seen & (claims["allowed_types"] >> index & 1 == 1) & (most("max_claims") > 0)
-        for column, limit in (("weight", "capacity"), ("weight", "max_weight"), ("trip", "range")):
-            possible &= claims[column] <= most(limit) + TOLERANCE
+        for column, limit in _LIMITS:
+            if column in claims and limit in day.couriers:
+                possible &= claims[column] <= most(limit) + TOLERANCE
         possible &= (errands["delivered"] <= horizon) & _in_time(day, errands, binding)
         best = np.fmin(best, np.where(possible, errands["delivered"], np.nan))
-    return {"created": claims["created"], "begun": errands["pickup_begins"], "delivered": best}
+    windows = {name: claims[name] for name in WINDOW if "deliver_after" in claims}
+    times = {"created": claims["created"], "begun": errands["pickup_begins"], "delivered": best}
+    return times | windows
 
 
 def _with_newcomers(scenario: Scenario, seed: int) -> Day:
@@ -93,7 +102,7 @@ def _most(day: Day, index: int, kind: CourierType, key: str) -> float:
 
 def _limits_bind(scenario: Scenario, day: Day) -> bool:
     """Limits bind plans. They bind the outcome only on a day that goes as planned."""
-    limits = day.claims["pickup_by"], day.claims["deliver_by"], [day.rules.max_aboard]
+    limits = day.claims["pickup_by"], day.claims["deliver_by"], _longest_aboard(day)
     uncertain = scenario.processes or scenario.settings.uncertainty.model_dump(
         exclude_defaults=True
     )
@@ -108,8 +117,13 @@ def _in_time(day: Day, errands: np.ndarray, binding: bool) -> np.ndarray:
     if binding:
         in_time &= errands["picked_up"] <= claims["pickup_by"] + TOLERANCE
         in_time &= errands["delivered"] <= claims["deliver_by"] + TOLERANCE
-        in_time &= errands["delivered"] - errands["picked_up"] <= day.rules.max_aboard + TOLERANCE
+        aboard = errands["delivered"] - errands["picked_up"]
+        in_time &= is_scheduled(claims) | (aboard <= _longest_aboard(day) + TOLERANCE)
     return in_time
+
+
+def _longest_aboard(day: Day) -> np.ndarray:
+    return day.claims.get("max_aboard", np.array([day.rules.max_aboard]))
 
 
 @kernel
@@ -124,5 +138,5 @@ def _time_errands(
         stand = serve(rules, visit, source, PICKUP, errand.pickup_service)
         errand.pickup_begins, errand.picked_up = visit.started, stand.time
         leg = free_leg(ground, courier[0], source, target)[0] * errand.dropoff_travel
-        visit = reach(traffic, rules, stand, target, DROPOFF, leg, 0.0)
+        visit = reach(traffic, rules, stand, target, DROPOFF, leg, errand.opens)
         errand.delivered = serve(rules, visit, target, DROPOFF, errand.dropoff_service).time

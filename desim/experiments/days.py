@@ -175,7 +175,10 @@ def _boundary(scenario: Scenario, created: np.ndarray) -> float:
 
 def _closing(claims: Columns, window: Window) -> float:
     """When shifts are cut: at the day's end, or an hour after its last claim if that is later."""
-    return max(window.ends - window.begins, claims["created"].max() + HOUR)
+    return max(
+        window.ends - window.begins,
+        np.fmax(claims["created"], claims.get("deliver_after", 0)).max() + HOUR,
+    )
 
 
 def _moved(table: Columns, rows: np.ndarray, times: Sequence[str], zero: float) -> Columns:

@@ -11,7 +11,7 @@ import numpy as np
 
 from ..compiled import inline, inner, kernel
 from ..model import Record
-from ..routing.plan import Plan, has_room, place_of, source_of, straight_line
+from ..routing.plan import Plan, has_room, place_of, source_of, straight_line, waits_from
 from ..units import DAY
 from .candidates import NOBODY, Candidates
 
@@ -111,7 +111,7 @@ def _describe_claim(row: np.ndarray, claim: Record, scale: Scale) -> None:
         (claim.destination_y - scale.y) / scale.spread,
         claim.trip / scale.speed / job,
         (claim.pickup_service + claim.dropoff_service) / job,
-        (now - claim.created) / job,
+        max(0.0, now - waits_from(claim)) / job,
         max(0.0, claim.ready - now) / job,
         (due - now) / job,
         (claim.cancel_at - now) / job,

@@ -6,7 +6,7 @@ import numpy as np
 
 from ..compiled import kernel
 from ..model import CANCELLED, DELIVERED
-from ..routing.plan import enlarged
+from ..routing.plan import enlarged, waits_from
 from ..simulation import Simulation
 
 # In the order in which `_take_stock` fills them.
@@ -66,7 +66,7 @@ def _take_stock(
         if fate.status == DELIVERED:
             late = fate.delivered > claim.promised
             sums[2] += 1
-            sums[5] += (fate.delivered - claim.created) / 3600
+            sums[5] += max(0.0, fate.delivered - waits_from(claim)) / 3600
             sums[6] += late
             sums[7] += max(0.0, fate.delivered - claim.promised) / 3600
             sums[8] += late and claim.priority > 0

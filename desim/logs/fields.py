@@ -19,6 +19,7 @@ class Fields(NamedTuple):
     numbers: tuple[str, ...]
     texts: tuple[str, ...]
     vehicle: tuple[str, ...] = ()  # a courier's own speed and limits
+    more_places: tuple[str, ...] = ()  # that a table may lack, and a row may leave blank
     needed: tuple[str, ...] = ()  # in a table without times
     by_id: bool = False  # there is a table of places, whose ids may stand for coordinates
     observed: tuple[str, ...] = ()  # when things really happened, in their usual order
@@ -34,6 +35,9 @@ class Fields(NamedTuple):
     def coordinates(self, *axes: str) -> list[str]:
         return [place + axis for place in self.places for axis in axes]
 
+    def more_place_columns(self, place: str) -> list[str]:
+        return [place + part for part in ("x", "y", "lat", "lon", "id")]
+
     @property
     def required(self) -> list[str]:
         return [*self.times[:1], *self.needed]
@@ -46,6 +50,7 @@ class Fields(NamedTuple):
     @property
     def names(self) -> list[str]:
         places = self.coordinates("x", "y", "lat", "lon")
+        places += [name for place in self.more_places for name in self.more_place_columns(place)]
         return [*self.required, *places, *self.optional, *self.outcomes]
 
 
@@ -54,21 +59,22 @@ _STAGES = ("assigned", "arrived", "ready", "picked_up", "delivered", "cancelled"
 
 CLAIMS = Fields(
     section="claims",
-    times=("created", "cancel_at", "ready", "pickup_by", "deliver_by", "promised"),
+    times=("created", "cancel_at", "ready", "pickup_by", "deliver_by", "promised", "deliver_after"),
     places=("source_", "destination_"),
-    durations=("pickup_service", "dropoff_service"),
-    numbers=("weight", "priority"),
+    durations=("pickup_service", "dropoff_service", "max_aboard"),
+    numbers=("weight", "volume", "priority"),
     texts=("id", "source_id", "destination_id", "courier_types"),
     observed=tuple(f"observed_{stage}" for stage in _STAGES),
 )
 COURIERS = Fields(
     section="couriers",
-    times=("start", "end"),
+    times=("start", "end", "break_start", "break_end"),
     places=("",),
     durations=(),
     numbers=(),
     texts=("id", "type", "place_id"),
-    vehicle=("speed", "max_claims", "capacity", "max_weight", "range"),
+    vehicle=("speed", "max_claims", "capacity", "max_volume", "max_weight", "range"),
+    more_places=("depot_", "end_"),
 )
 PLACES = Fields(
     section="travel.places",
@@ -109,6 +115,7 @@ _SYNONYMS = {
         "metres": "meters distance_m",
     },
 }
+_SELDOM_GIVEN = ("deliver_after", "max_aboard", "volume", "break_start", "break_end")
 ROW = "original_row"  # of a table made from another, as a saved run's is; never guessed
 END_WORDS = "end finish stop off offline logout until to out"
 _UNITS = "s|secs?|seconds|mins?|minutes|kg|kmh|kph|mph|ms|km|at|time"
@@ -159,6 +166,12 @@ def find_columns(
         located = any(plain(place + axis) in present for axis in axes)
         named = fields.by_id and plain(id_of(place)) in present
         required += [id_of(place)] if named and not located else [place + axis for axis in axes]
+    for place in fields.more_places:
+        columns = [name for name in fields.more_place_columns(place) if plain(name) in present]
+        if set(columns) - {id_of(place)}:
+            required += [place + axis for axis in axes]
+        elif columns and fields.by_id:
+            required += columns
     our_headers = not found.keys() >= set(required)
     known = [*required, *fields.optional, *fields.outcomes, ROW]
     for ours in known:
@@ -171,7 +184,7 @@ def find_columns(
     unused = [header for header in free if header and plain(header) not in filtered]
     for ours, advice in lookalikes(fields, found, unused):
         # Among our own headers, a near miss is a typing error. Among foreign ones, it is chance.
-        if ours == "end" or (our_headers and ours not in fields.vehicle):
+        if ours == "end" or (our_headers and ours not in (*fields.vehicle, *_SELDOM_GIVEN)):
             raise InputError(f"{name}: {advice}")
     return {ours: found[ours] for ours in known if ours in found}, unused
 

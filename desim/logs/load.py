@@ -120,4 +120,8 @@ def _start_at_sources(couriers: Columns, claims: Columns) -> None:
     shares = np.random.default_rng(0).random(len(couriers["start"]))
     for axis in "xy":
         sources = claims[f"source_{axis}"] if len(claims["created"]) else np.zeros(1)
-        couriers[axis] = sources[(shares * len(sources)).astype(int)]
+        usual, depots = (
+            sources[(shares * len(sources)).astype(int)],
+            couriers.get(f"depot_{axis}", np.nan),
+        )
+        couriers[axis] = np.where(np.isnan(depots), usual, depots)

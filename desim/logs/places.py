@@ -60,8 +60,12 @@ class Places:
     def _read_coordinates(self, table: Table) -> Points:
         xs, ys = _names(table)
         x, y = (np.array([read_numbers(table, name) for name in names]) for names in (xs, ys))
-        for name, values in zip(xs + ys, [*x, *y], strict=True):
-            table.refuse(np.isnan(values), f"{table.label(name)} is missing")
+        optional = np.isin(_located(table), table.fields.more_places)[:, None]
+        left_out = optional & np.isnan(x) & np.isnan(y)
+        for name, missing in zip(
+            xs + ys, [*(np.isnan(x) & ~left_out), *(np.isnan(y) & ~left_out)], strict=True
+        ):
+            table.refuse(missing, f"{table.label(name)} is missing")
         zero = (x == 0) & (y == 0) & self._on_globe
         if _in_degrees(table) or (self._log.crs or "").upper() == "EPSG:4326":
             x, y = self._unscaled(table, x, y)
@@ -115,7 +119,10 @@ class Places:
             kept = np.flatnonzero(table.kept)
             if len(kept):
                 sample = kept[:: len(kept) // 2000 + 1]
-                x, y = x[:, sample].ravel(), y[:, sample].ravel()
+                known = np.isfinite(x[:, sample])
+                x, y = x[:, sample][known], y[:, sample][known]
+                if not len(x):
+                    continue
                 step = len(x) // 50 + 1
                 near = [
                     self._distances(x, y, centre) < CITY_RADIUS
@@ -197,23 +204,25 @@ def _names(table: Table) -> tuple[list[str], list[str]]:
 
 
 def _in_words(place: str) -> str:
-    return place.rstrip("_") or "position"
+    return {"": "position", "end_": "place of the shift's end"}.get(place, place.rstrip("_"))
 
 
 def _look_up(table: Table, points: Points, named: Table, known: Points, zoned: bool) -> None:
     """Fill in the `points` that go by id. On a matrix, note the number of each place named."""
     places = table.fields.places
     # Beside coordinates, a `source_id` alone may be a restaurant's, and no place of the table.
-    ids_are_zones = zoned and all(id_of(place) in table.found for place in places)
+    usual = set(places) - set(table.fields.more_places)
+    ids_are_zones = zoned and all(id_of(place) in table.found for place in usual)
     for i, place in enumerate(places):
         name, located = id_of(place), place in _located(table)
-        if located and not ids_are_zones:
+        if located and not (ids_are_zones and name in table.found):
             continue
         rows, blank = named.rows_of(table.columns[name]), table.columns[name] == ""
         where = f"both {named.short_name} and the matrix" if zoned else named.short_name
         table.refuse(~blank & (rows < 0), f"{table.label(name)} is no id in {where}", name)
         if not located:
-            table.refuse(blank, f"{table.label(name)} is missing")
+            needed = place not in table.fields.more_places
+            table.refuse(blank & needed, f"{table.label(name)} is missing")
             for axis, stated in zip(points, known, strict=True):
                 axis[i] = np.where(rows < 0, np.nan, stated[0, rows])
         if zoned:

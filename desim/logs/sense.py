@@ -181,7 +181,7 @@ def hourly_waits(claims: Columns, share: float) -> tuple[np.ndarray, np.ndarray]
     A claim waits only once its parcel is ready. Hours with a handful of claims are passed over,
     unless there are no others.
     """
-    due = np.maximum(claims["created"], claims["ready"])
+    due = np.fmax(np.maximum(claims["created"], claims["ready"]), claims.get("deliver_after", 0))
     waits = np.maximum(np.fmin(claims["assigned"], claims["cancelled"]) - due, 0)
     known = np.isfinite(waits)
     hours, waits = due[known] // HOUR, waits[known]

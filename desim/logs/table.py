@@ -33,6 +33,8 @@ class Table:
         self.name, self.section = cells.name, fields.section
         self.short_name = Path(self.name).name  # for notes, which get forwarded in reports
         self.found, self.unused = find_columns(cells.headers, cells.name, fields, settings)
+        given = [p for p in fields.more_places if self.found.keys() & fields.more_place_columns(p)]
+        self.fields = fields._replace(places=(*fields.places, *given))
         self.notes: list[str] = []
         self.carried = self._find_carried()
         self._doubted: dict[str, np.ndarray] = {}

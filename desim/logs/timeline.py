@@ -103,7 +103,11 @@ class Timeline:
                 if column.kind == "clock":
                     column = Stamps(
                         "dated",
-                        after(self._wall(first), column.values, may_precede=name.endswith("ready")),
+                        after(
+                            self._wall(first),
+                            column.values,
+                            may_precede=name.endswith(("ready", "after")),
+                        ),
                     )
                 if column.kind != "seconds":
                     column = column._replace(values=self._instants(table, name, column))

@@ -3,12 +3,18 @@
 import numpy as np
 
 from ..errors import InputError
-from .fields import ROW
+from .fields import ROW, id_of
 from .quantities import parse_numbers, read_durations, read_limit, read_numbers
 from .settings import MOST_OPEN_CLAIMS
 from .table import Table
 
 _LONGEST = 1e10  # seconds; beyond this a float no longer resolves a microsecond
+_BREAK = {"break_start", "break_end"}
+_IN_ORDER = [
+    ("deliver_after", "deliver_by"),
+    ("deliver_after", "promised"),
+    ("break_start", "break_end"),
+]
 
 
 def read_values(table: Table) -> None:
@@ -29,10 +35,10 @@ def read_values(table: Table) -> None:
             table.refuse(~whole, f"{table.label(name)} is not a row's number", name)
         elif name == "id":
             (table.columns[name],) = table.cells.fetch(_normal_text(table, name))
-        elif name in table.fields.texts:
+        elif name in (*table.fields.texts, *map(id_of, table.fields.more_places)):
             labels, codes = table.cells.categories(_normal_text(table, name))
             table.columns[name] = labels[codes]
-        if name in (*table.fields.durations, *table.fields.vehicle, "weight", "share"):
+        if name in (*table.fields.durations, *table.fields.vehicle, "weight", "volume", "share"):
             table.refuse(table.columns[name] < 0, f"{table.label(name)} is negative", name)
         if name == "cooks":
             odd = (table.columns[name] < 1) | (table.columns[name] % 1 > 0)
@@ -85,15 +91,35 @@ def check_times(table: Table) -> None:
         values = table.columns[name]
         if name == "end":
             table.refuse(np.isnan(values), f"{table.label(name)} is missing (see couriers.shift)")
-        if name == "ready":
+        if name in ("ready", "deliver_after"):
             table.refuse(np.abs(values) > _LONGEST, f"{table.label(name)} is too far off", name)
         else:
             reason = f"{table.label(name)} is before {table.label(first)}"
             table.refuse(values < placing, reason, name, first)
+    for earlier, then in _IN_ORDER:
+        if {earlier, then} <= table.found.keys():
+            reason = f"{table.label(then)} is before {table.label(earlier)}"
+            table.refuse(table.columns[then] < table.columns[earlier], reason, then, earlier)
+    if table.found.keys() & _BREAK:
+        _check_breaks(table)
+
+
+def _check_breaks(table: Table) -> None:
+    if missing := _BREAK - table.found.keys():
+        raise InputError(
+            f"{table.name} has no column '{missing.pop()}'. A break needs its start and its end."
+        )
+    start, end = table.columns["break_start"], table.columns["break_end"]
+    table.refuse(np.isfinite(start) != np.isfinite(end), "a break needs both a start and an end")
+    reason = f"{table.label('break_end')} is after the shift's end"
+    table.refuse(end > table.columns["end"], reason, "break_end")
 
 
 def check_ids(table: Table) -> None:
-    """Of the rows otherwise kept, the first with an id is good; repeats are bad or left out."""
+    """Of the rows otherwise kept, the first with an id is good; repeats are bad or left out.
+
+    A courier's repeats are further shifts.
+    """
     choice, key = table.settings.one_per_id, f"{table.section}.one_per_id"
     if "id" not in table.columns:
         if choice:
@@ -111,7 +137,34 @@ def check_ids(table: Table) -> None:
     repeated[kept[np.unique(keys[kept], return_index=True)[1]]] = False
     if choice:
         table.leave_out(repeated, f"repeat an id, and are left out ({key})")
+    elif table.section == "couriers":
+        _check_split_shifts(table, keys)
     else:
         table.refuse(repeated, f"duplicate {table.label('id')}", "id")
         if repeated.any():
             table.advice = f' To use one row of each id, set {key} to "first" or "last".'
+
+
+def _check_split_shifts(table: Table, keys: np.ndarray) -> None:
+    """Rows with one id are the shifts of one courier, who has one vehicle."""
+    columns, rows = table.columns, np.flatnonzero(table.kept)
+    rows = rows[np.lexsort((columns["end"][rows], columns["start"][rows], keys[rows]))]
+    begins = np.append(True, keys[rows][1:] != keys[rows][:-1])[: len(rows)]
+    if begins.all():
+        return
+    overlaps, free = np.zeros(len(keys), bool), -np.inf
+    for row, is_first in zip(rows.tolist(), begins.tolist(), strict=True):
+        overlaps[row] = not is_first and columns["start"][row] < free
+        free = free if overlaps[row] else columns["end"][row]
+    table.refuse(overlaps, f"it overlaps another shift with that {table.label('id')}", "id")
+    first = np.arange(len(keys))
+    first[rows] = rows[np.maximum.accumulate(np.arange(len(rows)) * begins)]
+    for name in table.found.keys() & {"type", *table.fields.vehicle}:
+        own = columns[name]
+        if name == "type":
+            own = np.array([text.casefold() for text in own], object)
+        stated = own != "" if name == "type" else ~np.isnan(own)
+        reason = f"its courier's first shift has another {table.label(name)}"
+        table.refuse(stated & (own != own[first]), reason, name)
+    if not table.kept[rows].all():
+        table.advice = " If they are different couriers or vehicles, give each its own id."

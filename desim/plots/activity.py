@@ -10,11 +10,16 @@ from ..model import DROPOFF, PICKUP, REPOSITION
 from ..results.result import Result
 from . import style
 from .arrays import Arrays, arrays_of, once_per_result
-from .spans import Spans, joined
+from .spans import Spans, joined, without
 
 IDLE_COLOUR = "#cbd2d9"
-_OTHER_COLOURS = (style.PINK, style.BROWN, style.MUTED)
-_OTHER_NAMES = {"charge": "charging", "pause": "paused"}
+_OTHER_COLOURS = (style.PINK, style.BROWN, "#7fb8b4", style.MUTED)
+_OTHER_NAMES = {
+    "charge": "charging",
+    "pause": "paused",
+    "return": "going back",
+    "break": "on a break",
+}
 
 
 class Activity(NamedTuple):
@@ -56,20 +61,14 @@ def activities(result: Result) -> list[Activity]:
 
 
 def _idle(arrays: Arrays) -> Spans:
-    """The parts of each shift before a leg, and after the last."""
-    couriers, legs, who = arrays.couriers, arrays.legs, arrays.legs["courier"]
-    opens = couriers["start"]
-    closes = np.where(couriers["no_show"], opens, couriers["end"])
-    first = np.diff(who, prepend=-1) != 0
-    free_from = np.where(first, opens[who], np.roll(legs["left"], 1))
-    before = Spans(who, free_from, np.minimum(legs["departed"], closes[who]))
-    done = opens.astype(float)
-    np.maximum.at(done, who, legs["left"])
-    return joined(before, Spans(np.arange(len(opens)), done, closes))
+    shifts, legs = arrays.shifts, arrays.legs
+    closes = np.where(shifts["no_show"], shifts["start"], shifts["end"])
+    duty = Spans(shifts["courier"], shifts["start"], closes)
+    return without(duty, Spans(legs["courier"], legs["departed"], legs["left"]))
 
 
 def queue_of(result: Result) -> Spans:
-    """When each claim was ready and had no courier. One that is handed back waits anew."""
+    """When each claim was ready, wanted and without a courier. One handed back waits anew."""
     claims = arrays_of(result).claims
     rows, since = np.arange(len(claims["created"])), claims["created"]
     until = np.fmin(claims["assigned"], claims["ended"])
@@ -80,4 +79,6 @@ def queue_of(result: Result) -> Spans:
         until = np.append(until, back["time"] - back["seconds"])
         since, until = (times[np.lexsort((times, rows))] for times in (since, until))
         rows = np.sort(rows)
-    return Spans(rows, since, until).within(claims["ready"][rows], np.inf)
+    return Spans(rows, since, until).within(
+        np.maximum(claims["ready"], claims["wanted"])[rows], np.inf
+    )

@@ -11,6 +11,7 @@ import pandas as pd
 from ..errors import InputError
 from ..model import STOP_KINDS, Columns
 from ..results.result import Result
+from ..scenario.windows import is_scheduled
 
 Derived = TypeVar("Derived")
 
@@ -29,9 +30,12 @@ def once_per_result(derive: Callable[[Result], Derived]) -> Callable[[Result], D
 
 
 class Arrays(NamedTuple):
-    claims: Columns  # with `ended`: when delivered or cancelled, or else the end of the run
+    # With `ended`: when delivered or cancelled, or else the end of the run. With `wanted`: its
+    # creation or, if it is `scheduled`, when its window opens.
+    claims: Columns
     couriers: Columns
     legs: Columns  # by courier, then time
+    shifts: Columns  # likewise
     kinds: list[str]  # what the legs' `kind` counts; the usual ones have their usual codes
 
 
@@ -47,7 +51,12 @@ def arrays_of(result: Result) -> Arrays:
     claims["courier"] = courier_ids.get_indexer(result.claims["courier"])
     outcome = np.fmin(claims["delivered"], claims["cancelled"])
     claims["ended"] = np.where(np.isnan(outcome), result.info.end, outcome)
-    return Arrays(claims, couriers, legs, kinds)
+    claims["scheduled"] = scheduled = is_scheduled(claims)
+    claims["wanted"] = np.where(scheduled, claims.get("deliver_after", 0), claims["created"])
+    shifts = _numeric(result.shifts) | {
+        "courier": courier_ids.get_indexer(result.shifts["courier"])
+    }
+    return Arrays(claims, couriers, legs, shifts, kinds)
 
 
 def _numeric(table: pd.DataFrame) -> Columns:

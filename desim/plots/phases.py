@@ -19,6 +19,7 @@ class Phase(NamedTuple):
 
 PHASES = {
     "preparation": Phase("preparation", style.ORANGE),
+    "booked": Phase("booked for later", "#e3d5b8"),
     "unassigned": Phase("waiting for a courier", style.MUTED),
     "reassignment": Phase("reassignment", "#b4bdc7"),
     "earlier_stops": Phase("earlier stops", style.PINK),
@@ -33,8 +34,8 @@ PHASES = {
 # is ready, no courier could have taken it away. Detours are part of the ride, and the wait for
 # other parcels is part of the service at the source.
 STAGES = (
-    *("preparation", "unassigned", "reassignment", "earlier_stops", "approach"),
-    *("service", "ride", "service"),
+    *("preparation", "booked", "unassigned", "reassignment", "earlier_stops", "approach"),
+    *("service", "ride", "booked", "service"),
 )
 
 
@@ -53,7 +54,7 @@ def time_spent(result: Result) -> pd.DataFrame:
 
 @once_per_result
 def journeys(result: Result) -> Journeys:
-    claims, _, legs, _ = arrays_of(result)
+    claims, _, legs, *_ = arrays_of(result)
     pickup, dropoff = (_leg_to(kind, claims, legs) for kind in (PICKUP, DROPOFF))
     visit_of = np.append(_visits(legs), -1)
 
@@ -65,12 +66,14 @@ def journeys(result: Result) -> Journeys:
     milestones = [claims["created"]]
     for time in (
         claims["ready"],
+        np.fmin(claims["wanted"], claims["assigned"]),
         claims["assigned"],
         claims["last_assigned"],
         moment("departed", at_source),
         moment("arrived", at_source),
         np.maximum(claims["picked_up"], moment("left", last_at_source)),
         moment("arrived", at_destination),
+        claims["wanted"],
         claims["ended"],
     ):
         milestones.append(np.maximum(np.fmin(time, claims["ended"]), milestones[-1]))

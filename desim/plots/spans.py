@@ -29,6 +29,16 @@ def joined(*parts: Spans) -> Spans:
     return Spans(*map(np.concatenate, zip(*parts, strict=True)))
 
 
+def without(spans: Spans, gaps: Spans) -> Spans:
+    """What is left of the spans. No two of them overlap, and no two of the gaps."""
+    who = np.concatenate([spans.who, spans.who, gaps.who, gaps.who])
+    time = np.concatenate([spans.start, spans.end, gaps.start, gaps.end])
+    change = np.repeat([1, -1, -2, 2], [len(spans.who)] * 2 + [len(gaps.who)] * 2)
+    order = np.lexsort((time, who))
+    who, time, alone = who[order], time[order], np.cumsum(change[order]) == 1
+    return Spans(who[:-1], time[:-1], time[1:]).where(alone[:-1] & (time[1:] > time[:-1]))
+
+
 def occupancy(spans: Spans, edges: np.ndarray, rows: int | None = None) -> np.ndarray:
     """The mean number of open spans between evenly spaced edges: in all, or for each `who`."""
     width = len(edges)

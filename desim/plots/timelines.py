@@ -132,6 +132,8 @@ def plot_claim_timeline(
 
 def _mean_phases(ax: Axes, result: Result, shown: np.ndarray, window: Window) -> None:
     table = arrays_of(result).claims
+    at_once = shown[~table["scheduled"][shown]]
+    left_out, shown = 0 < len(at_once) < len(shown), at_once if len(at_once) else shown
     done = shown[~np.isnan(table["delivered"][shown])]
     if not len(done):
         style.say_empty(ax, f"None of the {len(shown):,} claims was delivered")
@@ -149,7 +151,9 @@ def _mean_phases(ax: Axes, result: Result, shown: np.ndarray, window: Window) ->
     ax.set_ylabel(f"mean time from click to delivery ({unit_name})")
     ax.set_xlabel(
         f"Created at, by {duration(edges[1] - edges[0])}. "
-        f"Means of the {len(done):,} delivered out of {len(shown):,} claims."
+        f"Means of the {len(done):,} delivered out of {len(shown):,} claims"
+        + " that are not scheduled" * left_out
+        + "."
     )
     clock_axis(ax, result, window)
     style.legend(ax, entries)

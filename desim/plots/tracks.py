@@ -5,11 +5,12 @@ from typing import NamedTuple
 import numpy as np
 
 from ..results.result import Result
-from .arrays import arrays_of
+from .arrays import Arrays, arrays_of
 from .clock import Window
 
 # A larger map has more neighbourhoods, not longer trips.
 _LONGEST_CROSSING = 2400.0
+_JUMP = 0.01  # seconds
 
 
 class Tracks(NamedTuple):
@@ -34,7 +35,7 @@ class Tracks(NamedTuple):
 
 def tracks_of(result: Result, window: Window) -> Tracks:
     """True within the window. On a street network they pass every junction that was driven."""
-    _, couriers, legs, _ = arrays_of(result)
+    _, couriers, legs, *_ = arrays_of(result)
     before = legs["arrived"] < window.start
     during = ~before & (legs["departed"] <= window.end)
     during &= (legs["distance"] > 0) | (legs["arrived"] > legs["departed"])
@@ -53,11 +54,48 @@ def tracks_of(result: Result, window: Window) -> Tracks:
     time = legs["departed"][leg] * (1 - share) + legs["arrived"][leg] * share
 
     firsts = np.searchsorted(legs["courier"][leg], np.arange(len(x)))
-    return Tracks(
+    tracks = Tracks(
         np.insert(legs["courier"][leg], firsts, np.arange(len(x))),
         np.insert(time, firsts, 0.0),
         np.insert(on_legs[0], firsts, x),
         np.insert(on_legs[1], firsts, y),
+    )
+    return _with_later_shifts(tracks, arrays_of(result), window)
+
+
+def _with_later_shifts(tracks: Tracks, arrays: Arrays, window: Window) -> Tracks:
+    """A courier who was at rest appears at the place where their next shift starts."""
+    shifts, legs = arrays.shifts, arrays.legs
+    later = (np.diff(shifts["courier"], prepend=-1) == 0) & ~shifts["no_show"]
+    later &= ~np.isnan(shifts["x"]) & (shifts["start"] <= window.end)
+    if not later.any():
+        return tracks
+    who, start, x, y = (shifts[name][later] for name in ("courier", "start", "x", "y"))
+    # Complex numbers sort by courier, and then by time.
+    begun = legs["courier"] + 1j * legs["departed"]
+    last = np.searchsorted(begun, who + 1j * start) - 1
+    own = np.append(legs["courier"], -1)[last] == who
+    at_rest = ~own | (np.append(legs["left"], 0)[last] < start)
+    moved_on = np.searchsorted(begun[legs["arrived"] < window.start], [who + 1j * start, who + 1.0])
+    who, start, x, y = (part[at_rest & (moved_on[0] == moved_on[1])] for part in (who, start, x, y))
+    rows = np.searchsorted(tracks.courier + 1j * tracks.time, who + 1j * start)
+    rows = np.maximum(rows, np.searchsorted(tracks.courier, who) + 1)
+    again = np.append(False, (np.diff(rows) == 0))[: len(rows)]  # with no leg since the last
+    was = [
+        np.where(again, np.roll(new, 1), old[rows - 1])
+        for new, old in ((x, tracks.x), (y, tracks.y))
+    ]
+    jumps = (
+        (who, who),
+        (np.maximum(start - _JUMP, tracks.time[rows - 1]), start),
+        (was[0], x),
+        (was[1], y),
+    )
+    return Tracks(
+        *(
+            np.insert(old, rows.repeat(2), np.column_stack(new).ravel())
+            for old, new in zip(tracks, jumps, strict=True)
+        )
     )
 
 
@@ -74,7 +112,7 @@ class Bounds(NamedTuple):
 
 def bounds_of(result: Result) -> Bounds:
     """A box around every place of the run, with a margin, and never a mere line."""
-    claims, couriers, legs, _ = arrays_of(result)
+    claims, couriers, legs, *_ = arrays_of(result)
     ends = []
     for xy in "xy":
         places = [claims[f"source_{xy}"], claims[f"destination_{xy}"], couriers[xy]]

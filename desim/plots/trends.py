@@ -68,7 +68,8 @@ def plot_service(
     entries = style.stacked(ax, edges, shares)
     ax.set_ylim(0, 1)
     ax.yaxis.set_major_formatter(PercentFormatter(1))
-    if done.any():
+    seconds[claims["scheduled"][shown]] = np.nan
+    if not np.isnan(seconds).all():
         times = pd.Series(seconds).groupby(step)
         mean, slow = (
             by_step.reindex(range(len(counts))) for by_step in (times.mean(), times.quantile(0.9))
@@ -88,11 +89,14 @@ def plot_service(
 def plot_delivery_times(
     result: Result, ax: Axes | None = None, *, start: Moment = None, end: Moment = None
 ) -> Axes:
-    """The distribution of click-to-delivery. Like the metrics, it leaves out the warm-up."""
+    """The distribution of click-to-delivery. Like CTD, without warm-up or scheduled claims."""
     claims = arrays_of(result).claims
     ax = style.styled(ax, "Delivery times", ylabel="claims")
     shown = window_of(result, start, end).holds(claims["created"])
     shown &= claims["created"] >= result.settings.warm_up
+    if shown.any() and claims["scheduled"][shown].all():
+        return style.say_empty(ax, "All claims are scheduled, and are judged by their windows")
+    shown &= ~claims["scheduled"]
     done = shown & ~np.isnan(claims["delivered"])
     if not done.any():
         why = f"None of the {shown.sum():,} claims was delivered" if shown.any() else "No claims"
@@ -115,6 +119,7 @@ def plot_delivery_times(
         entries[f"{label} {value / size:,.1f} {name}"] = line
     rate = done.sum() / shown.sum()
     note = f"{done.sum():,} of {shown.sum():,} claims delivered ({rate:.1%})."
+    note += " Scheduled ones are left out." * bool(claims["scheduled"].any())
     if seconds.max() > longest:
         note += f" The last bar holds all up to {seconds.max() / unit:,.0f} {unit_name}."
     ax.set_xlabel(f"Click-to-delivery ({unit_name}). {note}")

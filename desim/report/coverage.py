@@ -12,6 +12,7 @@ from ..plots.activity import activities
 from ..plots.arrays import arrays_of, once_per_result
 from ..plots.clock import Moment, Window, busiest, describe, window_of
 from ..results.result import Result
+from ..scenario.windows import window_ends
 from ..units import HOUR
 
 # For one run. The runs of a comparison share twice this.
@@ -53,7 +54,7 @@ class Coverage(NamedTuple):
         ]
 
     def _own_rows(self, result: Result) -> Rows:
-        claims, couriers, legs, _ = arrays_of(result)
+        claims, couriers, legs, *_ = arrays_of(result)
         (start, end), count = self.window, len(couriers["start"])
         played = (claims["created"] <= end) & (claims["ended"] >= start)
         # A claim is sampled with its courier, whose legs go on past the period for as long as the
@@ -92,7 +93,7 @@ class Coverage(NamedTuple):
 def worst_claims(result: Result) -> Columns:
     """The rows of the measured claims by outcome, from the one that was open longest."""
     claims = arrays_of(result).claims
-    rows = np.argsort(claims["created"] - claims["ended"], kind="stable")
+    rows = np.argsort(slow_from(claims) - claims["ended"], kind="stable")
     rows = rows[claims["created"][rows] >= result.settings.warm_up]
     delivered, cancelled = (~np.isnan(claims[name][rows]) for name in ("delivered", "cancelled"))
     return {
@@ -100,6 +101,12 @@ def worst_claims(result: Result) -> Columns:
         "cancelled": rows[cancelled],
         "open": rows[~delivered & ~cancelled],
     }
+
+
+def slow_from(claims: Columns) -> np.ndarray:
+    """A scheduled claim is slow only once its window is over."""
+    ends = np.where((ends := window_ends(claims)) < np.inf, ends, claims["wanted"])
+    return np.where(claims["scheduled"], ends, claims["created"])
 
 
 def choose_coverage(results: Sequence[Result], start: Moment, end: Moment) -> Coverage:

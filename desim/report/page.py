@@ -38,6 +38,7 @@ _HEADLINE = {
     "lost_share": "Lost demand",
     "margin": "Margin",
     "click_to_delivery_p95_s": "95% delivered within",
+    "in_window_share": "Inside the window",
     "late_share": "Later than promised",
     "utilisation": "Utilisation",
     "distance_per_delivery_m": "Distance per delivery",
@@ -125,6 +126,7 @@ def _replayed(examples: dict[str, Result], start: Moment, end: Moment) -> dict[s
 def _run(result: Result) -> dict[str, Any]:
     claims, metrics = arrays_of(result).claims, result.metrics
     measured = ~np.isnan(claims["delivered"]) & (claims["created"] >= result.settings.warm_up)
+    measured &= ~claims["scheduled"]
     seconds = journeys(result).seconds.values()
     return {
         "info": result.info,

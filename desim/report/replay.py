@@ -20,7 +20,7 @@ from ..plots.tracks import Bounds, bounds_of, crossing_seconds, streets_within, 
 from ..results.metrics import Period, courier_totals
 from ..results.money import Terms
 from ..results.result import Result
-from .coverage import MOST_LISTED, Coverage, Rows, worst_claims
+from .coverage import MOST_LISTED, Coverage, Rows, slow_from, worst_claims
 
 _MOST_STREET_POINTS = 600_000
 _CLAIM_TIMES = (
@@ -64,6 +64,7 @@ def _run(result: Result, rows: Rows, coverage: Coverage, digits: int) -> dict[st
     def by_courier(couriers: np.ndarray) -> dict[str, list[int]]:
         return {"first": np.searchsorted(couriers, np.arange(rows.couriers.sum() + 1)).tolist()}
 
+    worked = rows.couriers[arrays.shifts["courier"]] & ~arrays.shifts["no_show"]
     tracks = tracks_of(result, coverage.window)
     points = _pick(tracks._asdict(), rows.couriers[tracks.courier], *tracks._fields)
     legs = _pick(arrays.legs, rows.legs, "kind", "served", "departed", "finished")
@@ -84,8 +85,9 @@ def _run(result: Result, rows: Rows, coverage: Coverage, digits: int) -> dict[st
         "claims": _claims(result, rows, digits)
         | _references("courier", result.claims, arrays.claims, rows.claims, courier_number),
         "couriers": _texts(result.couriers, rows.couriers, "id", "type")
-        | _lists(_pick(arrays.couriers, rows.couriers, "start", "end"), 1)
         | _lists(_pick(_totals(result, coverage.window), rows.couriers, *_COURIER_TOTALS), 1),
+        "shifts": by_courier(courier_number[arrays.shifts["courier"][worked]])
+        | _lists(_pick(arrays.shifts, worked, "start", "end"), 1),
         "track": by_courier(courier_number[points.pop("courier")])
         | _lists({"time": points.pop("time")}, 2)
         | _lists(points, digits),
@@ -100,6 +102,8 @@ def _claims(result: Result, rows: Rows, digits: int) -> dict[str, Any]:
     journey = journeys(result)
     claims = arrays_of(result).claims | {"reached": journey.source_reached, "played": rows.played}
     numbers = ("reached", "played", "moves", "refusals", "trip", *{"row"} & claims.keys())
+    if "deliver_after" in claims:
+        claims["slow_from"], numbers = slow_from(claims), (*numbers, "deliver_after", "slow_from")
     seconds = _lists(_pick(journey.seconds, rows.claims, *PHASES), 1)
     return (
         _texts(result.claims, rows.claims, "id", "status", "reason")
@@ -111,11 +115,11 @@ def _claims(result: Result, rows: Rows, digits: int) -> dict[str, Any]:
 
 def _totals(result: Result, window: Window) -> Columns:
     """Each courier's work in the replay's period, which is what their history shows."""
-    claims, couriers, legs, _ = arrays_of(result)
+    claims, couriers, legs, shifts, _ = arrays_of(result)
     period = Period(window.start, min(window.end, result.info.end), by_horizon=True)
     so_far = _pick(claims, claims["delivered"] <= period.end, "courier", "delivered")
     unpaid = dict.fromkeys(("per_claim", "per_km", "hourly_guarantee"), np.zeros(1))
-    return courier_totals(so_far, couriers | unpaid, legs, period, Terms())
+    return courier_totals(so_far, couriers | unpaid, legs, period, Terms(), shifts)
 
 
 def _references(

@@ -33,6 +33,7 @@ class RunInfo:
     processes: list[str] = field(default_factory=list)  # the names of those that took part
     tables: list[str] = field(default_factory=list)  # and of the tables that they recorded
     stated_speed: float = 0.0  # that a travel matrix or function holds for
+    rota_tables: list[str] = field(default_factory=list)  # which of those the run has
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -1,10 +1,11 @@
 """Metrics, from the recorded tables alone. An undefined one is None."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from ..model import (
+    BREAK,
     CANCELLED,
     CHARGE,
     DELIVERED,
@@ -14,12 +15,15 @@ from ..model import (
     REASONS,
     REJECTED,
     REPOSITION,
+    RETURN,
     WAITING,
     Columns,
 )
 from ..scenario.money import Money
+from ..scenario.windows import is_in_window, is_scheduled
 from .columns import EQUIPMENT_TOTALS
 from .money import Terms, extra_pay, margin
+from .rota import only_shifts, overlap, within_shifts
 
 Metrics = dict[str, float | None]
 
@@ -36,34 +40,45 @@ class Period(NamedTuple):
 
 
 def period_of(claims: Columns, legs: Columns, warm_up: float, horizon: float | None) -> Period:
-    moments = [claims["created"], claims["cancelled"], legs["left"][legs["kind"] < REPOSITION]]
+    moments = [claims["created"], claims["cancelled"], legs["left"][_is_work(legs)]]
     end = horizon or max(np.fmax.reduce(times, initial=0.0) for times in moments)
     return Period(warm_up, float(end), horizon is not None)
 
 
+def _is_work(legs: Columns) -> np.ndarray:
+    return (legs["kind"] < REPOSITION) | (legs["kind"] == RETURN)
+
+
 def courier_totals(
-    claims: Columns, couriers: Columns, legs: Columns, period: Period, terms: Terms
+    claims: Columns,
+    couriers: Columns,
+    legs: Columns,
+    period: Period,
+    terms: Terms,
+    shifts: Columns | None,
 ) -> Columns:
     """Each courier's work within the period. Without a horizon, a shift that ends counts whole."""
     count, who = len(couriers["start"]), legs["courier"]
     closing = period.end if period.by_horizon else np.inf
-    ends = np.where(couriers["end"] < np.inf, couriers["end"], period.end)
-    on_duty = _overlap(couriers["start"], ends, period.start, closing) * ~couriers["no_show"]
+    shifts = shifts or only_shifts(couriers)
+    ends = np.where(shifts["end"] < np.inf, shifts["end"], period.end)
+    worked = overlap(shifts["start"], ends, period.start, closing) * ~shifts["no_show"]
+    on_duty = np.bincount(shifts["courier"], worked, count).astype(float)
 
     def total(amounts: np.ndarray) -> np.ndarray:
         return np.bincount(who, amounts, count).astype(float)
 
-    shift_end, on_a_claim = couriers["end"][who], legs["kind"] < REPOSITION
-    busy = _overlap(legs["departed"], legs["left"], period.start, np.minimum(shift_end, closing))
-    over = _overlap(legs["departed"], legs["left"], np.maximum(shift_end, period.start), closing)
+    began, ended = (np.clip(legs[moment], period.start, closing) for moment in ("departed", "left"))
+    busy, on_a_claim = within_shifts(shifts, who, began, ended), _is_work(legs)
+    over = np.maximum(ended - began - busy, 0.0)
     moving = legs["arrived"] - legs["departed"]
-    moved = _overlap(legs["departed"], legs["arrived"], period.start, closing)
+    moved = overlap(legs["departed"], legs["arrived"], period.start, closing)
     share_moved = moved / np.where(moving > 0, moving, 1.0)
     distance = total(legs["distance"] * share_moved)
     counted, overtime = claims["delivered"] >= period.start, total(over * on_a_claim)
     delivered = np.bincount(claims["courier"][counted], minlength=count)
-    work = {"from": np.maximum(couriers["start"], period.start), "on_duty": on_duty}
-    extra = extra_pay(terms, claims, couriers, counted, work | {"overtime": overtime})
+    duty = {"courier": shifts["courier"], "from": np.maximum(shifts["start"], period.start)}
+    extra = extra_pay(terms, claims, couriers, counted, duty | {"seconds": worked}, overtime)
     earned = couriers["per_claim"] * delivered + couriers["per_km"] * distance / 1000
     equipment = {}
     if "charge" in legs:
@@ -72,9 +87,11 @@ def courier_totals(
             ("charging", "started", "finished"),
             ("charger_queue", "arrived", "started"),
         ]:
-            equipment[name] = total(_overlap(legs[start], legs[end], period.start, closing) * stays)
+            equipment[name] = total(overlap(legs[start], legs[end], period.start, closing) * stays)
     if (resting := legs["kind"] == PAUSE).any():
         equipment["paused"] = total(busy * resting)
+    if (resting := legs["kind"] == BREAK).any():
+        equipment["on_break"] = total(busy * resting * (began < ends.max()))
     if "delay" in legs:
         equipment["congestion_delay"] = total(legs["delay"] * share_moved)
     return {
@@ -96,7 +113,9 @@ def measure(
     claims = {name: column[first:] for name, column in claims.items()}
     metrics = _service(claims) | _claim_details(claims) | _fleet(couriers) | takings
     waits_until = np.fmin(np.fmin(claims["picked_up"], claims["cancelled"]), period.end)
-    metrics["total_waiting_s"] = float((waits_until - claims["created"]).sum())
+    metrics["total_waiting_s"] = float(
+        (waits_until - claims["created"])[~is_scheduled(claims)].sum()
+    )
 
     priorities = np.unique(claims["priority"])
     if 1 < len(priorities) <= _MOST_PRIORITY_CLASSES:
@@ -115,12 +134,12 @@ def measure(
 
 def _service(claims: Columns) -> Metrics:
     done = claims["status"] == DELIVERED
-    times = (claims["delivered"] - claims["created"])[done]
+    times = (claims["delivered"] - claims["created"])[done & ~is_scheduled(claims)]
     late = (claims["delivered"] - claims["promised"])[done & (claims["promised"] < np.inf)]
     percentiles = np.percentile(times, (50, 90, 95)).tolist() if len(times) else [None] * 3
     return {
         "claims": len(done),
-        "delivered": len(times),
+        "delivered": int(done.sum()),
         "completion_rate": _mean(done),
         "lost": int((claims["reason"] == LOST).sum()),
         "lost_share": _mean(claims["reason"] == LOST),
@@ -130,7 +149,13 @@ def _service(claims: Columns) -> Metrics:
         "click_to_delivery_p95_s": percentiles[2],
         "late_share": _mean(late > 0),
         "lateness_s": _mean(np.maximum(late, 0)),
+        **(_windows(_rows(claims, is_scheduled(claims))) if "deliver_after" in claims else {}),
     }
+
+
+def _windows(claims: Columns) -> Metrics:
+    inside = is_in_window(claims)
+    return {"scheduled": len(inside), "in_window_share": _mean(inside)}
 
 
 def _claim_details(claims: Columns) -> Metrics:
@@ -138,18 +163,18 @@ def _claim_details(claims: Columns) -> Metrics:
     batches = np.bincount(claims["batch"][claims["batch"] >= 0])
     batches = batches[batches > 0]
     counts = np.bincount(claims["status"], minlength=CANCELLED + 1).tolist()
-    ready = np.maximum(claims["ready"], claims["created"])
+    ready, at_once = np.maximum(claims["ready"], claims["created"]), ~is_scheduled(claims)
     return {
         "cancelled": counts[CANCELLED],
         "rejected": int(np.count_nonzero(claims["reason"] == REJECTED)),
         "in_progress": counts[IN_PROGRESS],
         "waiting": counts[WAITING],
         "arrival_distance_m": _mean(claims["arrival_distance"][assigned]),
-        "time_to_assignment_s": _mean((claims["assigned"] - claims["created"])[assigned]),
-        "wait_for_courier_s": _mean(np.maximum(claims["assigned"] - ready, 0)[assigned]),
-        "preparation_s": _mean((ready - claims["created"])[done]),
-        "ready_to_pickup_s": _mean((claims["picked_up"] - ready)[done]),
-        "time_aboard_s": _mean((claims["delivered"] - claims["picked_up"])[done]),
+        "time_to_assignment_s": _mean((claims["assigned"] - claims["created"])[assigned & at_once]),
+        "wait_for_courier_s": _mean(np.maximum(claims["assigned"] - ready, 0)[assigned & at_once]),
+        "preparation_s": _mean((ready - claims["created"])[done & at_once]),
+        "ready_to_pickup_s": _mean((claims["picked_up"] - ready)[done & at_once]),
+        "time_aboard_s": _mean((claims["delivered"] - claims["picked_up"])[done & at_once]),
         "batch_size": _mean(batches),
         "largest_batch": int(batches.max(initial=0)),
         "batched_share": _ratio(batches[batches > 1].sum(), batches.sum()),
@@ -196,10 +221,6 @@ def measure_timing(ticks: Columns) -> Metrics:
         "dispatcher_s_per_tick": _mean(seconds),
         "slowest_tick_s": float(seconds.max()) if len(seconds) else None,
     }
-
-
-def _overlap(start: np.ndarray, end: np.ndarray, low: Any, high: Any) -> np.ndarray:
-    return np.maximum(np.minimum(end, high) - np.maximum(start, low), 0.0)
 
 
 def _rows(table: Columns, which: np.ndarray) -> Columns:

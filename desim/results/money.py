@@ -7,6 +7,7 @@ import numpy as np
 
 from ..model import CANCELLED, WAITING, Columns
 from ..scenario.money import Money, Pay
+from ..scenario.windows import is_scheduled
 from ..units import HOUR
 
 
@@ -16,7 +17,12 @@ class Terms(NamedTuple):
 
 
 def extra_pay(
-    terms: Terms, claims: Columns, couriers: Columns, counted: np.ndarray, work: Columns
+    terms: Terms,
+    claims: Columns,
+    couriers: Columns,
+    counted: np.ndarray,
+    duty: Columns,
+    overtime: np.ndarray,
 ) -> np.ndarray:
     """Bonuses for the `counted` deliveries and for hours on duty, and overtime."""
     extra = np.zeros(len(couriers["start"]))
@@ -25,9 +31,10 @@ def extra_pay(
             continue
         bonuses = pay.bonus_at(terms.clock_at(claims["created"][counted])) + np.zeros(counted.sum())
         earned = np.bincount(claims["courier"][counted], bonuses, len(extra)).astype(float)
-        earned += pay.bonus_until(terms.clock_at(work["from"] + work["on_duty"]))
-        earned -= pay.bonus_until(terms.clock_at(work["from"]))
-        earned += pay.overtime_hour * work["overtime"] / HOUR
+        begun, ended = (terms.clock_at(duty["from"] + more) for more in (0.0, duty["seconds"]))
+        hourly = pay.bonus_until(ended) - pay.bonus_until(begun) + np.zeros(len(begun))
+        earned += np.bincount(duty["courier"], hourly, len(extra))
+        earned += pay.overtime_hour * overtime / HOUR
         extra += earned * (couriers["type"] == index)
     return extra
 
@@ -46,7 +53,9 @@ def margin(
         money.lost_claim * unserved.sum()
         + money.late_delivery * np.count_nonzero(late)
         + money.late_minute * late.sum() / 60
-        + money.waiting_minute * (claims["delivered"] - claims["created"])[done].sum() / 60
+        + money.waiting_minute
+        * (claims["delivered"] - claims["created"])[done & ~is_scheduled(claims)].sum()
+        / 60
         + money.km * couriers["distance"].sum() / 1000
     )
     return {

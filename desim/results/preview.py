@@ -10,6 +10,7 @@ from ..scenario.scenario import Scenario
 from ..scenario.schema import WEEKDAYS
 from ..travel.matrix import Matrix
 from ..units import DAY, format_clock
+from .rota import shifts_of
 from .summary import aligned, distance, duration, printable
 
 _SKIPPED_SHOWN = 5
@@ -97,10 +98,22 @@ def _claims(scenario: Scenario, day: Day) -> Iterator[tuple[str, str]]:
             yield label, f"median {duration(np.median(spans))}"
 
 
+def _working_hours(day: Day) -> tuple[np.ndarray, np.ndarray]:
+    shifts = shifts_of(day)
+    worked = (shifts["end"] > shifts["start"]) & ~shifts["no_show"]
+    return np.sort(shifts["start"][worked]), np.sort(shifts["end"][worked])
+
+
 def _couriers(day: Day) -> Iterator[tuple[str, str]]:
-    start, end = (np.sort(day.couriers[name][day.working]) for name in ("start", "end"))
+    start, end = _working_hours(day)
+    count = f"{len(start):,}"
+    if len(day.later_shifts):
+        count = f"{len(day.courier_ids):,} in {count} shifts"
     on_shift = np.arange(1, len(start) + 1) - np.searchsorted(end, start, "right")
-    yield "Couriers", f"{len(start):,}, at most {on_shift.max(initial=0):,} on shift at once"
+    yield (
+        "Couriers",
+        f"{count}, at most {on_shift.max(initial=0):,} on shift at once",
+    )
     if len(day.type_names) > 1:
         counts = np.bincount(day.couriers["type"][day.working], minlength=len(day.type_names))
         yield "Types", ", ".join(map("{:,} {}".format, counts, day.type_names))
@@ -109,7 +122,7 @@ def _couriers(day: Day) -> Iterator[tuple[str, str]]:
 def _doubts(day: Day) -> Iterator[str]:
     claims = day.claims
     couriers = {name: column[day.working] for name, column in day.couriers.items()}
-    start, end = np.sort(couriers["start"]), np.sort(couriers["end"])
+    start, end = _working_hours(day)
     unattended = np.searchsorted(start, claims["cancel_at"], "right") <= np.searchsorted(
         end, claims["created"], "right"
     )
@@ -125,11 +138,13 @@ def _doubts(day: Day) -> Iterator[str]:
         farthest = np.r_[-1, np.maximum.accumulate(couriers["range"][own])]
         carriers = np.searchsorted(-heaviest[own], -claims["weight"], "right")
         allowed = claims["allowed_types"] >> kind & 1 == 1
+        if "volume" in claims and "max_volume" in couriers:
+            allowed &= claims["volume"] <= couriers["max_volume"][own].max()
         suited |= allowed & (claims["trip"] <= farthest[carriers])
     if len(start) and not suited.all():
         yield (
             f"No courier may take {(~suited).sum():,} of the claims, "
-            "for their weight, their trip or the types that they allow."
+            "for their weight, volume or trip, or the types that they allow."
         )
 
 

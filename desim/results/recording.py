@@ -15,7 +15,9 @@ from ..model import (
     DELIVERED,
     HORIZON,
     IN_PROGRESS,
+    NO_DEPOT,
     REASONS,
+    RETURNS,
     STATUSES,
     STOP_KINDS,
     Columns,
@@ -29,9 +31,11 @@ from .columns import (
     CLAIM_FACTS,
     COURIER_FACTS,
     HANDLING,
+    LIMITS_IF_ANY,
     OPTIONAL_CLAIM_FACTS,
     OUTCOMES,
     OWN_TABLES,
+    ROTA_TABLES,
     STREET_TABLES,
     TABLES,
 )
@@ -40,6 +44,7 @@ from .metrics import Period, count_reasons, courier_totals, measure, measure_tim
 from .money import Terms
 from .preview import notes_on, time_of_day
 from .result import Result
+from .rota import breaks_of, shifts_of, whole_duty
 from .summary import duration
 
 if TYPE_CHECKING:
@@ -53,6 +58,8 @@ class Recorded(NamedTuple):
     couriers: Columns
     legs: Columns
     ticks: Columns
+    shifts: Columns | None
+    breaks: Columns | None
     period: Period
 
 
@@ -85,6 +92,7 @@ def result_of(simulation: Simulation) -> Result:
         simulation.process_names,
         sorted(state.journal.tables) if state.journal else [],
         scenario.ground.speed if stated else 0.0,
+        [name for name in ROTA_TABLES if getattr(recorded, name)],
     )
     metrics = measure(
         recorded.claims, recorded.couriers, day.type_names, recorded.period, scenario.settings.money
@@ -132,7 +140,7 @@ def _with_journal(
 def _table(recorded: Recorded, day: Day, skipped: Columns, table: str) -> "pd.DataFrame | None":
     import pandas as pd
 
-    if table == "actions":
+    if table == "actions" or (table in ROTA_TABLES and not getattr(recorded, table)):
         return None
     if table == "skipped":
         kinds = {name: "int64" if name == "row" else "str" for name in TABLES[table]}
@@ -185,7 +193,7 @@ def _record(simulation: Simulation, day: Day) -> Recorded:
     reasons = np.where(claims["status"] == IN_PROGRESS, HORIZON, fates["reason"])
     claims["reason"] = np.where(claims["status"] == DELIVERED, -1, reasons)
     claims |= {name: fates[name].copy() for name in HANDLING}
-    facts = (*CLAIM_FACTS, *OPTIONAL_CLAIM_FACTS)
+    facts = (*CLAIM_FACTS, *LIMITS_IF_ANY, *OPTIONAL_CLAIM_FACTS)
     claims |= {name: day.claims[name] for name in facts if name in day.claims}
 
     if "row" in day.claims:
@@ -208,10 +216,22 @@ def _record(simulation: Simulation, day: Day) -> Recorded:
     couriers = {name: day.couriers[name] for name in COURIER_FACTS}
     if day.charging:
         couriers |= {name: day.couriers[name] for name in ("battery", "charge")}
+    couriers |= _depots(day.couriers) | {k: v for k, v in day.couriers.items() if k == "max_volume"}
+    shifts = shifts_of(day) if len(day.later_shifts) else None
+    breaks = breaks_of(day, ticks["time"].max(initial=0)) if day.has_breaks else None
+    couriers |= whole_duty(shifts) if shifts else {}
     scenario = simulation.scenario
     terms = Terms([kind.pay for kind in scenario.types.values()], scenario.wall_clock.shown)
-    couriers |= courier_totals(claims, day.couriers, legs, period, terms)
-    return Recorded(claims, couriers, legs, ticks, period)
+    couriers |= courier_totals(claims, day.couriers, legs, period, terms, shifts)
+    return Recorded(claims, couriers, legs, ticks, shifts, breaks, period)
+
+
+def _depots(couriers: Columns) -> Columns:
+    if "returns" not in couriers:
+        return {}
+    has_one = couriers["returns"] != NO_DEPOT
+    places = {name: np.where(has_one, couriers[name], np.nan) for name in ("depot_x", "depot_y")}
+    return {"returns": couriers["returns"], **places}
 
 
 def _as_observed(record: Columns, claims: Columns) -> Columns:
@@ -230,13 +250,14 @@ def _as_frame(table: str, columns: Columns, labels: Columns) -> "pd.DataFrame":
     import pandas as pd
 
     names: dict[str, Any] = {"status": STATUSES, "reason": REASONS, "kind": STOP_KINDS, **labels}
+    names["returns"] = RETURNS
     data: dict[str, Any] = dict(columns)
     if table == "legs":
         order = _by_courier(columns)
         data = {name: column[order] for name, column in data.items()}
     elif table == "ticks":
         data |= {name: columns[name].astype(np.int64) for name in TICK_COLUMNS[1:-1]}
-    else:
+    elif table not in ROTA_TABLES:
         data = {"id": pd.array(labels[table.removesuffix("s")], dtype="str"), **data}
     for name in names.keys() & data.keys():
         data[name] = pd.array(list(names[name]), dtype="str").take(data[name], allow_fill=True)

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ..display import Displayed, Grid, Sheet
-from .columns import OWN_TABLES
+from .columns import OWN_TABLES, TABLES
 from .contents import Contents
 from .summary import headline, summarise, title_of
 
@@ -23,6 +23,17 @@ class Result(Displayed, Contents):
     @cached_property
     def couriers(self) -> "pd.DataFrame":
         return self.read_table("couriers")
+
+    @cached_property
+    def shifts(self) -> "pd.DataFrame":
+        """Each courier's shifts in order: courier, start, end, x, y, no_show."""
+        shifts, names = self.read_table("shifts"), list(TABLES["shifts"])
+        return self.couriers.rename(columns={"id": "courier"})[names] if shifts is None else shifts
+
+    @cached_property
+    def breaks(self) -> "pd.DataFrame | None":
+        """When breaks fell due: courier, due, seconds. `legs` has them as they were taken."""
+        return self.read_table("breaks")
 
     @cached_property
     def legs(self) -> "pd.DataFrame":

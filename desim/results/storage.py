@@ -7,7 +7,7 @@ from typing import Any
 from ..errors import InputError
 from ..saving import is_table_name
 from ..scenario.parsing import read_toml, validate
-from .columns import OWN_TABLES, STREET_TABLES, TABLES, TEXT_COLUMNS
+from .columns import OWN_TABLES, ROTA_TABLES, STREET_TABLES, TABLES, TEXT_COLUMNS
 from .folder import MARKER, SCENARIO_FILE, Manifest, read_manifest, reading
 from .result import Result
 
@@ -25,6 +25,7 @@ def load_run(path: str | Path | Result) -> Result:
     absent: tuple[str, ...] = () if settings.travel.on_roads else STREET_TABLES
     absent += () if manifest.info.processes else ("actions",)
     absent += () if settings.travel.function else ("answers",)
+    absent += tuple(name for name in ROTA_TABLES if name not in manifest.info.rota_tables)
     names = tuple(name for name in TABLES if name not in absent)
     if not all(map(is_table_name, manifest.info.tables)):
         raise InputError(f"{folder}: its {MARKER} is damaged: a table's name is not a word.")

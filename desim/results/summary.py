@@ -31,10 +31,13 @@ _ROWS: dict[str, tuple[str, Callable[[float], str]]] = {
     "preparation_s": ("  mean until ready", duration),
     "ready_to_pickup_s": ("  mean from ready to pickup", duration),
     "time_aboard_s": ("  mean aboard", duration),
+    "in_window_share": ("Scheduled, and inside the window", _share),
     "late_share": ("Later than promised", _share),
     "claims": ("Claims", _count),
+    "scheduled": ("  scheduled, so not in CTD", _count),
     "delivered": ("Delivered", _count),
     "cancelled": ("Cancelled", _count),
+    "rejected": ("  rejected", _count),
     "in_progress": ("In progress at the end", _count),
     "waiting": ("Waiting at the end", _count),
     "time_to_assignment_s": ("Time to assignment", duration),
@@ -50,6 +53,7 @@ _ROWS: dict[str, tuple[str, Callable[[float], str]]] = {
     "congestion_delay_s": ("Lost to congestion in all", duration),
     "overtime_s": ("Overtime in all", duration),
     "paused_s": ("Paused in all", duration),
+    "on_break_s": ("On breaks in all", duration),
     "cost_per_delivery": ("Cost per delivery", _amount),
     "margin": ("Margin", _amount),
     "revenue": ("  revenue", _amount),
@@ -58,7 +62,15 @@ _ROWS: dict[str, tuple[str, Callable[[float], str]]] = {
 }
 _ALWAYS = ("completion_rate", "click_to_delivery_s")
 _IF_PREPARED = ("preparation_s", "ready_to_pickup_s", "time_aboard_s", "wait_for_courier_s")
-_IF_ANY = ("lost_share", "cancelled", "in_progress", "waiting", "overtime_s", "paused_s")
+_IF_ANY = (
+    "lost_share",
+    "cancelled",
+    "rejected",
+    "in_progress",
+    "waiting",
+    "overtime_s",
+    "paused_s",
+)
 _SPLITS = {
     "priority": {
         "claims": "Claims",

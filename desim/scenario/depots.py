@@ -50,6 +50,11 @@ class Depots:
         if not self._exist:
             return
         places, returns = self._places[couriers["type"]], self._returns[couriers["type"]]
+        if np.isfinite(couriers.get("depot_x", np.nan) + couriers.get("end_x", np.nan)).any():
+            raise InputError(
+                "couriers: a row has both a depot and a place for the shift's end, but a courier "
+                "goes back to one place. Leave one blank, or list its columns in couriers.ignore."
+            )
         for place in ("depot_", "end_"):
             if place + "x" in couriers:
                 rows = ~np.isnan(couriers[place + "x"])

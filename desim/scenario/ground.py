@@ -19,7 +19,7 @@ from .clocks import WallClock
 from .matrices import build_matrix
 from .schema import CourierType, Settings, Travel
 
-_PLACES = {"claims": ("source_", "destination_"), "couriers": ("",)}
+_PLACES = {"claims": ("source_", "destination_"), "couriers": ("", "depot_", "end_")}
 _EXAMPLES = 3
 
 
@@ -103,10 +103,10 @@ def _fit_to_matrix(tables: Tables, matrix: Matrix, settings: Settings) -> Tables
     for name, places in _PLACES.items():
         columns = getattr(tables, name) or {}
         gaps = np.zeros(len(tables.rows.get(name, ())))
-        for place in places if columns else ():
-            if (unnamed := columns.get(f"{place}zone", -np.ones(len(gaps))) < 0).any():
-                gap = matrix.gaps(columns[f"{place}x"], columns[f"{place}y"])
-                gaps = np.maximum(gaps, gap * unnamed)
+        for place in (place for place in places if f"{place}x" in columns):
+            x, y = columns[f"{place}x"], columns[f"{place}y"]
+            if (rows := (columns.get(f"{place}zone", -1) < 0) & ~np.isnan(x)).any():
+                gaps[rows] = np.maximum(gaps[rows], matrix.gaps(x[rows], y[rows]))
         # The outermost zones reach about as far as zones are apart.
         if gaps.any() and gaps.max() > (
             limit := max(settings.travel.snap_limit, matrix.widest_gap())
@@ -120,10 +120,12 @@ def _fit_to_matrix(tables: Tables, matrix: Matrix, settings: Settings) -> Tables
 def _fit_table(tables: Tables, name: str, network: Any, settings: Settings) -> Tables:
     columns: Columns = dict(getattr(tables, name))
     gaps = np.zeros(len(tables.rows[name]))
-    for place in _PLACES[name]:
-        x, y = network.frame.understand(columns[f"{place}x"], columns[f"{place}y"])
+    for place in (place for place in _PLACES[name] if f"{place}x" in columns):
+        x, y = columns[f"{place}x"].copy(), columns[f"{place}y"].copy()
+        rows = ~np.isnan(x)
+        x[rows], y[rows] = network.frame.understand(x[rows], y[rows])
         columns[f"{place}x"], columns[f"{place}y"] = x, y
-        gaps = np.maximum(gaps, network.gaps(x, y))
+        gaps[rows] = np.maximum(gaps[rows], network.gaps(x[rows], y[rows]))
     tables = replace(tables, **{name: columns})  # type: ignore[arg-type]
     if not (gaps > network.snap_limit).any():
         return tables

@@ -64,7 +64,9 @@ def _with_future(known: Knowledge, until: float, rng: np.random.Generator) -> Co
     created = created[created < until]
     models = rng.choice(recent, len(created)) if len(recent) else recent
     future = {name: column[models] for name, column in past.items()}
-    future |= {name: created + (past[name] - past["created"])[models] for name in _TIMES}
+    future |= {
+        name: created + (past[name] - past["created"])[models] for name in _TIMES if name in past
+    }
     future["id"] = np.array([f"imagined-{count}" for count in range(len(created))], object)
     blank = ("refused_by", "planned_pickup")
     return {name: np.concatenate([past[name], future[name]]) for name in past if name not in blank}

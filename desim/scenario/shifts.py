@@ -16,6 +16,7 @@ SHIFT = record(
     node="i8",
     previous="f8",  # when the shift before it starts
     **dict.fromkeys(("start", "end", "x", "y", "charge", "break_start", "break_end"), "f8"),
+    planned_end="f8",  # A process may end a shift sooner.
     no_show="?",
 )
 _GOLDEN_RATIO = (5**0.5 - 1) / 2  # Its multiples spread evenly, however many are taken.
@@ -33,6 +34,7 @@ def first_shifts(couriers: Columns, first_number: int = 0) -> np.ndarray:
     shifts = np.zeros(len(couriers["start"]), SHIFT)
     for name in SHIFT.names or ():
         shifts[name] = couriers.get(name, np.nan if name.startswith("break") else 0)
+    shifts["planned_end"] = couriers.get("planned_end", couriers["end"])
     shifts["courier"], shifts["previous"] = first_number + np.arange(len(shifts)), -np.inf
     return shifts
 
@@ -55,6 +57,8 @@ def split_shifts(rows: Columns) -> tuple[Columns, np.ndarray]:
     shifts["courier"] = numbers
     shifts = shifts[np.lexsort((shifts["end"], shifts["start"], numbers))]
     shifts["previous"] = np.roll(shifts["start"], 1)
+    goes_on = (shifts["start"] <= np.roll(shifts["end"], 1)) | (shifts["start"] == shifts["end"])
+    shifts["x"][goes_on] = shifts["y"][goes_on] = np.nan  # They are wherever they are.
     later = np.diff(shifts["courier"], prepend=-1) == 0
     return {name: column[firsts] for name, column in rows.items()}, shifts[later]
 
@@ -74,11 +78,11 @@ def break_rules(breaks: list[Break], clock: WallClock) -> list[BreakRule]:
 
 def breaks_in(shift: Record, rules: list[BreakRule]) -> Iterator[tuple[float, float]]:
     """When each falls due, and its seconds. A shift's own break replaces the rules."""
-    start, end = float(shift["start"]), float(shift["end"])
+    start, end = float(shift["start"]), float(shift["planned_end"])
     if shift["break_start"] < math.inf:
         due = max(start, float(shift["break_start"]))
-        if shift["break_end"] > due:
-            yield due, float(shift["break_end"]) - due
+        if (seconds := min(float(shift["break_end"]), end) - due) > 0:
+            yield due, seconds
         return
     turn, free = int(shift["courier"]) * _GOLDEN_RATIO % 1, start
     offsets = [round(turn * rule.spread) for rule in rules]

@@ -81,13 +81,20 @@ def as_driven(types: dict[str, CourierType], table: Columns | None) -> dict[str,
 
 
 def typical_vehicles(types: dict[str, CourierType], table: Columns | None) -> dict[str, Any]:
-    """By type, the medians of couriers' own speeds and limits, as keys of a scenario file."""
+    """By type, as keys: the medians of couriers' own speeds and limits, and their usual depot."""
     typical: dict[str, Any] = {name: {} for name in types}
     for name, key in product(types, COURIERS.vehicle):
         values = np.sort(own_values(table, name, key))  # with blanks last
         if len(values) and np.isfinite(median := values[(len(values) - 1) // 2]):
             written = {"speed": f"{median}m/s", "range": f"{median}m", "max_claims": int(median)}
             typical[name][key] = written.get(key, float(median))
+    for name, place in product(types, ("depot", "end")):
+        points = np.column_stack([own_values(table, name, f"{place}_{axis}") for axis in "xy"])
+        points, counts = np.unique(points[~np.isnan(points[:, 0])], axis=0, return_counts=True)
+        if len(points):
+            x, y = points[counts.argmax()]
+            typical[name]["depot"] = {"x": f"{x}m", "y": f"{y}m"}
+            typical[name] |= {"returns": "shift_end"} if place == "end" else {}
     return {name: keys for name, keys in typical.items() if keys}
 
 

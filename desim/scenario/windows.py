@@ -2,9 +2,11 @@
 
 import numpy as np
 
-from ..model import Columns
+from ..model import TOLERANCE, Columns
 from .draws import stream
 from .schema import Booking
+
+WINDOW = ("deliver_after", "promised", "deliver_by")
 
 
 def book_windows(given: Columns, booking: Booking | None, clock: float, seed: int) -> Columns:
@@ -27,6 +29,11 @@ def is_scheduled(claims: Columns) -> np.ndarray:
     if "deliver_after" not in claims:
         return np.zeros(len(claims["created"]), bool)
     return np.isfinite(claims["deliver_after"])
+
+
+def is_in_window(claims: Columns) -> np.ndarray:
+    """One that is not delivered is not."""
+    return claims["delivered"] <= window_ends(claims) + TOLERANCE
 
 
 def window_ends(claims: Columns) -> np.ndarray:

@@ -77,9 +77,9 @@ def test_a_lookalike_among_foreign_headers_is_only_noted(tmp_path):
 
 
 def test_columns_named_after_keys_are_never_passed_over_in_silence():
-    claims = [claim(0, 0, 5, patience=60, max_aboard=5, speed=3, colour="red")]
+    claims = [claim(0, 0, 5, patience=60, divert=5, speed=3, colour="red")]
     day = scenario(claims, [courier(battery=80, per_km=1)])
-    pointers = ["columns.cancel_at", "rules.max_aboard", "couriers' table"]
+    pointers = ["columns.cancel_at", "rules.divert", "couriers' table"]
     pointers += ["couriers.battery", "couriers.pay.per_km"]
     assert all(key in note for key, note in zip(pointers, day.tables.notes, strict=True))
     quiet = {"claims.ignore": list(claims[0])[5:], "couriers.ignore": ["battery", "per_km"]}

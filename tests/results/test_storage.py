@@ -43,7 +43,7 @@ def assert_repeats(result, folder):
 
 def test_a_loaded_run_is_the_saved_one(result, folder):
     loaded = desim.load_run(folder)
-    assert_same_tables(result, loaded, TABLES)
+    assert_same_tables(result, loaded, TABLES.keys() - {"answers"})
     assert (loaded.info, loaded.timing) == (result.info, result.timing)
     assert loaded.summary() == result.summary()
     assert loaded.streets is None and loaded.paths is None

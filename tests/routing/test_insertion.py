@@ -2,6 +2,7 @@
 
 import math
 from itertools import combinations_with_replacement, permutations
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -13,7 +14,15 @@ from small import claim, courier, scenario
 import desim
 from desim.dispatchers.insertion import Insertion
 
-SPEED, CAPACITY, SHIFT_END = 1.0, 4, 500
+SPEED, CAPACITY, MAX_VOLUME, SHIFT_END = 1.0, 4, 10, 500
+
+
+class Limits(NamedTuple):
+    max_aboard: float
+    shared: bool
+    depot: tuple | None = None
+    returns: str = "when_empty"
+    break_at: float = math.inf
 
 
 def random_claims(rng, count):
@@ -34,6 +43,15 @@ def random_claims(rng, count):
         )
         for _ in range(count)
     ]
+
+
+def add_windows_and_volume(rng, claims):
+    for job in claims:
+        job["volume"] = rng.uniform(0, 7)
+        if rng.random() < 0.5:
+            job["deliver_after"] = job["promised"] * rng.random() * 0.6
+        elif rng.random() < 0.5:
+            job["max_aboard"] = rng.uniform(60, 300)
 
 
 def straight(place, target, time):
@@ -63,29 +81,37 @@ def stated_times(rng, points, hours):
     return tables, drive
 
 
-def route_cost(start, stops, costs, max_aboard, shared, drive, since=0.0):
+def route_cost(start, stops, costs, limits, drive, since=0.0):
     """None if the route breaks a limit."""
     place, time, load, total, picked_up = start, since, 0, 0.0, {}
-    visit, spent = None, 0.0
+    visit, spent, volume = None, 0.0, 0.0
     for job, kind in stops:
         end = "source" if kind == "pickup" else "destination"
         target = (job[f"{end}_x"], job[f"{end}_y"])
         leg, time = drive(place, target, time)
-        spent = spent if shared and visit == (target, kind) else 0.0
-        time = max(time, job["ready"] if kind == "pickup" else 0)
+        spent = spent if limits.shared and visit == (target, kind) else 0.0
+        time = max(time, job["ready"] if kind == "pickup" else job.get("deliver_after", 0))
         time += max(0.0, job[f"{kind}_service"] - spent)
         place, visit, spent = target, (target, kind), max(spent, job[f"{kind}_service"])
         total += costs.travel * leg
         if kind == "pickup":
             load, picked_up[id(job)] = load + job["weight"], time
-            if load > CAPACITY or time > job["pickup_by"]:
+            volume += job.get("volume", 0)
+            if load > CAPACITY or volume > MAX_VOLUME or time > job["pickup_by"]:
                 return None
         else:
-            load -= job["weight"]
-            total += costs.waiting * time + costs.lateness * max(0, time - job["promised"])
-            if time > job["deliver_by"] or time - picked_up[id(job)] > max_aboard:
+            load, volume = load - job["weight"], volume - job.get("volume", 0)
+            closes = min(job["promised"], job["deliver_by"])
+            wanted = (job["deliver_after"] + closes) / 2 if "deliver_after" in job else 0
+            total += costs.waiting * max(0, time - wanted)
+            total += costs.lateness * max(0, time - job["promised"])
+            too_long = time - picked_up[id(job)] > job.get("max_aboard", limits.max_aboard) + 1e-9
+            if time > min(job["deliver_by"], limits.break_at) or too_long:
                 return None
-    return total + costs.busy * min(time, SHIFT_END) + costs.overtime * max(0, time - SHIFT_END)
+    leg, back = drive(place, limits.depot or place, time)
+    if limits.returns == "when_empty":
+        total, time = total + costs.travel * leg, back
+    return total + costs.busy * min(time, SHIFT_END) + costs.overtime * max(0, back - SHIFT_END)
 
 
 def brute_force(start, stops, job, *settings):
@@ -98,7 +124,7 @@ def brute_force(start, stops, job, *settings):
             yield round(after - before, 8), first, second, route + stops[second:]
 
 
-def build(seed, max_aboard, shared, hours):
+def build(seed, max_aboard, shared, operations, hours):
     rng = np.random.default_rng(seed)
     claims, starts = (
         random_claims(rng, 9),
@@ -112,38 +138,51 @@ def build(seed, max_aboard, shared, hours):
         },
         "reveal": ["service"],
     }
-    couriers = [courier(start, end=SHIFT_END) for start in starts]
+    limits, own = Limits(max_aboard, shared), {}
+    if operations:
+        add_windows_and_volume(rng, claims)
+        limits = limits._replace(
+            depot=(40, int(rng.integers(-200, 80))),
+            returns=str(rng.choice(["when_empty", "shift_end"])),
+            break_at=rng.choice([300, 490]),
+        )
+        overrides["couriers"] |= {"max_volume": MAX_VOLUME, "returns": limits.returns}
+        own = dict(zip(("depot_x", "depot_y"), limits.depot, strict=True))
+        own |= {"break_start": limits.break_at, "break_end": SHIFT_END}
+    couriers = [courier(start, end=SHIFT_END, **own) for start in starts]
     day = scenario(claims, couriers, overrides)
+    for job, ready in zip(claims, day.day().claims["ready"], strict=True):
+        job["ready"] = ready  # Later for a parcel that could not stay aboard until its window.
     if not hours:
-        return claims, starts, day, straight
+        return claims, starts, day, (limits, straight)
     ends = [
         (job[f"{end}_x"], job[f"{end}_y"]) for job in claims for end in ("source", "destination")
     ]
-    tables, drive = stated_times(rng, sorted({*ends, *starts}), hours)
+    tables, drive = stated_times(rng, sorted({*ends, *starts, limits.depot or starts[0]}), hours)
     return (
         claims,
         starts,
         desim.Scenario(day.keys | {"clock": "00:58"}, **day.given, **tables),
-        drive,
+        (limits, drive),
     )
 
 
 GROUNDS = pytest.mark.parametrize("hours", [0, 1, 2], ids=["plane", "matrix", "hourly matrix"])
-CASES = (st.integers(0, 10**6), st.sampled_from([130, 10**6]), st.booleans())
+CASES = (st.integers(0, 10**6), st.sampled_from([130, 10**6]), st.booleans(), st.booleans())
 
 
 @GROUNDS
-@settings(max_examples=40, derandomize=True, deadline=None)
+@settings(max_examples=50, derandomize=True, deadline=None)
 @given(*CASES)
-def test_the_dispatcher_takes_the_least_added_travel(hours, seed, max_aboard, shared):
-    claims, starts, day, drive = build(seed, max_aboard, shared, hours)
+def test_the_dispatcher_takes_the_least_added_travel(hours, seed, max_aboard, shared, operations):
+    claims, starts, day, rules = build(seed, max_aboard, shared, operations, hours)
     routes = [[], []]
     for job in claims:
         options = [
             (cost, who, first, second, route)
             for who, start in enumerate(starts)
             for cost, first, second, route in brute_force(
-                start, routes[who], job, desim.Costs(), max_aboard, shared, drive
+                start, routes[who], job, desim.Costs(), *rules
             )
         ]
         if options:
@@ -153,18 +192,20 @@ def test_the_dispatcher_takes_the_least_added_travel(hours, seed, max_aboard, sh
     simulation.step(Insertion()(simulation.gamble))
     while simulation.gamble:
         simulation.step(desim.Assignment())
-    legs = desim.result_of(simulation).legs
+    legs = desim.result_of(simulation).legs.query("served")
     for who, route in enumerate(routes):
         driven = legs.loc[legs["courier"] == f"c{who}", ["claim", "kind"]].to_numpy().tolist()
         assert driven == [[f"q{claims.index(job)}", kind] for job, kind in route]
 
 
 @GROUNDS
-@settings(max_examples=40, derandomize=True, deadline=None)
+@settings(max_examples=50, derandomize=True, deadline=None)
 @given(*CASES)
-@example(seed=3600, max_aboard=10**6, shared=True)  # A service is done during a wait.
-def test_weighted_costs_for_all_pairs(hours, seed, max_aboard, shared):
-    claims, starts, day, drive = build(seed, max_aboard, shared, hours)
+@example(
+    seed=3600, max_aboard=10**6, shared=True, operations=False
+)  # A service is done during a wait.
+def test_weighted_costs_for_all_pairs(hours, seed, max_aboard, shared, operations):
+    claims, starts, day, (limits, drive) = build(seed, max_aboard, shared, operations, hours)
     costs = desim.Costs(*np.random.default_rng(seed).uniform(0, 1, 5))
     # The second tick comes so soon that nobody has got anywhere.
     simulation = desim.Simulation(
@@ -173,7 +214,7 @@ def test_weighted_costs_for_all_pairs(hours, seed, max_aboard, shared):
     routes, assignment = [[], []], desim.Assignment()
     for number, job in enumerate(claims[:6]):
         who = number % 2
-        options = list(brute_force(starts[who], routes[who], job, costs, max_aboard, shared, drive))
+        options = list(brute_force(starts[who], routes[who], job, costs, limits, drive))
         if options:
             _, first, second, routes[who] = options[seed % len(options)]
             assignment.assign(number, who, first, second)
@@ -182,10 +223,12 @@ def test_weighted_costs_for_all_pairs(hours, seed, max_aboard, shared):
     for row, waiting in enumerate(gamble.claims):
         for who, start in enumerate(starts):
             place, since = start, 0.0
-            if hours and routes[who]:  # On a matrix they can turn only at the end of the leg.
-                place = tuple(routes[who][0][0][f"source_{axis}"] for axis in "xy")
+            going_back = limits.depot and limits.returns == "when_empty"
+            if hours and (routes[who] or going_back):  # On a matrix they turn only at a leg's end.
+                first = routes[who] and routes[who][0][0]
+                place = tuple(first[f"source_{axis}"] for axis in "xy") if first else limits.depot
                 since = drive(start, place, 0.0)[1]
-            rules = costs, max_aboard, shared, drive, since
+            rules = costs, limits, drive, since
             found = brute_force(place, routes[who], claims[waiting.number], *rules)
             least = min((option[0] for option in found), default=math.inf)
             assert pairs.cost[row, who] == pytest.approx(least, abs=1e-4)

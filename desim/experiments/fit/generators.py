@@ -15,6 +15,7 @@ from ...scenario.demand import AFTER_CREATION
 from ...scenario.parsing import validate
 from ...scenario.schema import CourierType
 from ...scenario.supply import states_speed, typical_vehicles
+from ...scenario.windows import is_scheduled
 from ...statistics.shapes import fit_distribution, fit_places
 from ...units import DAY
 from ..propose.proposal import DETOUR, SPEED, Proposal
@@ -58,17 +59,36 @@ def fit_claims(fit: Proposal, demand: Demand, length: float, size: np.ndarray) -
     claims = fit.keys["claims"] = _own_keys(fit.keys["claims"])
     claims |= {"hourly": _rounded(demand.hourly), "until": f"{length / 60:g}min"}
     claims["trip"] = fit_distribution(demand.trips, "m")
-    for column in (*_DELAYS, *CLAIMS.durations, *CLAIMS.numbers):
-        if column in demand.claims:
+    scheduled = is_scheduled(demand.claims)
+    if scheduled.any():
+        claims["booking"] = _fit_booking({k: v[scheduled] for k, v in demand.claims.items()})
+        claims["booking"]["share"] = round(float(scheduled.mean()), 3)
+    if "max_aboard" in demand.claims:
+        fit.notes.append("each claim's max_aboard is not fitted. Set rules.max_aboard.")
+    for column in (*_DELAYS, "pickup_service", "dropoff_service", *CLAIMS.numbers):
+        if column in demand.claims and not (column in _DELAYS and scheduled.all()):
             key, values = _DELAYS.get(column, column), demand.claims[column]
             values = values - demand.claims["created"] if column in _DELAYS else values
             values = demand.preparation if column == "ready" else values
+            values = values[~scheduled] if column in _DELAYS and column != "ready" else values
             if np.isfinite(values).mean() >= 0.9:
                 unit = "" if column in CLAIMS.numbers else "s"
                 claims[key] = fit_distribution(values[np.isfinite(values)], unit)
             else:
                 fit.notes.append(f"claims.{key} is not fitted: many claims have no {column}.")
     claims |= {end: fit_places(demand.places(end), size) for end in ("source", "destination")}
+
+
+def _fit_booking(claims: Columns) -> dict[str, Any]:
+    opens = claims["deliver_after"]
+    ends = np.fmin(claims.get("promised", np.inf), claims.get("deliver_by", np.inf))
+    lengths = (ends - opens)[np.isfinite(ends - opens)]
+    window = max(np.median(lengths), 1.0) if len(lengths) else DAY
+    ahead = np.maximum(opens - claims["created"], 0)
+    booking = {"window": f"{window:.0f}s"}
+    if len(slots := np.unique(opens)) > 1 and (step := np.diff(slots).min()) >= 300:
+        booking["every"], ahead = f"{step:.0f}s", np.maximum(ahead - step / 2, 0)
+    return booking | {"ahead": fit_distribution(ahead, "s")}
 
 
 def fit_couriers(

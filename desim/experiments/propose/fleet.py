@@ -54,7 +54,7 @@ def _rush_of(scenario: Scenario) -> tuple[Scenario, float]:
 
 def _busy_at_once(claims: Columns, speed: float) -> int:
     """The busiest hour's work, with the way to each source taken as half the trip."""
-    work = 1.5 * claims["trip"] / speed + sum(claims[name] for name in CLAIMS.durations)
+    work = 1.5 * claims["trip"] / speed + claims["pickup_service"] + claims["dropoff_service"]
     due = np.maximum(claims["created"], claims["ready"])
     hours = np.unique(due // HOUR, return_inverse=True)[1]
     period = np.clip(np.ptp(due), HOUR / 4, HOUR)

@@ -14,6 +14,7 @@ from ...model import Columns
 from ...registry import Spec, find_dispatcher, name_of, parse_spec
 from ...results.metrics import Metrics
 from ...results.result import Result
+from ...scenario.windows import WINDOW, is_in_window, is_scheduled
 from ...statistics.measures import CR, CTD, within_key
 from ...statistics.targets import Target
 from .packing import Packed, pack
@@ -29,7 +30,8 @@ class Within:
     seconds: tuple[float, ...]
 
     def __call__(self, result: Result) -> Metrics:
-        times = {name: result.claims[name].to_numpy() for name in ("created", "delivered")}
+        names = {"created", "delivered", *WINDOW}.intersection(result.claims)
+        times = {name: result.claims[name].to_numpy() for name in names}
         return delivery_metrics(times, result.settings.warm_up, self.seconds)
 
 
@@ -39,9 +41,14 @@ def within_measures(targets: Iterable[Target]) -> tuple[Within, ...]:
 
 
 def delivery_metrics(claims: Columns, warm_up: float, within: Iterable[float] = ()) -> Metrics:
-    times = (claims["delivered"] - claims["created"])[claims["created"] >= warm_up]
+    """A scheduled claim is within any time if it is inside its window, and is left out of CTD."""
+    measured, scheduled = claims["created"] >= warm_up, is_scheduled(claims)
+    times = claims["delivered"] - claims["created"]
     done = ~np.isnan(times)
-    samples = {CR: done, CTD: times[done]}
+    samples = {CR: done[measured], CTD: times[measured & done & ~scheduled]}
+    if scheduled.any():
+        times = np.where(scheduled, np.where(is_in_window(claims), 0.0, np.inf), times)
+    times = times[measured]
     samples |= {within_key(seconds): times <= seconds for seconds in within}
     return {name: float(each.mean()) if len(each) else None for name, each in samples.items()}
 

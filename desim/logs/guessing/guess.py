@@ -65,7 +65,10 @@ def _guess_vehicles(choices: Choices) -> None:
 
 
 def _guess_durations(choices: Choices) -> None:
-    for ours, words in (("ready", "prep"), *((name, "") for name in choices.fields.durations)):
+    for ours, words in (
+        ("ready", "prep"),
+        *((name, "") for name in ("pickup_service", "dropoff_service")),
+    ):
         for column in choices.free:
             unit = unit_in_header(column.header)
             named = column.says(words) or (not words and lookalike(ours, [column.header]))

@@ -29,7 +29,7 @@ def guess_id(choices: Choices) -> None:
             f"nullif({choices.cells.text(column.position)}, '') as id from cells where form = 0)"
         )
         few_blanks = blanks <= 1 + rows / 100  # Their rows will be listed as bad.
-        if ids == rows and not blanks:
+        if not blanks and (ids == rows or _split_shifts(choices, column)):
             unique.append(column)
         elif ids < rows and few_blanks and _one_row_each(choices, column, rows - ids, others):
             choices.chosen["id"] = [column]
@@ -41,6 +41,17 @@ def guess_id(choices: Choices) -> None:
     for column in unfit:
         if column in own or not unique:
             choices.note(f"{column.name} has gaps or repeats: unused.")
+
+
+def _split_shifts(choices: Choices, column: Profile) -> bool:
+    """Whether rows that share this id seem to be one courier's shifts, one after another."""
+    if choices.fields.section != "couriers" or "start" not in choices.chosen:
+        return False
+    if not ("end" in choices.chosen or choices.has_shift) or column.says("type mode vehicle"):
+        return False
+    texts = ", ".join(choices.cells.text(c.position) for c in [column, *choices.chosen["start"]])
+    repeats = f"select count(*) - count(distinct hash({texts})) from cells where form = 0"
+    return not choices.cells.one(repeats)[0]
 
 
 def _one_row_each(choices: Choices, column: Profile, repeats: int, others: list[Profile]) -> bool:

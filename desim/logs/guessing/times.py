@@ -17,7 +17,12 @@ _WORDS = {
     "start": ("start begin on online login from in",),
     "end": (END_WORDS,),
 }
+_SPANS = {
+    "created": ("slot window tw earliest latest", "deliver_after", "promised"),
+    "start": ("break lunch pause", "break_start", "break_end"),
+}
 _NOT_CREATION = (
+    "slot window "
     "ready promis expected estimat due deadline drop delivered end finish arriv cancel updat"
 )
 _OTHERS = "user customer account restaurant store courier driver rider"
@@ -31,6 +36,7 @@ def guess_times(choices: Choices) -> None:
     if first not in choices.chosen:
         _guess_first(choices, first)
     column = choices.chosen[first][-1]
+    _guess_span(choices, column, *_SPANS[first])
     if first == "created":
         guess_outcomes(choices)
     for ours in later:
@@ -42,6 +48,16 @@ def guess_times(choices: Choices) -> None:
     if first == "created":
         _guess_elapsed_preparation(choices, column)
         _offer_the_rest(choices, column)
+
+
+def _guess_span(choices: Choices, first: Profile, words: str, opens: str, closes: str) -> None:
+    """A delivery window, or a break."""
+    free = _bare(choices.free) if first.kind == "number" else _written(choices.free)
+    named = [column for column in free if column.says(words) and not column.says("pick")]
+    starts = [column for column in named if column.says("start begin from open earliest")]
+    ends = [column for column in named if column.says("end finish to until close latest")]
+    if starts and ends and choices.take(opens, starts):
+        choices.take(closes, ends)
 
 
 def _written(columns: list[Profile]) -> list[Profile]:
@@ -68,7 +84,7 @@ def _earliest(columns: list[Profile]) -> list[Profile]:
 
 
 def _guess_first(choices: Choices, ours: str) -> None:
-    free = [c for c in choices.free if ours != "created" or not c.says(_NOT_CREATION)]
+    free = [c for c in choices.free if not c.says(_NOT_CREATION if ours == "created" else "break")]
     candidates = _written(free) or _bare(free)
     for words in _WORDS[ours]:
         # An order is placed before anything else happens to it.

@@ -1,6 +1,7 @@
 // The side panel: lists of claims, or the history of the chosen claim or courier.
 
 const MOST_LISTED = 8, MOST_FOUND = 30, MOST_STOPS = 400;
+const ERRANDS = { reposition: "Repositions", pause: "Pauses", return: "Heads back to the depot", break: "Takes a break" };
 
 class Panel {
   constructor(home, player) {
@@ -52,7 +53,9 @@ class Panel {
   }
 
   overview({ claims, worst, whole }) {
-    const taken = (row) => claims.ended[row] - claims.created[row], took = (row) => duration(taken(row));
+    const taken = (row) => claims.ended[row] - (claims.slow_from ?? claims.created)[row];
+    const took = (row) => (claims.deliver_after?.[row] ?? null) === null ? duration(taken(row))
+      : taken(row) > 0 ? `${duration(taken(row))} past its window` : "scheduled";
     const list = (title, { rows, total }, describe) => section(
       total > rows.length ? `${title}, of ${count(total)}` : title,
       rows.map((row) => line(this.link("claim", row), describe(row))),
@@ -89,8 +92,10 @@ class Panel {
     const taken = duration(claim.ended - claim.created), moved = claim.last_assigned > claim.assigned;
     const late = claim.promised === null ? null : claim.ended - claim.promised;
     const promise = late === null ? "" : `, ${duration(Math.abs(late))} ${late > 0 ? "late" : "early"}`;
+    const opens = claim.deliver_after ?? null;
+    const arrival = opens === null ? `in ${taken}` : `${duration(claim.ended - opens)} after its window opened`;
     const outcome = claim.status === "delivered"
-      ? `Delivered in ${taken}${promise}.`
+      ? `Delivered ${arrival}${promise}.`
       : `${claim.status === "cancelled" ? "Cancelled" : "Still open"} after ${taken}: ${spoken(claim.reason)}.`;
     const courier = () => this.link("courier", claim.courier, claim.courier_id);
     const times = (number) => (number === 1 ? "once" : `${number} times`);
@@ -123,6 +128,7 @@ class Panel {
         ...otherStops,
         [claim.delivered, element("b", {}, "Delivered")],
         [claim.cancelled, element("b", {}, "Cancelled")],
+        [opens, "The window opens"],
         [claim.promised, "The promised time"],
       ]),
     ];
@@ -135,7 +141,7 @@ class Panel {
 
   // All of it is of the replay's period.
   courier(run, row) {
-    const { id, type, start, end, delivered, distance: metres, on_duty, busy, overtime } = run.couriers;
+    const { id, type, delivered, distance: metres, on_duty, busy, overtime } = run.couriers;
     const { states } = run, { player } = this, seconds = run.activities.map((activity) => [activity, 0]);
     for (const state of run.rowsOf(states, row)) {
       seconds[states.activity[state]][1] += states.end[state] - states.start[state];
@@ -147,6 +153,8 @@ class Panel {
       on_duty[row] > 0 && `${Math.round((100 * busy[row]) / on_duty[row])}% busy`,
       overtime[row] > 0 && `${duration(overtime[row])} overtime`,
     ];
+    const shiftEvents = (moment, words) =>
+      run.rowsOf(run.shifts, row).map((shift) => [run.shifts[moment][shift], element("b", {}, words)]);
     const period = !run.whole && `From ${player.clock(player.data.start)} to ${player.clock(player.data.end)}: `;
     return [
       element("h3", { tabIndex: -1 }, "Courier ", id[row]),
@@ -154,10 +162,10 @@ class Panel {
       quiet(new Set(type).size > 1 && `Type: ${type[row]}.`),
       ...breakdown("Where their time went", seconds),
       ...this.history([
-        [start[row], element("b", {}, "Shift starts")],
+        ...shiftEvents("start", "Shift starts"),
         ...stops.slice(0, MOST_STOPS),
         [stops[MOST_STOPS]?.[0] ?? null, `${count(stops.length - MOST_STOPS)} more stops`],
-        [end[row], element("b", {}, "Shift ends")],
+        ...shiftEvents("end", "Shift ends"),
       ]),
     ];
   }
@@ -167,7 +175,7 @@ class Panel {
     return run.rowsOf(run.legs, courier).filter(keep).map((leg) => {
       const name = run.kinds[kind[leg]];
       if (name !== "pickup" && name !== "dropoff") {
-        return [departed[leg], { reposition: "Repositions", pause: "Pauses" }[name] ?? `Sets off: ${spoken(name)}`];
+        return [departed[leg], ERRANDS[name] ?? `Sets off: ${spoken(name)}`];
       }
       const link = this.link("claim", claim[leg], claim_id[leg]);
       if (served[leg]) return [finished[leg], name === "pickup" ? "Picks up " : "Drops off ", link];

@@ -6,7 +6,7 @@ import numpy as np
 
 from ..result import Result
 from ..storage import load_run
-from . import accounts, actions, assignments, batteries, figures, movement, stops
+from . import accounts, actions, assignments, batteries, figures, movement, rota, stops
 from .books import Books, Finding
 
 __all__ = ["Finding", "audit"]
@@ -18,6 +18,6 @@ def audit(run: Result | str | Path) -> list[Finding]:
     with np.errstate(all="ignore"):  # A damaged number fails its check.
         accounts.check_references(books)
         if not books.findings:  # The other checks follow those references.
-            for part in (accounts, actions, assignments, movement, stops, batteries, figures):
+            for part in (accounts, actions, assignments, movement, rota, stops, batteries, figures):
                 part.check(books)
     return books.findings

@@ -7,19 +7,28 @@ import pandas as pd
 
 from ...model import CANCELLED, DELIVERED, IN_PROGRESS, REJECTED, REPOSITION, WAITING, WITHDRAWN
 from ...scenario.scaling import scaled
-from ..columns import CLAIM_FACTS
+from ..columns import CLAIM_FACTS, LIMITS_IF_ANY
 from ..folder import INPUTS
 from ..storage import read_parquet
 from .books import BLANK, UNKNOWN, Books, close
 
 # Places may be snapped to streets, and `ready` and services may be given noise.
 _AS_GIVEN = {
-    "claims": ("created", "cancel_at", "pickup_by", "deliver_by", "promised", "weight", "priority"),
+    "claims": (
+        "created",
+        "cancel_at",
+        "pickup_by",
+        "deliver_by",
+        "promised",
+        "weight",
+        "priority",
+        *LIMITS_IF_ANY,
+    ),
     "couriers": ("start", "end"),
 }
 _PLACES = ("x", "y", "source_x", "source_y", "destination_x", "destination_y")
 _LIMITS = {"speed": np.nan, "max_claims": 1, "capacity": np.inf}
-_LIMITS |= {"max_weight": np.inf, "range": np.inf}
+_LIMITS |= {"max_weight": np.inf, "range": np.inf, "max_volume": np.inf}
 
 
 def check_references(books: Books) -> None:
@@ -36,6 +45,12 @@ def check_references(books: Books) -> None:
     books.require("legs", named & (legs["courier"] >= 0), "identity", fault)
     together = np.diff(legs["courier"], prepend=UNKNOWN) >= 0
     books.require("legs", together, "identity", "is not with its courier's other legs")
+    for table in ("shifts", "breaks"):
+        who = getattr(books, table)["courier"]
+        in_order = (who >= 0) & (np.diff(who, prepend=0) >= 0)
+        books.require(table, in_order, "identity", "names an unknown courier, or is out of order")
+    everybody = np.isin(np.arange(len(books.names["courier"])), books.shifts["courier"])
+    books.require("couriers", everybody, "identity", "has no shift")
     actions = books.actions
     to_courier = books.is_action("refuse", "add_courier", "end_shift", "pause")
     to_claim = books.is_action("refuse", "add_claim", "cancel", "hold", "release")
@@ -46,6 +61,11 @@ def check_references(books: Books) -> None:
 def check(books: Books) -> None:
     _check_fates(books)
     inputs = {table: _input(books, table) for table in _AS_GIVEN}
+    if (rows := inputs["couriers"]) is not None and "id" in rows:
+        order = np.lexsort(
+            (rows["end"], rows["start"], books.names["courier"].get_indexer(rows["id"]))
+        )
+        inputs["couriers"] = {name: np.asarray(rows[name])[order] for name in rows}
     if (log := inputs["claims"]) is not None and (scale := books.settings.claims.scale) != 1:
         inputs["claims"] = scaled(
             {k: np.asarray(log[k]) for k in log}, scale, books.result.info.seed
@@ -83,8 +103,10 @@ def _check_fates(books: Books) -> None:
     explained = (claims["reason"] == BLANK) == (status == DELIVERED)
     books.require("claims", explained, "fate", "needs a reason if, and only if, it is undelivered")
 
-    may_withdraw = (uncertainty.withdrawal > 0) & (claims["reason"] == WITHDRAWN)
-    may_withdraw |= (books.times_done("cancel", "claim") > 0) | (claims["reason"] == REJECTED)
+    may_withdraw = (claims["reason"] == WITHDRAWN) & (uncertainty.withdrawal > 0)
+    may_withdraw |= books.times_done("cancel", "claim") > 0
+    at_a_tick = np.isin(cancelled, books.ticks["time"]) & (cancelled <= claims["cancel_at"])
+    may_withdraw |= (claims["reason"] == REJECTED) & at_a_tick & ~has["assigned"]
     patience, back = claims["cancel_at"].copy(), books.done("refuse")
     np.maximum.at(patience, back["claim"], back["time"])  # It does not end while they are assigned.
     on_time = np.where(withdrawn, may_withdraw & (created <= cancelled), cancelled == patience)
@@ -121,14 +143,18 @@ def vehicle_setting(books: Books, key: str) -> list[Any]:
 
 def _check_types(books: Books, given: Any) -> None:
     couriers, added = books.couriers, books.times_done("add_courier", "courier") > 0
+    shifts = books.shifts["courier"]
+    first = np.diff(shifts[~added[shifts]], prepend=-1) > 0
     for key, default in _LIMITS.items():
         values = [default if value is None else value for value in vehicle_setting(books, key)]
         stated = np.array(values, float)[couriers["type"]]
-        if given is not None and key in given and len(given[key]) == np.count_nonzero(~added):
-            stated[~added] = np.where(np.isnan(given[key]), stated[~added], given[key])
+        if given is not None and key in given and len(given[key]) == len(first):
+            own = np.asarray(given[key])[first]
+            stated[~added] = np.where(np.isnan(own), stated[~added], own)
         fault = f"has another {key} than the scenario states"
-        holds = close(couriers[key], stated) | added
-        books.require("couriers", holds, "settings", fault, recorded=couriers[key], stated=stated)
+        recorded = couriers.get(key, np.inf)
+        holds = close(recorded, stated) | added
+        books.require("couriers", holds, "settings", fault, recorded=recorded, stated=stated)
     may_miss = books.settings.uncertainty.no_show > 0
     fault = "misses their shift, which the scenario does not allow"
     books.require("couriers", may_miss | ~couriers["no_show"], "settings", fault)
@@ -145,8 +171,11 @@ def _input(books: Books, table: str) -> Any:
 
 def _check_against_input(books: Books, table: str, given: Any) -> None:
     party = table.removesuffix("s")
-    recorded, listed = getattr(books, table), books.times_done(f"add_{party}", party) == 0
-    ids = books.names[party][listed]
+    checked = "claims" if table == "claims" else "shifts"
+    recorded = getattr(books, checked)
+    whose = books.shifts["courier"] if table == "couriers" else slice(None)
+    listed = books.times_done(f"add_{party}", party)[whose] == 0
+    ids = books.names[party][whose][listed]
     times = np.asarray(given[_AS_GIVEN[table][0]])
     rows = np.arange(len(times))
     if table == "claims":
@@ -158,15 +187,17 @@ def _check_against_input(books: Books, table: str, given: Any) -> None:
     if "id" in given:
         same = ~listed
         same[listed] = pd.Index(given["id"]).take(rows) == ids
-        books.require(table, same, "input", "is not in the input table")
+        books.require(checked, same, "input", "is not in the input table")
     for name in (*_AS_GIVEN[table], *(() if books.on_streets else _PLACES)):
         if name in given:
             stated = np.full(len(listed), np.nan)
             stated[listed] = np.asarray(given[name])[rows]
-            same, fault = close(recorded[name], stated), f"has another {name} than its input"
-            holds = same | np.isnan(stated)
+            values, fault = recorded.get(name, np.nan), f"has another {name} than its input"
+            holds = close(values, stated) | np.isnan(stated)
             if name == "promised":
                 holds |= books.times_done("restate_promised", party) > 0
+            if name in ("x", "y"):  # A shift that follows on from another has no place of its own.
+                holds |= np.isnan(values) & (np.diff(recorded["courier"], prepend=-1) == 0)
             if name == "end":
-                holds |= (books.times_done("end_shift", party) > 0) & (recorded[name] < stated)
-            books.require(table, holds, "input", fault, recorded=recorded[name], stated=stated)
+                holds |= (books.times_done("end_shift", party)[whose] > 0) & (values < stated)
+            books.require(checked, holds, "input", fault, recorded=values, stated=stated)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ...model import PAUSE, PICKUP
+from ...model import BREAK, PAUSE, PICKUP
 from .books import BLANK, SLACK, Books, at, close, pairs
 
 
@@ -19,6 +19,8 @@ def check(books: Books) -> None:
 def _check_effects(books: Books) -> None:
     claims, actions, time = books.claims, books.actions, books.actions["time"]
 
+    shifts = books.shifts
+
     def of(party: str, name: str) -> np.ndarray:
         return at(getattr(books, f"{party}s")[name], actions[party])
 
@@ -30,7 +32,9 @@ def _check_effects(books: Books) -> None:
         & at(books.called_off, actions["claim"], False),
         "refuse": at(handed_back, actions["claim"], False) & ~(since < time),
         "add_courier": of("courier", "start") >= time,
-        "end_shift": of("courier", "end") == time,
+        "end_shift": np.isin(
+            pairs(actions["courier"], time), pairs(shifts["courier"], shifts["end"])
+        ),
     }
     last_word = books.claims["promised"].copy()
     promises = books.done("restate_promised")
@@ -54,7 +58,7 @@ def _check_holds(books: Books) -> None:
 
 def _check_pauses(books: Books) -> None:
     legs, claims, asked = books.legs, books.claims, books.done("pause")
-    who, when, resting = asked["courier"], asked["time"], legs["kind"] == PAUSE
+    who, when, resting = asked["courier"], asked["time"], np.isin(legs["kind"], (PAUSE, BREAK))
     still = (legs["distance"] == 0) & ~legs["served"] & close(legs["departed"], legs["started"])
     books.require("legs", still | ~resting, "pause", "moves or serves during a pause")
 
@@ -67,7 +71,7 @@ def _check_pauses(books: Books) -> None:
     lasts = legs["finished"] - legs["started"]
     holds = close(lasts, owed) | ((legs["finished"] >= books.horizon) & (lasts <= owed + SLACK))
     fault = "is not as long a pause as was asked for"
-    books.require("legs", holds | ~resting, "pause", fault, lasts=lasts, asked=owed)
+    books.require("legs", holds | (legs["kind"] != PAUSE), "pause", fault, lasts=lasts, asked=owed)
 
     last = np.where(rest >= 0, rest, np.searchsorted(legs["courier"], who, "right")) - 1
     last[at(legs["courier"], last, BLANK) != who] = BLANK

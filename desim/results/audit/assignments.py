@@ -83,10 +83,10 @@ def _check_couriers(books: Books) -> None:
     def theirs(name: str) -> np.ndarray:
         return at(books.couriers[name], who)
 
-    start, end = theirs("start"), theirs("end")
+    start, end = (at(books.shifts[name], books.shift_at(who, last)) for name in ("start", "end"))
     sent_home = at(books.times_done("end_shift", "courier"), who) > 0  # perhaps just after a tick
     in_time = (last < end) | (sent_home & (last == end))
-    on_shift = never | ((start <= last) & in_time & (theirs("no_show") == 0))
+    on_shift = never | in_time
     fault = "goes to a courier who is off shift"
     books.require("claims", on_shift, "shift", fault, assigned=last, start=start, end=end)
 
@@ -103,6 +103,9 @@ def _check_couriers(books: Books) -> None:
     weight, trip = claims["weight"], claims["trip"]
     fault = "is too heavy for its courier"
     books.require("claims", never | (weight <= heaviest), "weight", fault, weight=weight)
+    if "volume" in claims and "max_volume" in books.couriers:
+        holds = never | (claims["volume"] <= theirs("max_volume"))
+        books.require("claims", holds, "volume", "is too bulky for its courier")
     fault = "goes beyond its courier's range"
     books.require("claims", never | (trip <= reach), "range", fault, trip=trip, range=reach)
     if "courier_types" in claims:

@@ -14,7 +14,7 @@ def check(books: Books) -> None:
         books.require_once(charging is None and not stays.any(), "battery", fault)
         return
     charge, full = legs["charge"], books.of_courier("battery")
-    true = books.before(charge, books.of_courier("charge")) - legs["distance"]
+    true = books.as_left(charge, "charge") - legs["distance"]
     most = true + (legs["finished"] - legs["started"]) / charging.full_in * full
     holds = np.where(stays, charge <= np.minimum(most, full) + SLACK, close(charge, true))
     books.require("legs", holds, "battery", "ends with a wrong charge", charge=charge)

@@ -13,19 +13,24 @@ from ...model import (
     REASONS,
     REJECTED,
     REPOSITION,
+    RETURNS,
     STATUSES,
     STOP_KINDS,
     WITHDRAWN,
     Columns,
 )
-from ..columns import EQUIPMENT_TOTALS, TABLES, TEXT_COLUMNS
+from ..columns import EQUIPMENT_TOTALS, LIMITS_IF_ANY, TABLES, TEXT_COLUMNS
 from ..result import Result
+from ..rota import only_shifts
 from ..summary import printable
 
 # Seconds, metres or weight. Far above rounding error, and far below anything that matters.
 SLACK = 1e-4
 BLANK, UNKNOWN = -1, -2
-_OPTIONAL = ("courier_types", "battery", "charge", "delay", "paused", *EQUIPMENT_TOTALS)
+_OPTIONAL = (
+    *("courier_types", "battery", "charge", "delay", "paused", *EQUIPMENT_TOTALS),
+    *(*LIMITS_IF_ANY, "max_volume", "returns", "depot_x", "depot_y"),
+)
 
 
 class Finding(NamedTuple):
@@ -60,10 +65,14 @@ class Books:
             "status": pd.Index(STATUSES),
             "reason": pd.Index(REASONS),
             "kind": pd.Index(STOP_KINDS),
+            "returns": pd.Index(RETURNS),
         }
         self.couriers, self.claims = self.read("couriers"), self.read("claims")
         self.legs, self.ticks = self.read("legs"), self.read("ticks")
-        self.actions = self.read("actions")
+        self.actions, self.breaks = self.read("actions"), self.read("breaks")
+        split = "shifts" in result.info.rota_tables
+        self.shifts = self.read("shifts") if split else only_shifts(self.couriers)
+        self.called_off = np.isin(self.claims["reason"], (WITHDRAWN, REJECTED, LOST))
         self.aim_unknown = np.zeros(len(self.legs["kind"]), bool)  # `aims` finds them
 
     def read(self, table: str) -> Columns:
@@ -110,6 +119,10 @@ class Books:
             courier = self.legs["courier"][row]
             whose = f" of courier '{self.names['courier'][courier]}'" if courier >= 0 else ""
             return f"Leg {row}{whose}, at {self.legs['departed'][row]:.10g} s,"
+        if table in ("shifts", "breaks"):
+            rows, who = getattr(self, table), getattr(self, table)["courier"][row]
+            whose = f" of courier '{self.names['courier'][who]}'" if who >= 0 else ""
+            return f"The {table[:-1]}{whose} at {rows.get('due', rows.get('start'))[row]:.10g} s"
         name = table.removesuffix("s")
         return f"{name.capitalize()} '{self.names[name][row]}'"
 
@@ -180,6 +193,34 @@ class Books:
 
     def after(self, column: np.ndarray, at_last: Any) -> np.ndarray:
         return np.where(np.roll(self.first, -1), at_last, np.roll(column, -1))
+
+    def shift_at(self, couriers: np.ndarray, times: np.ndarray, among: Any = True) -> np.ndarray:
+        """The last shift that each courier had begun by that time, or BLANK."""
+        shifts = self.shifts
+        worked = np.flatnonzero(~shifts["no_show"] & (shifts["end"] >= shifts["start"]) & among)
+        begun = pairs(shifts["courier"][worked], shifts["start"][worked])
+        rows = at(worked, np.searchsorted(begun, pairs(couriers, times), "right") - 1, BLANK)
+        return np.where(at(shifts["courier"], rows, UNKNOWN) == couriers, rows, BLANK)
+
+    def fresh_start(self, couriers: np.ndarray, times: np.ndarray, last: np.ndarray) -> np.ndarray:
+        """The shift at whose place each courier is, or BLANK if where their `last` leg ended."""
+        first = np.searchsorted(self.shifts["courier"], couriers)
+        if len(self.shifts["start"]) == len(self.couriers["start"]):
+            return np.where(last < 0, first, BLANK)
+        shift = self.shift_at(couriers, times, ~np.isnan(self.shifts["x"]))
+        rested = at(self.legs["left"], last) < at(self.shifts["start"], shift)
+        return np.where(last < 0, np.maximum(shift, first), np.where(rested, shift, BLANK))
+
+    def as_left(self, column: np.ndarray, in_shifts: str) -> np.ndarray:
+        """For each leg, what the courier's last one ended with, or else their shift began with."""
+        return np.where(
+            self._fresh < 0, np.roll(column, 1), at(self.shifts[in_shifts], self._fresh)
+        )
+
+    @cached_property
+    def _fresh(self) -> np.ndarray:
+        last = self.before(np.arange(len(self.first)), BLANK)
+        return self.fresh_start(self.legs["courier"], self.legs["departed"], last)
 
     def of_courier(self, name: str) -> np.ndarray:
         """For each leg."""

@@ -23,7 +23,7 @@ def check(books: Books) -> None:
     info = result.info
     terms = Terms(pays, lambda times: info.clock + on_the_clocks(times, info.clock_changes))
     try:
-        totals = courier_totals(claims, couriers | rates, books.legs, period, terms)
+        totals = courier_totals(claims, couriers | rates, books.legs, period, terms, books.shifts)
         metrics = measure(
             claims, couriers | totals, books.names["type"].to_numpy(), period, books.settings.money
         )

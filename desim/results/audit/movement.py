@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ...model import PAUSE, REPOSITION
+from ...model import BREAK, PAUSE, REPOSITION, RETURN
 from ...units import DAY, HOUR
 from ..columns import MOMENTS
-from .books import SLACK, Books, at, close
+from .books import BLANK, SLACK, Books, at, close
 from .stated import check_stated_legs
 from .streets import check_paths
 
@@ -33,14 +33,12 @@ def _check_continuity(books: Books) -> None:
     for earlier, later in pairwise(MOMENTS):
         ordered &= legs[earlier] <= legs[later] + SLACK
     books.require("legs", ordered, "order", "has times that are missing or out of order")
-    free = books.before(legs["left"], books.of_courier("start"))
+    free = books.as_left(legs["left"], "start")
     fault = "begins before the courier is free"
     books.require("legs", legs["departed"] >= free - SLACK, "order", fault, free=free)
-    books.require("legs", ~books.of_courier("no_show"), "shift", "is by a courier who never came")
-    gaps = (
-        legs[f"from_{axis}"] - books.before(legs[f"to_{axis}"], books.of_courier(axis))
-        for axis in "xy"
-    )
+    came = books.shift_at(legs["courier"], legs["departed"] + SLACK) >= 0
+    books.require("legs", came, "shift", "is by a courier who has not come to work")
+    gaps = (legs[f"from_{axis}"] - books.as_left(legs[f"to_{axis}"], axis) for axis in "xy")
     jump = np.hypot(*gaps)
     fault = "does not begin where the courier was"
     books.require("legs", jump <= SLACK, "teleporting", fault, metres=jump)
@@ -69,11 +67,13 @@ def _check_distances(books: Books) -> None:
             for time in (at(legs["departed"], leg), when, at(legs["arrived"], leg))
         )
         share = np.fmin((now - departed) / (arrived - departed), 1.0)
-        gaps = []
+        gaps, shift = [], np.where(who < 0, BLANK, books.fresh_start(who, when, leg))
         for axis in "xy":
             origin, target = at(legs[f"from_{axis}"], leg), at(legs[f"to_{axis}"], leg)
             place = np.where(
-                leg < 0, at(books.couriers[axis], who), origin + share * (target - origin)
+                (leg < 0) | (shift >= 0),
+                at(books.shifts[axis], shift),
+                origin + share * (target - origin),
             )
             gaps.append(claims[f"source_{axis}"] - place)
         true, fault = _metres(books, *gaps), "has a wrong arrival distance"
@@ -186,19 +186,23 @@ def _check_purposes(books: Books) -> None:
     theirs = (at(claims["courier"], claim) == legs["courier"]) | (at(claims["moves"], claim) > 0)
     books.require("legs", excused | theirs, "assignment", "is for another courier's claim")
 
-    idled = departed > books.before(legs["left"], books.of_courier("start")) + SLACK
+    idled = departed > books.as_left(legs["left"], "start") + SLACK
     busy = books.claims_held(legs["courier"], departed - SLACK, departed - SLACK) > 0
     books.require("legs", ~(idled & busy), "order", "begins late, though the courier had work")
 
     # The way to a charger is a repositioning that no rule forbids.
-    roaming = on_errand & (kind != PAUSE)
-    sent = roaming & (
-        books.of_courier("battery") == np.inf if "battery" in books.couriers else True
+    roaming = on_errand & ~np.isin(kind, (PAUSE, BREAK))
+    sent = (
+        roaming
+        & (kind != RETURN)
+        & (books.of_courier("battery") == np.inf if "battery" in books.couriers else True)
     )
     fault = "is a repositioning, which rules.reposition forbids"
     books.require("legs", books.rules.reposition | ~sent, "reposition", fault)
     busy &= books.claims_held(legs["courier"], departed - SLACK, departed + SLACK) > 0
-    off_shift = idled & (departed >= books.of_courier("end"))
+    off_shift = idled & (
+        departed >= at(books.shifts["end"], books.shift_at(legs["courier"], departed))
+    )
     fault = "repositions a courier who is not idle and on shift"
     books.require(
         "legs", ~((roaming & busy) | (sent & (off_shift | legs["served"]))), "reposition", fault

@@ -84,6 +84,11 @@ def _check_visits(books: Books, continues: np.ndarray) -> None:
     books.require("legs", holds, "exit", "takes a wrong time to get out", takes=spent, needs=exit)
 
     ready = np.where(pickup, at(books.claims["ready"], legs["claim"]), -np.inf)
+    if "deliver_after" in books.claims:
+        opens = at(books.claims["deliver_after"], legs["claim"])
+        early = served & ~pickup & (legs["started"] < opens - SLACK)
+        books.require("legs", ~early, "deliver_after", "delivers before the window", opens=opens)
+        ready = np.where(pickup, ready, np.fmax(opens, -np.inf))
     holds = ~served | close(legs["started"], np.maximum(legs["entered"], ready))
     fault = "does not begin its service when both courier and parcel are ready"
     books.require("legs", holds, "ready", fault, started=legs["started"], ready=ready)
@@ -106,6 +111,10 @@ def _check_loads(books: Books, continues: np.ndarray, pickups: np.ndarray) -> No
     most = books.of_courier("capacity")
     fault = "ends with too much aboard"
     books.require("legs", load <= most + SLACK, "capacity", fault, load=load, capacity=most)
+    if "volume" in claims and "max_volume" in books.couriers:
+        volume = _running_total(change * at(claims["volume"], legs["claim"], 0.0), books.first)
+        most = books.of_courier("max_volume")
+        books.require("legs", volume <= most + SLACK, "volume", fault, volume=volume, most=most)
 
     opens = (change > 0) & (aboard == 0)
     batch = at(np.cumsum(opens) - 1, pickups, BLANK)
@@ -130,10 +139,10 @@ def _check_deadlines(books: Books) -> None:
         ("pickup_by", picked_up, claims["pickup_by"], "is picked up too late"),
         ("deliver_by", delivered, claims["deliver_by"], "is delivered too late"),
     ]
-    if rules.max_aboard is not None:
-        limits.append(("max_aboard", delivered, picked_up + rules.max_aboard, "is aboard too long"))
+    if (longest := claims.get("max_aboard", rules.max_aboard)) is not None:
+        limits.append(("max_aboard", delivered, picked_up + longest, "is aboard too long"))
     if rules.pickup_within_shift:
-        end = at(books.couriers["end"], claims["courier"])
+        end = at(books.shifts["end"], books.shift_at(claims["courier"], picked_up))
         limits.append(("pickup_within_shift", picked_up, end, "is picked up after the shift"))
     for rule, time, limit, fault in limits:
         books.require("claims", exempt | (time <= limit + SLACK), rule, fault, at=time, limit=limit)
