@@ -20,7 +20,18 @@ import desim
 
 AHEAD, GRACE = 5400, 1800  # A rider may be back this many seconds after their shift.
 # A second's lateness costs as much as 50 m, from the first iteration on.
-PARAMS = pyvrp.SolveParams(penalty=pyvrp.PenaltyParams(min_penalty=50, max_penalty=50))
+PENALTY = pyvrp.PenaltyParams(min_penalty=50, max_penalty=50)
+
+
+class LeastBad(pyvrp.IteratedLocalSearchCallbacks):
+    """PyVRP's own `best` ignores plans that are late, and at a peak every plan may be."""
+
+    cost, plan = math.inf, None
+
+    def on_iteration(self, current, candidate, best, evaluator) -> None:
+        for plan in (candidate, best):
+            if (cost := evaluator.penalised_cost(plan)) < self.cost:
+                self.cost, self.plan = cost, plan
 
 
 class Replanner:
@@ -38,8 +49,10 @@ class Replanner:
         if not len(claims) or not (stints := list(self._stints(gamble))):
             return assignment
         data = self._problem(gamble.now, claims, stints)
-        stop = MaxIterations(self._iterations)
-        for route in pyvrp.solve(data, stop, collect_stats=False, params=PARAMS).best.routes():
+        found = LeastBad()
+        params = pyvrp.SolveParams(pyvrp.IteratedLocalSearchParams(callbacks=found), PENALTY)
+        pyvrp.solve(data, MaxIterations(self._iterations), collect_stats=False, params=params)
+        for route in found.plan.routes():
             courier, available, _ = stints[route.vehicle_type()]
             start, *visits = route.schedule()
             trip = list(takewhile(lambda visit: visit.is_client(), visits))
@@ -52,7 +65,8 @@ class Replanner:
             )
             sets_out = max(start.start_time - sooner, available) < gamble.now + gamble.interval
             fits = len(trip) <= courier.max_claims and orders.volume.sum() <= courier.max_volume
-            if sets_out and fits and trip[-1].end_time + gamble.interval <= courier.break_at:
+            done = trip[-1].end_time + sum(visit.time_warp for visit in [start, *trip])
+            if sets_out and fits and done + gamble.interval <= courier.break_at:
                 stops = [(claims[v.idx], kind) for kind in ("pickup", "dropoff") for v in trip]
                 assignment.replace_route(courier, stops)
         return assignment

@@ -61,6 +61,7 @@ class Operation:
     claims: int
     couriers: int
     max_claims: int
+    window: float = 0.0  # seconds, for the claims that are scheduled
     more_notice: float = 0.0  # seconds by which every claim is known sooner
 
     def varied(self, **changes: Any) -> "Operation":
@@ -100,7 +101,22 @@ class Operation:
             table["priority"] = (rng.random(count) < 0.15).astype(float)
         for end, places in (("source", sources), ("destination", destinations)):
             table[f"{end}_x"], table[f"{end}_y"] = places.T
-        return pd.DataFrame(table)
+        return pd.DataFrame(self._with_duties(table, rng.spawn(1)[0]))
+
+    def _with_duties(self, table: dict[str, Any], rng: np.random.Generator) -> dict[str, Any]:
+        count = self.claims
+        if "volume" in self.features:
+            table["volume"] = np.minimum(rng.gamma(2, 0.5, count), 3)
+        if "windows" in self.features:
+            booked, step = rng.random(count) < 0.4, min(self.window, HOUR / 2)
+            opens = np.ceil(table["ready"] / step) * step
+            table["deliver_after"] = np.where(booked, opens, np.nan)
+            table["promised"] = table["deliver_after"] + self.window
+            for name in ("created", "ready"):
+                table[name] = table[name] - booked * HOUR
+            for name in table.keys() & {"cancel_at", "pickup_by", "deliver_by"}:
+                table[name] = table[name] + booked * (opens + self.window - table["ready"] - HOUR)
+        return table
 
     def _places(self, rng: np.random.Generator, when: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         count = len(when)
@@ -134,7 +150,16 @@ class Operation:
         fleet = {"start": start, "end": end, "x": places[:, 0], "y": places[:, 1]}
         if "mixed fleet" in self.features:
             fleet["type"] = np.where(np.arange(count) % 3 == 2, "slow", "usual")
-        return pd.DataFrame(fleet)
+        if "depots" in self.features:
+            fleet["depot_x"], fleet["depot_y"] = places.T
+        table = pd.DataFrame(fleet)
+        if "split shifts" not in self.features:
+            return table
+        table["id"], split = np.arange(count), np.arange(count) % 4 == 2
+        leaves = _OPENING + length * (0.15 + draws[:, 2] / 5)
+        later = table[split].assign(start=leaves[split] + length / 6)
+        table.loc[split, "end"] = leaves[split]
+        return pd.concat([table, later])
 
     def _streets(self) -> nx.DiGraph:
         """Blocks with a few fast avenues, and a river with three bridges."""
@@ -154,6 +179,7 @@ _CHANCES = {
     **{"refusals": 0.2, "deadlines": 0.25, "batteries": 0.12, "streets": 0.15, "no moves": 0.12},
     **{"horizon": 0.12, "limit aboard": 0.12, "priorities": 0.1},
 }
+DUTIES = {"windows": 0.22, "depots": 0.22, "breaks": 0.2, "split shifts": 0.12, "volume": 0.15}
 PEOPLE = {"kitchens": 0.25, "customers": 0.2, "offers": 0.2, "admission": 0.08}
 
 
@@ -197,6 +223,8 @@ def operation(number: int, without: tuple[str, ...] = ()) -> Operation:
     people = _people(number, job, preparation, trip, max_claims, busiest * bool(len(sites)))
     people = {name: section for name, section in people.items() if name not in without}
     keys, features = keys | people, (*features, *people)
+    duties, window = _add_duties(keys, number, without, trade.hours * HOUR, max_claims)
+    features += duties
     if "offers" in people:
         keys["couriers"]["pay"] = {"per_claim": 1.0}
     return Operation(
@@ -213,7 +241,26 @@ def operation(number: int, without: tuple[str, ...] = ()) -> Operation:
         claims,
         max(2, round(couriers * (1.25 if "shifts" in features else 1))),
         max_claims,
+        window,
     )
+
+
+def _add_duties(
+    keys: dict[str, Any], number: int, without: tuple[str, ...], length: float, max_claims: int
+) -> tuple[tuple[str, ...], float]:
+    """Those that are drawn, and the length of a delivery window."""
+    rng = np.random.default_rng([number, 2026])
+    drawn = [name for name, chance in DUTIES.items() if rng.random() < chance]
+    duties = tuple(name for name in drawn if name not in without)
+    rule = {"after": f"{length * rng.uniform(0.4, 0.7)}s", "spread": f"{length * 0.3}s"}
+    choices = {
+        "depots": {"returns": str(rng.choice(["when_empty", "when_empty", "shift_end"]))},
+        "breaks": {"breaks": [rule | {"length": f"{rng.uniform(10, 40)}min"}]},
+        "volume": {"max_volume": max(3.0, max_claims * rng.uniform(0.6, 1.2))},
+    }
+    for name in duties:
+        keys["couriers"] |= choices.get(name, {})
+    return duties, MINUTE * rng.choice([15, 30, 60, 120])
 
 
 def _people(

@@ -49,7 +49,7 @@ def test_no_simple_rule_beats_lookahead(subject):
 def test_more_of_anything_is_never_clearly_worse(number):
     # Noise grows with the notice, and a horizon cuts off claims that are under way. Where people
     # react, better service brings more work.
-    base = operation(number, (*SLOW_TO_COMPILE, "noise", "horizon", *PEOPLE))
+    base = operation(number, (*SLOW_TO_COMPILE, "noise", "horizon", "windows", *PEOPLE))
     usual = service(base)
     for change in (
         {"couriers": base.couriers + 1 + base.couriers // 2},
