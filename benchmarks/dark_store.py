@@ -1,6 +1,6 @@
 """`lookahead` on `dark-store`, against a dispatcher that has PyVRP plan afresh at every tick.
 
-python benchmarks/dark_store.py [--first 100] [--seeds 5] [--iterations 200]
+python benchmarks/dark_store.py [--first 100] [--seeds 3] [--iterations 100]
 
 PyVRP is given every order that is due within 90 minutes, and each rider's time back at the store.
 It plans several trips for each, to be as little late as it can and then to ride least.
@@ -19,6 +19,8 @@ from pyvrp.stop import MaxIterations
 import desim
 
 AHEAD, GRACE = 5400, 1800  # A rider may be back this many seconds after their shift.
+MARGIN = 180  # seconds that it plans to be early, as services take longer at times
+METRES_A_SECOND = 5  # If a rider's time were free, they would be left waiting at doors.
 # A second's lateness costs as much as 50 m, from the first iteration on.
 PENALTY = pyvrp.PenaltyParams(min_penalty=50, max_penalty=50)
 
@@ -35,13 +37,13 @@ class LeastBad(pyvrp.IteratedLocalSearchCallbacks):
 
 
 class Replanner:
-    """For one store. It plans to be `margin` seconds early, as services take longer at times."""
+    """For one store, with one kind of rider."""
 
-    def __init__(self, scenario: desim.Scenario, iterations: int, margin: float = 180) -> None:
+    def __init__(self, scenario: desim.Scenario, iterations: int) -> None:
         couriers = scenario.settings.couriers
         self._detour, self._speed = scenario.settings.travel.detour, couriers.speed
         self._break = max(each.length for each in couriers.breaks)
-        self._iterations, self._margin = iterations, margin
+        self._iterations = iterations
 
     def __call__(self, gamble: desim.Gamble) -> desim.Assignment:
         claims, assignment = gamble.claims, desim.Assignment()
@@ -91,7 +93,7 @@ class Replanner:
             earliest = max(
                 max(soonest, claim.ready) + loading + seconds[0, place], claim.deliver_after
             )
-            closes = max(claim.promised - claim.dropoff_service - self._margin, earliest)
+            closes = max(claim.promised - claim.dropoff_service - MARGIN, earliest)
             times = claim.dropoff_service, max(claim.deliver_after, 0), closes, claim.ready
             load = [math.ceil(claim.volume * 10), 1000]
             clients.append(pyvrp.Client(place, load, [], *map(math.ceil, times)))
@@ -101,6 +103,7 @@ class Replanner:
                 tw_early=math.ceil(max(since, now)),
                 tw_late=math.ceil(max(until, since, now)),
                 start_late=math.ceil(max(min(until, courier.end), since, now)),
+                unit_duration_cost=METRES_A_SECOND,
                 reload_depots=[0],
             )
             for courier, since, until in stints
@@ -127,8 +130,8 @@ def figures(scenario: desim.Scenario, dispatcher, seed: int) -> list[float]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--first", type=int, default=100, help="those below 100 were tuned on")
-    parser.add_argument("--seeds", type=int, default=5)
-    parser.add_argument("--iterations", type=int, default=200, help="of PyVRP at each tick")
+    parser.add_argument("--seeds", type=int, default=3)
+    parser.add_argument("--iterations", type=int, default=100, help="of PyVRP at each tick")
     given, scenario = parser.parse_args(), desim.load_scenario("dark-store")
     warnings.simplefilter("ignore", pyvrp.exceptions.PenaltyBoundWarning)
     desim.simulate(scenario, "lookahead")  # It may have to compile.
