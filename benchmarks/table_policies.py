@@ -18,7 +18,7 @@ from desim.dispatchers.tabular.warehouse_policy import WarehousePolicy
 from desim.statistics.intervals import estimate
 from desim.training import RECORD, train
 
-UNDERSTAFFED = {"couriers.max_claims": 1, "claims.scale": 1.5}
+UNDERSTAFFED = {"couriers.max_claims": 1, "claims.scale": 1.5, "uncertainty": None}
 TUNING_DAYS = range(1000, 1008)
 THRESHOLDS = [
     {"charging.below": below / 10, "charging.up_to": up_to / 10}

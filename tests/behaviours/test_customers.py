@@ -100,6 +100,15 @@ def test_far_orders_are_turned_down_only_under_load():
         assert desim.audit(result) == []
 
 
+def test_experiments_show_lost_demand_and_margin_and_reuse_their_runs(tmp_path):
+    day = desim.load_scenario("marketplace", {"claims.until": "30min"})
+    variants = {"fussy": {"customers.tolerance": "22min"}}
+    found = desim.compare(day, ["greedy"], variants=variants, seeds=3, workers=1, cache=tmp_path)
+    text = " ".join(found.summary().split())
+    assert "Lost demand" in text and "lost demand rises" in text and "earns less" in text
+    assert len(list(tmp_path.glob("*/*.json"))) >= 6 and not list(tmp_path.glob("own-*"))
+
+
 def test_every_dispatcher_meets_the_same_customers():
     """One who orders at a long quote under one dispatcher orders at a shorter under another."""
     market = desim.load_scenario("marketplace", {"claims.until": "2.5h", "claims.scale": 1.3})
