@@ -6,6 +6,7 @@ from matplotlib.axes import Axes
 from matplotlib.patheffects import withStroke
 from matplotlib.ticker import MaxNLocator, PercentFormatter, StrMethodFormatter
 
+from ..model import LOST, REASONS
 from ..results.result import Result
 from . import style
 from .activity import activities, queue_of
@@ -59,10 +60,12 @@ def plot_service(
     edges = edges_of(window, result.info.clock, min(60, max(8, len(created) // 25)))
     step = np.minimum(np.searchsorted(edges, created, "right"), len(edges) - 1) - 1
     counts = np.maximum(np.bincount(step, minlength=len(edges) - 1), 1)
+    lost = result.claims["reason"].isin([REASONS[LOST]]).to_numpy()[shown]
     outcomes = [
         ("delivered", "#c4e6da", done),
         ("still open at the end", "#ccd3db", ~done & ~cancelled),
-        ("cancelled", "#f2b0ad", cancelled),
+        ("cancelled", "#f2b0ad", cancelled & ~lost),
+        ("did not order", "#f6d9a8", lost),
     ]
     shares = [(*look, np.bincount(step, which, len(counts)) / counts) for *look, which in outcomes]
     entries = style.stacked(ax, edges, shares)

@@ -30,7 +30,7 @@ from .coverage import choose_coverage
 from .replay import replay_data
 from .scenario import facts_of, settings_text
 
-_MOST_EXAMPLES = 8
+_MOST_EXAMPLES, _MOST_TILES = 8, 6
 _TALL_PLOT_HEIGHT = 5.6
 _HEADLINE = {
     "completion_rate": "Completion rate",
@@ -136,7 +136,7 @@ def _run(result: Result) -> dict[str, Any]:
             (label, figure_of(name, metrics[name]))
             for place, (name, label) in enumerate(_HEADLINE.items())
             if place < 2 or is_shown(name, metrics)
-        ],
+        ][:_MOST_TILES],
         "tables": summary_tables(result),
         "seconds": [float(each[measured].mean()) for each in seconds] if measured.any() else [],
         "plots": [_plotted(plot, result, name in TALL_PLOTS) for name, plot in PLOTS.items()],
