@@ -22,6 +22,7 @@ from .measures import (
     is_within,
     label_of,
     metric_named,
+    noun_of,
     read_amount,
     shown_unit,
     within_key,
@@ -53,6 +54,8 @@ class Target(NamedTuple):
     def __str__(self) -> str:
         scale, unit, _ = shown_unit(self.metric)
         bound = f"{self.bound * scale:,.6g}{unit if unit in ('', '%') else f' {unit}'}"
+        if self.within is not None:
+            return f"{bound} {noun_of(self.metric)}"
         return f"{label_of(self.metric)} {'≥' if self.at_least else '≤'} {bound}"
 
     def slack(self, runs: Sequence[Metrics]) -> np.ndarray:
@@ -93,13 +96,13 @@ class Requirement(NamedTuple):
         most = special().betaincinv(values.sum() + 1, count - values.sum(), 1 - risk)
         return bool(most < self.days)
 
-    def shortfall(self, runs: Sequence[Metrics], caution: float = 0.0) -> float:
-        """How far it is missed, as a share of the bound, with so many deviations kept in hand."""
+    def room(self, runs: Sequence[Metrics], caution: float = 0.0) -> float:
+        """How far it is met, as a share of the bound, with so many deviations kept in hand."""
         slack = np.min([each.slack(runs) / (abs(each.bound) or 1) for each in self.targets], axis=0)
         if not len(slack := slack[~np.isnan(slack)]):
-            return math.inf
+            return math.nan
         typical = slack.mean() if self.days is None else np.quantile(slack, 1 - self.days)
-        return max(0.0, float(caution * slack.std() - typical))
+        return float(typical - caution * slack.std())
 
     def _values(self, runs: Sequence[Metrics]) -> np.ndarray:
         if self.days is not None:

@@ -62,9 +62,29 @@ def test_the_luckiest_of_equal_settings_is_seldom_called_a_gain(town, monkeypatc
 
     monkeypatch.setattr(Runner, "run", run)
     gains = 0
-    for attempt in range(30):  # noqa: B007
+    for attempt in range(20):  # noqa: B007
         gains += tune(town, {"couriers.capacity": (5, 50)}, maximise="CR", trials=10).improved
-    assert gains <= 3
+    assert gains <= 2
+
+
+def test_it_follows_a_target_to_the_least_value_though_the_search_has_easy_days(town, monkeypatch):
+    """Stand-ins: the target needs capacity times range to be 400, which costs least at 20 and 20."""
+
+    def run(self, setups, seeds):
+        def outcome(couriers, seed):
+            a, b = couriers.capacity or 50, couriers.range or 50
+            minutes = 12_000 / (a * b) - 0.5 * (seed < 2) + 0.125 * (2 <= seed < 10)
+            return Outcome(
+                {"completion_rate": 1, "click_to_delivery_s": 60 * minutes, "cost": a + b}
+            )
+
+        return [[outcome(s.scenario.settings.couriers, seed) for seed in seeds] for s in setups]
+
+    monkeypatch.setattr(Runner, "run", run)
+    ranges = {"couriers.capacity": (5, 50), "couriers.range": "5m..50m"}
+    found = tune(town, ranges, "cost", target="CTD<=30min", trials=40)
+    assert found.adopted
+    assert 40 <= found.gain.after < 40.4
 
 
 def test_a_time_is_not_lowered_by_dropping_claims(town):

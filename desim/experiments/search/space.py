@@ -8,6 +8,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, get_args
 
+import numpy as np
+
 from ...errors import DesimError, InputError
 from ...units import Dimension, parse_quantity
 from ..runs.jobs import Setup
@@ -35,8 +37,8 @@ class Span:
         return self.high - self.low + 1 if self.whole else math.inf
 
     def at(self, share: float) -> Any:
-        low, high = (self.low - 0.5, self.high + 0.5) if self.whole else (self.low, self.high)
-        if self.low > 0 and self.high >= _WIDE * self.low:
+        low, high = self._ends
+        if self._logarithmic:
             value = low * (high / low) ** share
             step = value * math.log(high / low) / _STEPS
         else:
@@ -46,6 +48,19 @@ class Span:
         return (
             f"{value:.12g}{self.unit}" if self.unit else int(value) if self.whole else value + 0.0
         )
+
+    def share_of(self, value: Any) -> float:
+        ends = np.array([*self._ends, float(str(value).removesuffix(self.unit))])
+        low, high, amount = np.log(ends) if self._logarithmic else ends
+        return float((amount - low) / (high - low))
+
+    @property
+    def _ends(self) -> tuple[float, float]:
+        return (self.low - 0.5, self.high + 0.5) if self.whole else (self.low, self.high)
+
+    @property
+    def _logarithmic(self) -> bool:
+        return self.low > 0 and self.high >= _WIDE * self.low
 
 
 @dataclass(frozen=True)
@@ -59,6 +74,9 @@ class Choice:
 
     def at(self, share: float) -> Any:
         return self.values[min(int(share * len(self.values)), len(self.values) - 1)]
+
+    def share_of(self, value: Any) -> float:
+        return (self.values.index(value) + 0.5) / len(self.values)
 
 
 Space = Mapping[str, Span | Choice]

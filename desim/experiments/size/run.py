@@ -74,7 +74,7 @@ def size(
     assert setup.contender
 
     within = [each.within for each in targets if each.within is not None]
-    kinds, edges = survey(fleets.base, days, fleets.clock, max(seeds, FEWEST_DAYS), within)
+    kinds, edges = survey(fleets.base, days, fleets.clock, max(seeds, 2 * FEWEST_DAYS), within)
     found = Sizing(
         scenario=given.name,
         dispatcher=setup.contender.name,

@@ -53,8 +53,12 @@ def survey(
     """The kinds that have claims, the busiest first, and the edges of their hours."""
     kinds, ideal, ceilings = _log_kinds(days) if days else _drawn_kinds(scenario), [], []
     for kind in kinds:
-        chosen = kind.seeds(len(kind.turns) if days else seeds)
-        played = [days(seed) if days else scenario for seed in chosen]
+        if days:
+            chosen = kind.seeds(len(kind.turns))
+            played = list(map(days, chosen))
+        else:  # The same seeds for all, so that luck does not make one weekday seem the busier.
+            weekday = {"weekday": WEEKDAYS[kind.weekdays[0]]} if kind.weekdays else {}
+            chosen, played = list(range(seeds)), [scenario.with_overrides(weekday)] * seeds
         ideal.append(list(map(earliest_deliveries, played, chosen)))
         warm_ups = (each.settings.warm_up for each in played)
         pairs = zip(ideal[-1], warm_ups, strict=True)

@@ -14,6 +14,7 @@ from ..wording import about, counted, level_of, listed, terms
 from .findings import Findings, Staffing
 
 _MOST_SHIFTS_SHOWN = 60
+_SPENDING = ("courier_hours", "cost")
 _NAMES = {"fleet": "Smallest fleet", "plan": "Shift plan"}
 _MEANINGS = {
     "As given": "The scenario's own couriers, on the first of the same days.",
@@ -106,18 +107,24 @@ def _met(found: Findings, runs: list[Metrics]) -> str:
 
 
 def _figures(found: Findings, runs: list[Metrics], metrics: list[str]) -> list[str]:
-    return [*(show_estimate(found.mean(runs, m), m) for m in metrics), _met(found, runs)]
+    def figure(metric: str) -> str:
+        mean = found.mean(runs, metric)
+        return f"{mean.mean:,.0f}" if metric in _SPENDING else show_estimate(mean, metric)
+
+    return [*map(figure, metrics), _met(found, runs)]
 
 
 def _spending(found: Findings) -> list[str]:
     assert found.fleet
-    return ["courier_hours", *["cost"] * (found.fleet.values[0].get("cost") is not None)]
+    return [name for name in _SPENDING if any(run.get(name) for run in found.fleet.values)]
 
 
 def _answers(found: Findings) -> Table:
     assert found.fleet
     metrics = with_price([*_spending(found), *found.shown], found.fleet.values)
-    columns = [["", "Couriers", "Most on duty", *map(label_of, metrics), "Days that met it"]]
+    columns = [
+        ["", "Couriers, at most", "On duty at once", *map(label_of, metrics), "Days that met it"]
+    ]
     columns[0].append("Holds on these days" if found.days else "Confirmed")
     if found.today:
         couriers = f"{column(found.today, 'couriers').max():,.0f}"
@@ -133,13 +140,11 @@ def _answers(found: Findings) -> Table:
 
 
 def _weekdays(found: Findings, plan: Staffing) -> Table:
-    spending = _spending(found)
-    shown = [metric for metric in found.shown if metric not in spending]
-    rows: list[list[Cell]] = [["", "Shifts", *map(label_of, spending + shown), "Days that met it"]]
+    shown = list(dict.fromkeys([*_spending(found), *found.shown]))
+    rows: list[list[Cell]] = [["", "Shifts", *map(label_of, shown), "Days that met it"]]
     for kind in found.week:
         runs, count = plan.values_of(kind), sum(shift.couriers for shift in plan.week[kind])
-        amounts = (f"{found.mean(runs, metric).mean:,.0f}" for metric in spending)
-        rows.append([kind.name, f"{count:,}", *amounts, *_figures(found, runs, shown)])
+        rows.append([kind.name, f"{count:,}", *_figures(found, runs, shown)])
     return Table("weekdays", "The plan by weekday", rows)
 
 

@@ -29,7 +29,8 @@ class Aim(NamedTuple):
     targets: list[Target]
 
     def shortfall(self, runs: list[Metrics], caution: float = 0.0) -> float:
-        return sum(each.shortfall(runs, caution) for each in requirements(self.targets))
+        rooms = (each.room(runs, caution) for each in requirements(self.targets))
+        return sum(np.inf if np.isnan(room) else max(-room, 0.0) for room in rooms)
 
     def value(self, runs: list[Metrics]) -> float:
         return estimate(column(runs, self.metric), 0.5).mean

@@ -1,9 +1,7 @@
 """Searching for the best values of some keys, and confirming them on fresh days."""
 
-import math
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple, Unpack
 
@@ -22,14 +20,14 @@ from ..days import Days
 from ..runs.jobs import Setup
 from ..runs.measuring import read_metrics, within_measures
 from ..runs.runner import How, Runner, seed_list
-from ..search.run import Trial, check_trials, search, try_points
+from ..search.run import Trial, check_trials, try_points
 from ..search.space import space_of
 from ..variants import DISPATCHER, Point, Variants
+from .contest import Contest
 from .findings import TUNED, Aim
 from .result import Tuning
 
-_FINALISTS = 5
-_FINAL_PER_SEED, _FRESH_PER_SEED = 2, 4
+_FINAL_PER_SEED = _FRESH_PER_SEED = 4
 _FEWEST_FRESH = 10
 
 
@@ -82,20 +80,15 @@ def tune(
     with runner:
         ends = [setup_at({key: each.at(0.5) for key, each in space.items()}), setup_at({})]
         chosen = _seeds(runner, ends, days, seeds)
-        runner.expect(_FINALISTS * len(chosen.final) + 4 * len(chosen.fresh) + len(chosen.search))
+        runner.expect(4 * len(chosen.fresh) + len(chosen.search))
         (start,) = try_points(runner, setup_at, [{}], chosen.search, len)
         if start.error:
             raise DispatcherError(f"the starting point failed: {start.error}")
         shown = shown_metrics([objective, *names], start.runs)
         aim, notes = _aim(objective, 1 if minimise is None else -1, targets, start)
 
-        # Enough in hand that the mean of the fresh days should meet the targets too.
-        caution = 1 / math.sqrt(len(chosen.search))
-        loss = partial(aim.loss, caution=caution)
-        tried = search(runner, setup_at, space, chosen.search, loss, trials)
-        finalists, both = _finalists(tried, aim, caution), chosen.search + chosen.final
-        loss = partial(aim.loss, caution=1.5 / math.sqrt(len(both)))
-        best = min(try_points(runner, setup_at, finalists, both, loss), key=lambda t: t.rank).point
+        contest = Contest(runner, setup_at, aim, chosen.search, chosen.final)
+        best = contest.winner(space, trials)
 
         lineup = line_up(
             variants, None if dispatcher is None else [dispatcher], {TUNED: best}, days
@@ -106,7 +99,7 @@ def tune(
     own_dispatchers = any(code and not code.built_in for _, code, *_ in setups)
     return Tuning(
         aim,
-        tried,
+        contest.tried,
         best,
         replace(confirmation, shown=shown),
         start=_with_dispatcher(setups[0]),
@@ -141,16 +134,6 @@ def _aim(name: str, way: int, targets: list[Target], start: Trial) -> tuple[Aim,
         return Aim(metric, way, targets), []
     floor, notes = completion_floor(targets, Aim(CR, 1, []).value(start.runs), "the start's")
     return Aim(metric, way, [*floor, *targets]), notes
-
-
-def _finalists(tried: list[Trial], aim: Aim, caution: float) -> list[Point]:
-    """The best few, and the best with more in hand, in case the former were only lucky."""
-    ranked = sorted((trial for trial in tried if trial.loss is not None), key=lambda t: t.rank)
-    if not ranked:
-        raise InputError(f"{aim.metric} is undefined in every trial. Try other ranges.")
-    careful = [min(ranked, key=lambda t: aim.loss(t.runs, more * caution)) for more in (0, 2, 4)]
-    points = {repr(trial.point): trial.point for trial in [ranked[0], *careful, *ranked]}
-    return list(points.values())[:_FINALISTS]
 
 
 def _with_dispatcher(setup: Setup) -> Scenario:

@@ -15,7 +15,8 @@ _TRIALS_SHOWN = 5
 
 def account_of(found: Findings) -> Account:
     aim, fresh = found.aim, found.confirmation
-    title = f"{fresh.scenario}: the {'most' if aim.way > 0 else 'least'} {label_of(aim.metric)}"
+    noun = noun_of(aim.metric).removeprefix("the ")
+    title = f"{fresh.scenario}: the {'most' if aim.way > 0 else 'least'} {noun}"
     title += f", with {targets_text(aim.targets)}" if aim.targets else ""
     means, differences = tables_of(fresh, ceilings=False)
     sample = sample_of(len(fresh.seeds), fresh.days, fresh.confidence)
@@ -78,16 +79,13 @@ def _price(found: Findings) -> str:
 
 
 def _best_trials(found: Findings) -> Table:
-    metrics = list(
-        dict.fromkeys(
-            [found.aim.metric, *headline_of([run for t in found.trials for run in t.runs])]
-        )
-    )
+    headline = headline_of([run for trial in found.trials for run in trial.runs])
+    metrics = list(dict.fromkeys([found.aim.metric, *headline]))
     rows: list[list[Cell]] = [[*found.best, *map(label_of, metrics)]]
     for point, runs, _, _ in sorted(found.trials, key=lambda t: t.rank)[:_TRIALS_SHOWN]:
         means = (found.aim._replace(metric=name).value(runs) for name in metrics)
         rows.append([*map(value_text, point.values()), *map(show, means, metrics)])
-    heading = "The best trials on the search's own days, which flatter them"
+    heading = "The best trials on the search's own few days"
     return Table("trials", heading, rows, len(found.best))
 
 
