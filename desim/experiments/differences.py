@@ -10,7 +10,8 @@ from ..results.metrics import Metrics
 from ..statistics.intervals import Estimate, estimate
 from ..statistics.measures import (
     CR,
-    HEADLINE,
+    CTD,
+    IN_WINDOW,
     better_way,
     column,
     noun_of,
@@ -20,6 +21,8 @@ from ..statistics.measures import (
 )
 from .wording import listed
 
+# What decides who wins, with its name in a sentence.
+_SERVING = {CR: "completion", CTD: "the mean delivery", IN_WINDOW: "the share in the window"}
 _MOST_BESIDES = 2  # All that gets worse is told, and only so much else.
 
 
@@ -94,13 +97,13 @@ def difference(
 
 
 def standing(differences: Sequence[Difference]) -> int:
-    """1 if CR or CTD is better and neither worse, -1 for the reverse, and otherwise 0."""
-    return int(np.sign(sum(each.gain for each in differences if each.metric in HEADLINE)))
+    """1 if some figure of service is better and none worse, -1 for the reverse, and otherwise 0."""
+    return int(np.sign(sum(each.gain for each in differences if each.metric in _SERVING)))
 
 
 def verdict_on(name: str, baseline: str, differences: Sequence[Difference]) -> str:
     """Who wins, by how much, and what gets worse."""
-    headline = [each for each in differences if each.metric in HEADLINE]
+    headline = [each for each in differences if each.metric in _SERVING]
     if all(each.verdict in ("identical", "undefined") for each in differences):
         return f"There is no difference between {name} and {baseline} in any figure shown."
     if won := standing(headline):
@@ -119,11 +122,11 @@ def verdict_on(name: str, baseline: str, differences: Sequence[Difference]) -> s
 
 
 def service_in(differences: Sequence[Difference]) -> str:
-    return ", and ".join(_service(each) for each in differences if each.metric in HEADLINE)
+    return ", and ".join(_service(each) for each in differences if each.metric in _SERVING)
 
 
 def price_in(differences: Sequence[Difference], won: int = 1) -> str:
-    moved = [each for each in differences if each.sign and each.metric not in HEADLINE]
+    moved = [each for each in differences if each.sign and each.metric not in _SERVING]
     worse = listed([change_in(each) for each in moved if each.gain < 0])
     others = listed([change_in(each) for each in moved if each.gain >= 0][:_MOST_BESIDES])
     if won < 0:
@@ -145,12 +148,12 @@ def _amount(found: Difference) -> str:
 
 
 def _service(found: Difference) -> str:
-    subject = "completion" if found.metric == CR else "the mean delivery"
+    subject = _SERVING[found.metric]
     if found.verdict == "undefined":
         return f"{subject} is undefined"
     after, before = (show(value, found.metric) for value in (found.after, found.before))
     if found.verdict == "identical":
         return f"{subject} is the same ({after})"
-    ways = ("lower", "higher") if found.metric == CR else ("quicker", "slower")
+    ways = ("quicker", "slower") if found.metric == CTD else ("lower", "higher")
     how = f"is {_amount(found)} {ways[found.sign > 0]}" if found.sign else "shows no clear change"
     return f"{subject} {how} ({after} against {before})"

@@ -17,18 +17,20 @@ if TYPE_CHECKING:
 
 CR, CTD, P95 = "completion_rate", "click_to_delivery_s", "click_to_delivery_p95_s"
 HEADLINE = (CR, CTD)
+IN_WINDOW = "in_window_share"  # what CTD is to claims that are wanted at once
 # Shown beside those wherever they are not 0: a short CTD may come from sending customers away.
-BESIDE = ("lost_share", "rejected", "margin")
+BESIDE = (IN_WINDOW, "lost_share", "rejected", "margin")
 # What better CR and CTD may be bought with.
 PRICE = (
     *(P95, "late_share", "lateness_s", "overtime_s", "distance_per_delivery_m"),
-    "cost_per_delivery",
+    *("cost_per_delivery", IN_WINDOW),
 )
 # More couriers improve these, and a share of claims delivered in time.
 SERVICE = (
     *(CR, "delivered", CTD, "click_to_delivery_p50_s", "click_to_delivery_p90_s", P95),
     *("late_share", "lateness_s", "time_to_assignment_s", "arrival_distance_m", "cancelled"),
     *("wait_for_courier_s", "ready_to_pickup_s", "total_waiting_s", "lost", "lost_share"),
+    *(IN_WINDOW, "rejected"),
 )
 SPENDING = (
     *("overtime_s", "distance_per_delivery_m", "distance_m", "cost_per_delivery", "cost"),
@@ -48,6 +50,7 @@ _LABELS = {
     "cost": "Cost",
     "courier_hours": "Courier hours",
     "lost_share": "Lost demand",
+    IN_WINDOW: "In-window share",
     "rejected": "Rejected",
     "margin": "Margin",
     "revenue": "Revenue",
@@ -98,7 +101,7 @@ def with_price(shown: Sequence[str], runs: Iterable[Metrics]) -> list[str]:
 def better_way(metric: str) -> int:
     """1 if more is better, -1 if less is, and 0 if that is for the user to say."""
     base = metric.partition("[")[0]
-    if base in (CR, "delivered", "revenue", "margin") or is_within(base):
+    if base in (CR, "delivered", IN_WINDOW, "revenue", "margin") or is_within(base):
         return 1
     return -1 if base in SERVICE or base in SPENDING else 0
 

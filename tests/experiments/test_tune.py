@@ -68,7 +68,7 @@ def test_the_luckiest_of_equal_settings_is_seldom_called_a_gain(town, monkeypatc
 
 
 def test_it_follows_a_target_to_the_least_value_though_the_search_has_easy_days(town, monkeypatch):
-    """Stand-ins: the target needs capacity times range to be 400, which costs least at 20 and 20."""
+    """Stand-ins: capacity times range must be 400, which costs least at 20 and 20."""
 
     def run(self, setups, seeds):
         def outcome(couriers, seed):

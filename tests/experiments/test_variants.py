@@ -79,6 +79,12 @@ def test_the_lead_says_who_wins_by_how_much_and_what_gets_worse():
     assert lead.endswith("The price: overtime rises by 75%.")
 
 
+def test_scheduled_claims_are_judged_by_their_windows():
+    day = scenario([claim(0, 0, 100, deliver_after=60, promised=150)], [courier()])
+    (lead,) = compare(day, {"slow": {"couriers.speed": "0.5m/s"}}).account().lead
+    assert "'slow' does worse" in lead and "in the window is 100.00 points lower" in lead
+
+
 def test_the_price_has_lateness_and_cost_where_the_scenario_has_them():
     day = scenario([claim(0, 0, 100, promised=80)], [courier(end=60)], {"couriers.pay.per_km": 10})
     found = compare(day, {"slow": {"couriers.speed": "0.5m/s"}})

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ...registry import BUILT_IN
-from ...statistics.measures import CR, CTD, HEADLINE, label_of, show_estimate
+from ...statistics.measures import CR, CTD, label_of, show_estimate
 from ..account import Account, Cell, Table
 from ..differences import service_in, standing, verdict_on
 from ..wording import counted, lacking_note, listed, sample_of, terms, undefined_note
@@ -111,7 +111,7 @@ def _among_dispatchers(found: Findings, rivals: list[str]) -> tuple[str, str]:
     wins = dict.fromkeys(rivals, 0)
     for later, earlier in found.pairs:
         if later in wins:
-            won = standing([found.change(later, earlier, name) for name in HEADLINE])
+            won = standing(found.changes(later, earlier))
             wins[later], wins[earlier] = wins[later] + won, wins[earlier] - won
 
     def merit(label: str) -> tuple[float, ...]:

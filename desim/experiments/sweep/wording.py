@@ -67,7 +67,12 @@ def _lead(found: Findings) -> list[str]:
     for cell in found.others:
         rate, time = (found.change(cell, name) for name in HEADLINE)
         sure, any_way = rate.estimate.mean * abs(rate.sign), -time.estimate.mean
-        merits.append((standing([rate, time]), *np.nan_to_num([sure, any_way], nan=-np.inf)))
+        merits.append(
+            (
+                standing([found.change(cell, name) for name in found.shown]),
+                *np.nan_to_num([sure, any_way], nan=-np.inf),
+            )
+        )
     best = found.others[merits.index(max(merits))]
     name = point_text(best.point) + (f" with {best.dispatcher}" if len(found.bases) > 1 else "")
     verdict = verdict_on(name, "the base", [found.change(best, m) for m in found.compared])

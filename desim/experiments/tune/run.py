@@ -11,7 +11,7 @@ from ...errors import DispatcherError, InputError
 from ...scenario.scenario import Scenario
 from ...scenario.specs import with_full_paths
 from ...statistics.intervals import check_confidence
-from ...statistics.measures import CR, better_way, is_service, metric_named, names_in, shown_metrics
+from ...statistics.measures import CR, better_way, metric_named, names_in, shown_metrics
 from ...statistics.targets import Target, check_defined, completion_floor, parse_targets
 from ..chance import SEEDS_TO_SEE_CHANCE, most_varied, repeats
 from ..compare.entries import line_up
@@ -130,7 +130,7 @@ def _aim(name: str, way: int, targets: list[Target], start: Trial) -> tuple[Aim,
     metric = metric_named(name, names_in(start.runs))
     check_defined(targets, start.runs)
     check_defined([Target(metric, True, 0)], start.runs, "maximise" if way > 0 else "minimise")
-    if is_service(metric) and way == better_way(metric) == 1:
+    if not way == better_way(metric) == -1:
         return Aim(metric, way, targets), []
     floor, notes = completion_floor(targets, Aim(CR, 1, []).value(start.runs), "the start's")
     return Aim(metric, way, [*floor, *targets]), notes
