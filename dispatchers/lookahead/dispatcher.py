@@ -70,7 +70,8 @@ class Lookahead:
         if reviewing:  # The scarcer couriers are, the more a better route is worth.
             self._next_review = now + REVIEW_EVERY * job * (1 - valuation.selectivity)
 
-        leads = math.inf, self.tuning.preorder_lead * job + valuation.next_look
+        lead = max(self.tuning.preorder_lead * job, estimates.gauges["guard"][0])
+        leads = math.inf, lead + valuation.next_look
         due, again_at = due_claims(plan, waiting, fleet, now, leads)
         entries = plan_routes(plan, valuation, due, fleet, reviewing)
         repositions = []
@@ -85,6 +86,8 @@ class Lookahead:
         self._left, self._last_now = entries["claim"][left], now
         if len(self._left):
             again_at = min(again_at, now + valuation.next_look)
+        if gamble.impatient and len(due) < len(waiting):
+            self._left = np.concatenate([self._left, np.setdiff1d(waiting, due, True)])
         assignment = _assignment(plan, changes[:fresh], changes[fresh:].tolist(), repositions)
         return assignment.ask_again(again_at)
 

@@ -1,8 +1,8 @@
 """How soon waiting claims cancel, going by those that have.
 
-Claims that are not ready are counted by the time since they were created, and the others by the
-time since they were ready. A pre-order is taken not to cancel before it is ready, nor a
-scheduled claim before its window ends.
+A claim that is not ready is counted by the time since it was created, and one that is by the time
+since then. A pre-order is counted by the time until it is ready. For a scheduled claim, the end of
+its window stands for being ready.
 """
 
 import math
@@ -10,17 +10,17 @@ import math
 import numpy as np
 
 from desim.compiled import inline, inner, kernel
-from desim.model import Record
+from desim.model import Record, as_int
 from desim.routing.plan import Plan, is_scheduled, window_end
 from desim.routing.readiness import is_preorder
 
+from .tuning import CLAIMS_TO_TRUST_A_BIN, LEAST_DOUBT, LONGEST_GUARD
 from .workload import AGE_BINS, Estimates
 
-_UNREADY, _READY = range(2)
+_UNREADY, _BOOKED, _READY = range(3)
 # Ages are binned geometrically, so that seconds and hours of patience both resolve.
 _BINS_PER_DOUBLING, _FIRST_AGE = 3.0, 10.0
 _AGE_EDGES = _FIRST_AGE * (2 ** (np.arange(AGE_BINS + 1) / _BINS_PER_DOUBLING) - 1)
-_CLAIMS_TO_TRUST_A_BIN = 5
 
 
 @kernel
@@ -32,24 +32,26 @@ def gauge_patience(
     for number in waiting:
         notes[number].waiting_at = now
     for number in left:
-        claim = plan.claims[number]
-        stage = _READY if then >= _since(claim, _READY) else _UNREADY
-        if stage == _READY or not is_preorder(claim):
-            ages_bin = ages[stage, _bin_of(then - _since(claim, stage))]
-            ages_bin.waited += now - then
-            ages_bin.cancelled += notes[number].waiting_at != now
+        claim, cancelled = plan.claims[number], notes[number].waiting_at != now
+        stage = _READY if then >= _ready_at(claim) else _early_stage(claim)
+        ages_bin = ages[stage, _bin_of(_age(claim, stage, then))]
+        ages_bin.waited += now - then
+        ages_bin.cancelled += cancelled
+        if cancelled and stage == _BOOKED:
+            gauges.guard = max(gauges.guard, min(notes[number].wanted - then, LONGEST_GUARD))
 
-    for stage in (_UNREADY, _READY):
+    for stage in (_UNREADY, _BOOKED, _READY):
         # Until we know better, patience lasts about one job. But guarding claims that are not
         # ready ties couriers up, so when few are idle that takes a cancellation to prove.
-        waited, cancelled = gauges.job, 1.0 if stage == _READY else max(gauges.idle**3, 0.01)
+        doubt = max(gauges.idle**3, LEAST_DOUBT) if stage == _UNREADY else 1.0 * (stage == _READY)
+        waited, cancelled = gauges.job, doubt
         for index in range(AGE_BINS):
             waited += ages[stage, index].waited
             cancelled += ages[stage, index].cancelled
         gauges.hazard, before = cancelled / waited, 0.0
         for index in range(AGE_BINS):
             ages_bin, width = ages[stage, index], _AGE_EDGES[index + 1] - _AGE_EDGES[index]
-            prior = _CLAIMS_TO_TRUST_A_BIN * width
+            prior = CLAIMS_TO_TRUST_A_BIN * width
             expected = ages_bin.cancelled + prior * gauges.hazard
             ages_bin.hazard, ages_bin.before = expected / (ages_bin.waited + prior), before
             before += ages_bin.hazard * width
@@ -63,18 +65,24 @@ def chance_lost(plan: Plan, estimates: Estimates, number: int, wait: float) -> f
         return 1.0 if claim.cancel_at < now + wait else 0.0
     if estimates.gauges[0].hazard == 0:
         return 0.0
-    turn = min(max(_since(claim, _READY), now), now + wait)
-    hazard = _hazard_between(estimates, claim, _READY, turn, now + wait)
-    if not is_preorder(claim):
-        hazard += _hazard_between(estimates, claim, _UNREADY, now, turn)
-    return 1 - math.exp(-hazard)
+    turn = min(max(_ready_at(claim), now), now + wait)
+    hazard = _hazard_between(estimates, claim, as_int(_READY), turn, now + wait)
+    return 1 - math.exp(-hazard - _hazard_between(estimates, claim, _early_stage(claim), now, turn))
 
 
 @inline
-def _since(claim: Record, stage: int) -> float:
-    if stage == _UNREADY:
-        return claim.created
+def _ready_at(claim: Record) -> float:
     return max(claim.created, window_end(claim) if is_scheduled(claim) else claim.ready)
+
+
+@inline
+def _early_stage(claim: Record) -> int:
+    return _BOOKED if is_preorder(claim) else _UNREADY
+
+
+@inline
+def _age(claim: Record, stage: int, time: float) -> float:
+    return abs(time - (claim.created if stage == _UNREADY else _ready_at(claim)))
 
 
 @inline
@@ -89,8 +97,8 @@ def _hazard_between(
     total = 0.0
     if end > start:
         for sign, time in ((-1, start), (1, end)):
-            age = time - _since(claim, stage)
+            age = _age(claim, stage, time)
             index = _bin_of(age)
             ages_bin = estimates.ages[stage, index]
             total += sign * (ages_bin.before + ages_bin.hazard * (age - _AGE_EDGES[index]))
-    return total
+    return abs(total)

@@ -81,5 +81,9 @@ MOST_FUTURE_SAVING = 0.1  # jobs that the future can plausibly take off an offer
 IMPROVEMENT_PASSES = 3
 MOST_REPOSITIONS = 32  # at once; each changes the worth of every source
 
+CLAIMS_TO_TRUST_A_BIN = 5  # of an age, before its own rate of cancelling counts for half
+LEAST_DOUBT = 0.01  # cancellations taken to have been seen, of claims that are not ready
+LONGEST_GUARD = 1800.0  # seconds; no courier is held longer for a pre-order that might cancel
+
 # An allowance that no offer uses up, yet small enough to add costs to without rounding.
 BOUNDLESS = 1e4

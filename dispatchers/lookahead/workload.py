@@ -34,6 +34,7 @@ class Gauges(NamedTuple):
     recharge: float  # seconds at a charger that a second of travel needs
     charger_load: float  # what the day's demand needs of the chargers, over what they can give
     hazard: float  # cancellations for each second that a claim is ready and waits
+    guard: float  # the most seconds before it was wanted that a pre-order has cancelled
 
 
 GAUGES = record(**Gauges.__annotations__)
@@ -51,7 +52,7 @@ NOTE = record(
 
 class Estimates(NamedTuple):
     gauges: np.ndarray
-    ages: np.ndarray  # of claims before they are ready, and after
+    ages: np.ndarray  # of claims before they are ready, of pre-orders, and after
     notes: np.ndarray  # on each claim
     standby: np.ndarray  # what each courier is worth while free
     history: np.ndarray  # the claims so far, whose numbers may have gaps
@@ -60,7 +61,7 @@ class Estimates(NamedTuple):
 def blank_estimates() -> Estimates:
     gauges = np.zeros(1, GAUGES)
     gauges["lowest_priority"] = np.inf
-    ages = np.zeros((2, AGE_BINS), AGE_BIN)
+    ages = np.zeros((3, AGE_BINS), AGE_BIN)
     return Estimates(gauges, ages, np.zeros(0, NOTE), np.zeros(0), np.zeros(0, np.int64))
 
 
