@@ -53,6 +53,11 @@ def what_varies(scenario: Scenario) -> Varies:
     return "details" if details or _differ(days, list(first.claims)) else "nothing"
 
 
+def notes_on(varies: Varies, scenario: Scenario) -> list[str]:
+    chosen = varies != "claims" and scenario.settings.log.day
+    return NOTES[varies] + ["To use all the log's days, add --set log.day=none."] * bool(chosen)
+
+
 def most_varied(scenarios: Iterable[Scenario]) -> Varies:
     return min(map(what_varies, scenarios), key=list(NOTES).index)
 

@@ -54,6 +54,7 @@ def test_the_days_of_a_log_are_the_replicates():
     days = [whole.with_overrides({"log.day": day, "couriers.speed": "9m/s"}) for day in found.days]
     alone = [desim.simulate(day, "greedy").metrics["click_to_delivery_s"] for day in days]
     assert found.series("quick", "CTD") == pytest.approx(alone)
+    assert "log.day=none" in compare(days[0], None, seeds=1).summary()
     assert "On 3 days of the log" in found.summary()
     assert len(compare(whole, {"quick": {"couriers.speed": "9m/s"}}, whole_log=True).seeds) == 1
 

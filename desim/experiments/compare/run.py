@@ -10,7 +10,7 @@ from ...errors import DispatcherError, InputError
 from ...scenario.scenario import Scenario
 from ...statistics.intervals import check_confidence, seeds_needed
 from ...statistics.measures import CR, label_of, metric_named, read_amount, show, shown_metrics
-from ..chance import NOTES, SEEDS_TO_SEE_CHANCE, most_varied, repeats
+from ..chance import SEEDS_TO_SEE_CHANCE, most_varied, notes_on, repeats
 from ..runs.jobs import Setup, play
 from ..runs.measuring import read_metrics
 from ..runs.runner import How, Runner, seed_list
@@ -74,7 +74,7 @@ def run_lineup(runner: Runner, lineup: Lineup, seeds: list[int], confidence: flo
     """On these seeds or, if they all give the same, on the first."""
     scenarios = [setup.scenario for setup in _ceilings(lineup).values()]
     varies = "claims" if lineup.days else most_varied(scenarios)
-    notes = [*NOTES[varies], *lineup.notes]
+    notes = [*notes_on(varies, scenarios[0]), *lineup.notes]
     notes += [note for scenario in scenarios for note in scenario.tables.notes]
     found = Comparison(
         scenario=scenarios[0].name,

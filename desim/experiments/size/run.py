@@ -17,7 +17,7 @@ from ...statistics.intervals import check_confidence, estimate
 from ...statistics.measures import CR, is_service, shown_metrics
 from ...statistics.targets import Target, completion_floor, parse_targets, requirements
 from ...units import DAY, HOUR, parse_quantity
-from ..chance import NOTES, what_varies
+from ..chance import notes_on, what_varies
 from ..runs.jobs import Setup
 from ..runs.measuring import read_metrics, within_measures
 from ..runs.runner import How, Runner, seed_list
@@ -107,7 +107,7 @@ def size(
         if found.fleet is None:
             return found
         found = replace(found, varies="claims" if days else what_varies(found.fleet.scenario))
-        notes = list(NOTES[found.varies])
+        notes = notes_on(found.varies, given)
         if plan and len(found.load) > _MOST_HOURS_PLANNED:
             notes.append(f"Shifts are planned for at most {_MOST_HOURS_PLANNED // 24} days.")
         elif plan:

@@ -18,7 +18,7 @@ _SPENDING = ("courier_hours", "cost")
 _NAMES = {"fleet": "Smallest fleet", "plan": "Shift plan"}
 _MEANINGS = {
     "As given": "The scenario's own couriers, on the first of the same days.",
-    _NAMES["fleet"]: "The same number on duty from the first hour to the last.",
+    _NAMES["fleet"]: "The same number on duty from the start of the run to its end.",
 }
 
 
@@ -182,6 +182,8 @@ def _cautions(found: Findings) -> list[str]:
             f"about 1 new day in {alike + 1:,} is harder than all of so many. For days to come, "
             "size a generator that is fitted to the log."
         )
+    if found.varies != "claims" and any(target.days for target in found.targets):
+        cautions.append("A share of days needs days that differ, and this scenario has only one.")
     if "cost" not in _spending(found):
         cautions.append("The cost is not shown: it needs couriers.pay.")
     only_completion = all(target.metric == CR for target in found.targets)

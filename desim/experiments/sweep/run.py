@@ -9,7 +9,7 @@ from ...registry import dispatcher_of
 from ...scenario.scenario import Scenario
 from ...statistics.intervals import check_confidence
 from ...statistics.measures import shown_metrics
-from ..chance import NOTES, SEEDS_TO_SEE_CHANCE, repeats, what_varies
+from ..chance import SEEDS_TO_SEE_CHANCE, notes_on, repeats, what_varies
 from ..runs.jobs import Setup
 from ..runs.measuring import read_metrics
 from ..runs.packing import labelled
@@ -64,7 +64,7 @@ def sweep(
     runs = [values for cell in cells for values in cell.values]
     if not any(runs):
         raise DispatcherError(f"every run failed. The first: {cells[0].outcomes[chosen[0]].error}")
-    notes = [*(note for kind in varies.values() for note in NOTES[kind]), *notes]
+    notes = [*(note for kind in varies.values() for note in notes_on(kind, scenario)), *notes]
     notes += [note for each in distinct.values() for note in each.tables.notes]
     return Sweep(
         scenario=scenario.name,
