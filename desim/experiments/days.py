@@ -35,7 +35,8 @@ class Window(NamedTuple):
 class Days:
     """Called with a seed, it gives the day that this seed plays: they take turns."""
 
-    def __init__(self, scenario: Scenario) -> None:
+    def __init__(self, scenario: Scenario, partial: bool = False) -> None:
+        """With `partial`, a first or last day that is only partly in the log counts too."""
         self.scenario, self.notes = scenario, []
         created = _measured(scenario)
         self.boundary = _boundary(scenario, created)  # the time of day at which days part
@@ -44,7 +45,8 @@ class Days:
         usual = np.quantile([count for count in counts if count], 0.5, method="higher")
         self.windows = []
         for window, count in zip(windows, counts, strict=True):
-            if window in (windows[0], windows[-1]) and 0 < count < _PART_OF_A_DAY * usual:
+            at_an_end = window in (windows[0], windows[-1]) and not partial
+            if at_an_end and 0 < count < _PART_OF_A_DAY * usual:
                 self.notes.append(
                     f"{window.label} is left out: with {count:,} claims, where {usual:,} are "
                     "usual, only a part of it seems to be in the log."

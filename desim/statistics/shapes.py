@@ -1,5 +1,6 @@
 """A sample's distribution and a cloud of places, as the settings of the generators."""
 
+import math
 from collections import defaultdict
 from itertools import pairwise
 from typing import Any
@@ -117,3 +118,17 @@ def _scattered(points: np.ndarray, count: int) -> np.ndarray:
         centres.append(rng.choice(points, p=distances / distances.sum()))
         distances = np.minimum(distances, np.hypot(*(points - centres[-1]).T) + 1e-9)
     return np.array(centres)
+
+
+def skewed(family: str, mean: float, spread: float) -> Any:
+    """A duration of this mean, in seconds, and this standard deviation as a share of it."""
+    if family == "lognorm":
+        shape = math.sqrt(math.log1p(spread**2))
+        size = math.exp(shape**2 / 2)
+    elif family == "gamma":
+        shape = size = spread**-2
+    else:
+        shape = spread**-1.086  # Justus's approximation
+        size = math.gamma(1 + 1 / shape)
+    scale = max(mean, 0.1) / size / 60
+    return {"distribution": family, "shape": float(f"{shape:.4g}"), "scale": f"{scale:.4g}min"}

@@ -57,6 +57,8 @@ def guess_outcomes(choices: Choices) -> None:
         people = [c for c in choices.free if c.says(_PEOPLE) and (c.kind == "text" or c.is_count)]
         named = [c for c in people if c.says("id no ref code name") or len(c.words) == 1]
         choices.take(OBSERVED_COURIER, sorted(named, key=lambda c: not c.says("id")))
+        stores = [c for c in choices.free if c.says(_STORE) and c.says("id no ref code name")]
+        choices.take("source_id", sorted(stores, key=lambda c: not c.says("id")))
 
 
 def _past(choices: Choices) -> list[Profile]:

@@ -1,0 +1,1 @@
+"""From a log with outcomes to a scenario that reproduces them."""
