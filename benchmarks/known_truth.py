@@ -60,11 +60,11 @@ class Operation:
         volume = rng.choice([250, 350, 500, 700])
         shape = np.array(_SHAPES[rng.integers(len(_SHAPES))], float)
         self.hourly = shape / shape.sum() * (orders_a_day or volume)
-        self.demand = self._draw_demand(rng.uniform(4, 10), trip := rng.uniform(1.3, 3.2))
+        self.demand = self._draw_demand(rng.uniform(4, 10), rng.uniform(1.3, 3.2))
         self.rules = self._draw_rules(max_claims)
         self.mixed = "types" in self.rules["couriers"]
-        self._ease = rng.uniform(0.95, 1.25)
-        self._trip, self._lag = trip, rng.uniform(0.6, 1.0)
+        self.ease = rng.uniform(0.95, 1.25)
+        self.following = rng.uniform(0.6, 1.0)  # how closely shifts follow demand
 
     def _draw_demand(self, side, trip):
         rng = self._rng
@@ -147,8 +147,8 @@ class Operation:
         """Planned for the weekday, roughly. `staffing` drops or doubles evenly spread shifts."""
         # Those who send couriers early, or to far restaurants, have learnt to staff for that.
         pooled = self.rules["couriers"]["max_claims"] > 1
-        work = self._minutes_an_order() / 60 * self._ease * (0.98 if pooled else 1.22)
-        expected = self._lag * self.hourly + (1 - self._lag) * self.hourly.mean() * 1.25
+        work = self._minutes_an_order() / 60 * self.ease * (0.98 if pooled else 1.22)
+        expected = self.following * self.hourly + (1 - self.following) * self.hourly.mean() * 1.25
         shifts = self._shifts(day, expected * _WEEK[day % 7] * work)
         copies = np.diff(np.floor((np.arange(len(shifts) + 1) + day) * staffing + 1e-9))
         shifts = shifts.loc[shifts.index.repeat(copies.astype(int))]

@@ -7,6 +7,8 @@ from .errors import DesimError, DispatcherError, IllegalAssignment, InputError, 
 from .version import VERSION as __version__
 
 if TYPE_CHECKING:
+    from .experiments.backtest.run import backtest as backtest
+    from .experiments.calibrate.run import calibrate as calibrate
     from .experiments.compare.result import Comparison as Comparison
     from .experiments.compare.result import load_comparison as load_comparison
     from .experiments.compare.run import compare as compare
@@ -43,6 +45,8 @@ _HOMES = {
     "Simulation": "simulation",
     "fit_log": "experiments.fit.fitting",
     "audit": "results.audit",
+    "backtest": "experiments.backtest.run",
+    "calibrate": "experiments.calibrate.run",
     "export": "results.exports",
     "load_dispatcher": "registry",
     "load_run": "results.storage",

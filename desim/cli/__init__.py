@@ -12,6 +12,7 @@ from ..errors import DesimError, Terminated
 from ..version import VERSION
 from . import (
     audit,
+    calibrate,
     compare,
     export,
     fit,
@@ -37,6 +38,8 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 app.command("init")(init.init)
+app.command("calibrate")(calibrate.calibrate)
+app.command("backtest")(calibrate.backtest)
 app.command("run")(run.run)
 app.command("plot")(plot.plot)
 app.command("report")(report.report)

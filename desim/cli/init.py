@@ -25,6 +25,10 @@ def init(
     ] = None,
     couriers: CouriersOption = None,
     overrides: SetOption = None,
+    sample: Annotated[
+        bool,
+        typer.Option("--sample", help="Write a generated log and roster to try desim on instead."),
+    ] = False,
     out: Annotated[Path, typer.Option(metavar="PATH", help="The file to write.")] = Path(
         "scenario.toml"
     ),
@@ -35,6 +39,10 @@ def init(
     from ..saving import check_target, new_file
 
     out = scenario_path(out)
+    if sample:
+        if log or couriers or overrides:
+            raise InputError("--sample goes without --from, --couriers and --set. Leave them out.")
+        return _write_sample(out.parent, overwrite)
     check_target(out, overwrite)
     if log is None:
         if couriers or overrides:
@@ -51,6 +59,20 @@ def init(
         proposal.save(out, overwrite)
         print("\n".join(map(printable, proposal.summary().split("\n"))) + "\n")
     print(printable(f"Wrote {out}. Next: desim run {shlex.quote(str(out))} --out run"))
+
+
+def _write_sample(folder: Path, overwrite: bool) -> None:
+    import gzip
+
+    from ..saving import write_files
+
+    paths = [folder / name for name in ("orders.csv", "shifts.csv")]
+    packed = {path: files("desim.scenarios") / f"sample-{path.name}.gz" for path in paths}
+    write_files(
+        {path: gzip.decompress(own.read_bytes()) for path, own in packed.items()}, overwrite
+    )
+    orders, shifts = (shlex.quote(str(path)) for path in paths)
+    print(f"Wrote {orders} and {shifts}. Next: desim calibrate {orders} --couriers {shifts}")
 
 
 @contextmanager

@@ -35,17 +35,19 @@ class Window(NamedTuple):
 class Days:
     """Called with a seed, it gives the day that this seed plays: they take turns."""
 
-    def __init__(self, scenario: Scenario, partial: bool = False) -> None:
-        """With `partial`, a first or last day that is only partly in the log counts too."""
+    def __init__(self, scenario: Scenario, replay: bool = False) -> None:
+        """A `replay` leaves no day out, and spares its runs the empty hours of the morning."""
         self.scenario, self.notes = scenario, []
         created = _measured(scenario)
         self.boundary = _boundary(scenario, created)  # the time of day at which days part
+        if replay and not scenario.settings.log.day_starts:
+            self.boundary += _idle_hours(scenario, created, self.boundary) * HOUR
         windows = self._windows(created)
         counts = [np.diff(np.searchsorted(created, [w.begins, w.ends]))[0] for w in windows]
         usual = np.quantile([count for count in counts if count], 0.5, method="higher")
         self.windows = []
         for window, count in zip(windows, counts, strict=True):
-            at_an_end = window in (windows[0], windows[-1]) and not partial
+            at_an_end = window in (windows[0], windows[-1]) and not replay
             if at_an_end and 0 < count < _PART_OF_A_DAY * usual:
                 self.notes.append(
                     f"{window.label} is left out: with {count:,} claims, where {usual:,} are "
@@ -173,6 +175,12 @@ def _boundary(scenario: Scenario, created: np.ndarray) -> float:
         return begins.hour * HOUR + begins.minute * 60 + begins.second
     hourly = np.bincount(((created + scenario.clock) % DAY // HOUR).astype(int), minlength=24)
     return float(np.argmin(hourly + np.roll(hourly, 1)) * HOUR)
+
+
+def _idle_hours(scenario: Scenario, created: np.ndarray, boundary: float) -> int:
+    """Those after the boundary, less the time that couriers need to come on duty."""
+    first = ((created + scenario.clock - boundary) % DAY).min() // HOUR
+    return int(np.clip(first - 4 * scenario.settings.couriers.generated, 0, 23 - boundary // HOUR))
 
 
 def _closing(claims: Columns, window: Window) -> float:

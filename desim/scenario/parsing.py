@@ -145,6 +145,8 @@ def _slot(table: Any, name: str, dotted: str) -> Any:
 
 
 def _drop_other_origins(table: dict[str, Any], origin: str, overridden: set[str]) -> None:
+    if origin == "file" and "file" in table:  # Another table leaves the rest as it is.
+        return
     family = "rate" if origin == "hourly" else origin
     unused = [key for other, keys in _GOES_WITH.items() if other != family for key in keys]
     for key in {*ORIGINS, *unused, *(["place"] if origin == "file" else [])} - overridden:

@@ -38,7 +38,7 @@ class Replays:
     def __init__(self, runner: Runner, scenario: Scenario, dispatcher: Any = None) -> None:
         self.runner, self._dispatcher = runner, dispatcher
         self.scenario = scenario.with_tables(replace(scenario.as_read, record=None), {})
-        self.days = Days(self.scenario, partial=True)
+        self.days = Days(self.scenario, replay=True)
         self._variants = Variants(self.scenario, (outcomes,))
 
     def seeds(self, days: Sequence[int], repeats: Sequence[int]) -> list[int]:

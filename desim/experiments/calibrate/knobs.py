@@ -17,6 +17,7 @@ from .supply import Supply
 
 _SERVICE_SPREAD, _TRAVEL_SPREAD, _UNFORESEEN = 0.5, 0.2, 0.4
 _USUAL_SPEED, _SPEEDS = 20 / 3.6, (1.0, 15.0)  # m/s
+_REFINING = ("speed", "traffic", "unforeseen")  # These work on what was measured.
 _FEWEST_LOST = 5
 _share, _times = "{:.0%}".format, "{:.2f} times".format
 
@@ -45,7 +46,9 @@ class Knob(NamedTuple):
     @property
     def bounds(self) -> tuple[float, float]:
         limits = np.array(self.limits)
-        low, high = (np.log(limits / self.start) if self.factor else limits - self.start) / self.step
+        low, high = (
+            np.log(limits / self.start) if self.factor else limits - self.start
+        ) / self.step
         return min(low, 0.0), max(high, 0.0)
 
 
@@ -79,7 +82,7 @@ class Model:
         self.knobs = {
             name: knob
             for name, knob in (*self._riding(), *self._cooking(), *self._staffing())
-            if not overlaps(knob.key, self.given if name in ("speed", "unforeseen") else settled)
+            if not overlaps(knob.key, self.given if name in _REFINING else settled)
         }
         # What the preparation in the keys, and in the table of restaurants, stands for.
         self.usual_preparation = kitchens.mean if kitchens else self._first_preparation()
@@ -108,29 +111,55 @@ class Model:
             knob = Knob("couriers.speed", "Speed", self.speed, 0.07, 0.3, limits, show, True)
             yield "speed", knob
         service = 0.8 * unit, 2 * unit, (0, 40 * unit), _minutes
-        yield "door", Knob("claims.dropoff_service", "Time at the door", self.door, *service)
-        if rides:
+        key, meaning = "claims.dropoff_service", "Time at the door"
+        if not rides:
+            # Little else would keep it from passing for preparation altogether.
+            limits = 0.1 * unit, 40 * unit
+            yield "door", Knob(key, meaning, self.door, 0.25, 0.45, limits, _minutes, True)
+        else:
+            yield "door", Knob(key, meaning, self.door, *service)
             key, spread = "uncertainty.travel", min(rides.travel_spread, 0.5)
             yield "travel", Knob(key, "Spread of travel times", spread, 0.1, 0.15, (0, 1), _share)
+            if "courier" not in seen and np.ptp(rides.hourly) > 0.04:
+                # Rides also take longer in the rush because more of them are shared.
+                meaning, traffic = (
+                    "Part of the rush's delay that is traffic",
+                    (1, 0.4, 0.6, (0, 1.2), _share),
+                )
+                yield "traffic", Knob("travel.hourly_speed", meaning, *traffic)
             yield "pickup", Knob("claims.pickup_service", "Time to pick up", 2 * unit, *service)
         if "arrived" in seen and "picked_up" in seen:
-            spread = _SERVICE_SPREAD, 0.3, 0.6, (0.1, 2.0), _share, True
-            yield "pickup_spread", Knob("claims.pickup_service", "Its spread", *spread)
+            uneven = _SERVICE_SPREAD, 0.3, 0.6, (0.1, 2.0), _share, True
+            yield "pickup_spread", Knob("claims.pickup_service", "Spread of pickup times", *uneven)
 
     def _cooking(self) -> Iterator[tuple[str, Knob]]:
         unit, seen = self.unit, self.orders.columns
         if self.cooks:
             key, start = "claims.preparation", self._first_preparation()
             limits = 0.1 * unit, 60 * unit
-            yield "preparation", Knob(key, "Preparation", start, 1.5 * unit, 10 * unit, limits, _minutes)
-            yield "spread", Knob(key, "Its spread", 0.35, 0.25, 0.5, (0.05, 2), _share, True)
+            yield (
+                "preparation",
+                Knob(key, "Preparation", start, 1.5 * unit, 10 * unit, limits, _minutes),
+            )
+            yield (
+                "spread",
+                Knob(key, "Spread of preparation", 0.35, 0.25, 0.5, (0.05, 2), _share, True),
+            )
             if "assigned" in seen or "arrived" in seen:
                 share = _UNFORESEEN, 0.3, 0.4, (0, 0.95), _share
-                yield "unforeseen", Knob("uncertainty.preparation", "Of that, unforeseen", *share)
+                yield (
+                    "unforeseen",
+                    Knob(
+                        "uncertainty.preparation", "Unforeseen part of preparation's spread", *share
+                    ),
+                )
         elif "stated" in seen and "ready" not in seen:
             meaning = "Real over stated preparation"
             yield "stated", Knob("kitchens.scale", meaning, 1, 0.1, 0.15, (0.3, 3), _times, True)
-            yield "noise", Knob("uncertainty.preparation", "Its spread", 0.15, 0.15, 0.2, (0, 1), _share)
+            yield (
+                "noise",
+                Knob("uncertainty.preparation", "Its spread", 0.15, 0.15, 0.2, (0, 1), _share),
+            )
         if "ready" not in seen and not self.measures.sample and (self.cooks or "stated" in seen):
             meaning, show = "Kitchens slow down in the rush by", "{:+.0%}".format
             yield "rush", Knob("kitchens.hourly", meaning, 0, 0.2, 0.2, (-0.6, 1), show)
@@ -147,9 +176,15 @@ class Model:
                 yield "following", Knob(key, meaning, 0.9, 0.2, 0.3, (0.2, 1.3), _share)
         elif self.measures.rides:
             meaning, limits = "Pause after a delivery", (0, 20 * unit)
-            yield "pause", Knob("rules.dropoff_exit", meaning, 0, 0.8 * unit, 2 * unit, limits, _minutes)
+            yield (
+                "pause",
+                Knob("rules.dropoff_exit", meaning, 0, 0.8 * unit, 2 * unit, limits, _minutes),
+            )
         if "assigned" in seen or "arrived" in seen:
-            yield "refusal", Knob("uncertainty.refusal", "Offers refused", 0, 0.2, 0.3, (0, 0.85), _share)
+            yield (
+                "refusal",
+                Knob("uncertainty.refusal", "Offers refused", 0, 0.2, 0.3, (0, 0.85), _share),
+            )
         if (self.orders["served"] == 0).sum() >= _FEWEST_LOST and "cancel_at" not in self._claims:
             start = 1.5 * self.orders.get("cancelled", self.orders["delivered"] / 2).mean()
             patience = start, 0.2, 0.8, (start / 10, start * 30), _minutes, True
@@ -181,13 +216,17 @@ class Model:
     def keys(self, steps: np.ndarray, options: Point) -> Point:
         value, options = self.values(steps), dict(options)
         keys = self._kitchen_keys(value, options.pop("family", "lognorm"))
-        if "speed" in value:
-            keys |= self._speed_keys(value["speed"])
         rides = self.measures.rides
+        hourly = rides.hourly ** value.get("traffic", 1.0) if rides else np.ones(24)
+        if "traffic" in value:
+            keys["travel.hourly_speed"] = hourly.round(2).tolist()
+        if "speed" in value:
+            keys |= self._speed_keys(value["speed"], hourly)
         if "door" in value:
             spread = rides.door_spread if rides and "courier" in self.orders else _SERVICE_SPREAD
             keys["claims.dropoff_service"] = skewed("gamma", value["door"], spread)
-        if pickup := value.get("pickup", value.get("door", 0.0) * 0.8 * (not rides)):
+        if "pickup" in value or ("door" in value and not rides):
+            pickup = value.get("pickup", 0.8 * value.get("door", 0.0))
             spread = value.get("pickup_spread", _SERVICE_SPREAD)
             keys["claims.pickup_service"] = skewed("gamma", pickup, spread)
         keys["uncertainty.travel"] = round(value.get("travel", _TRAVEL_SPREAD), 2)
@@ -226,14 +265,14 @@ class Model:
             keys["kitchens.hourly"] = factors.round(2).tolist()
         return keys
 
-    def _speed_keys(self, speed: float) -> Point:
+    def _speed_keys(self, speed: float, hourly: np.ndarray) -> Point:
         scenario, rides = self.scenario, self.measures.rides
         own = (scenario.tables.couriers or {}).get("speed")
         if own is not None or scenario.on_streets or scenario.settings.travel.stated:
             # The roster, the streets or the matrix set the speeds. Traffic then corrects them.
             usual = np.nanmean(own) if own is not None else getattr(scenario.ground, "speed", speed)
             usual = self.speed if scenario.on_streets else usual
-            hourly = (rides.hourly if rides else np.ones(24)) * speed / usual
+            hourly = hourly * speed / usual
             return {"travel.hourly_speed": np.clip(hourly, 0.01, 100).round(3).tolist()}
         if len(scenario.types) == 1:
             described = scenario.keys["couriers"].get("types", {})

@@ -18,6 +18,11 @@ _LOADS = (0.2, 0.4, 0.6, 0.75, 0.87, 0.95)
 _THIRDS, _DISTANCES = (1 / 3, 2 / 3), (0.2, 0.5, 0.8)
 _LEVELS = np.array([0.03, 0.1, 0.25, 0.5, 0.75, 0.9, 0.97])
 _FACTS = ("created", "source_x", "source_y", "destination_x", "destination_y")
+_ROBUST = 2.0  # standard errors
+# The higher, the later a quantity is given up as one that cannot be matched. Default: 1.
+_FIRMNESS = {"total": 30.0, "lost": 10.0, "until_pickup": 3.0, "delivered": 3.0}
+# The wait for a courier is beyond a sample, and other stages must not be bent to make up for it.
+_FIRMNESS_IN_A_SAMPLE = {"picked_up": 30.0, "delivered": 30.0, "arrived": 5.0, "lost": 10.0}
 _HEADLINE = 3.0  # how many times as closely the mean delivery time is matched
 
 
@@ -43,6 +48,7 @@ class Scorecard:
         # An order that was lost counts wherever it is delivered, and one that is unknown nowhere.
         self._unknown = {k: np.isnan(v) & (real["served"] != 0) for k, v in values.items()}
         self._unknown["approach"] = np.isnan(real["delivered"]) & (real["served"] != 0)
+        self._unknown["cancelled"] = np.isnan(real["served"])
         self._quantities, self._names = [], []
         for quantity in self._wanted(laid, values):
             enough = quantity.groups @ np.isfinite(values[quantity.name]) >= FEWEST / 2
@@ -50,6 +56,10 @@ class Scorecard:
                 self._quantities.append(quantity._replace(groups=quantity.groups[enough]))
                 figures = [*np.flatnonzero(enough), *quantity.levels]
                 self._names += [(quantity.name, float(figure)) for figure in figures]
+        sizes = [len(each.groups) + len(each.levels) for each in self._quantities]
+        self._owners = np.repeat(np.arange(len(sizes)), sizes)
+        firmness = _FIRMNESS_IN_A_SAMPLE if sample else _FIRMNESS
+        self._room = sizes * np.array([firmness.get(q.name, 1.0) for q in self._quantities])
         self._real = self._figures(values)
         self._errors = np.concatenate([self._error(q, values[q.name]) for q in self._quantities])
         self._errors[0] /= _HEADLINE
@@ -59,6 +69,20 @@ class Scorecard:
         values = self._values(times | self._facts) | {"lost": 1.0 * np.isnan(times["delivered"])}
         values = {k: np.where(self._unknown[k], np.nan, v) for k, v in values.items()}
         return np.nan_to_num((self._figures(values) - self._real) / self._errors, nan=30.0)
+
+    def loss(self, misses: np.ndarray) -> float:
+        """Like the sum of squares. But a figure that is far off counts only in proportion, and a
+        quantity that no setting can match, such as when a dispatcher commits, ever less.
+        """
+        return float(self._room @ np.log1p(self._strains(misses)))
+
+    def weights(self, misses: np.ndarray) -> np.ndarray:
+        """Of the squares, whose sum then changes as the loss does."""
+        return 1 / np.sqrt(1 + (misses / _ROBUST) ** 2) / (1 + self._strains(misses))[self._owners]
+
+    def _strains(self, misses: np.ndarray) -> np.ndarray:
+        each = 2 * _ROBUST**2 * (np.sqrt(1 + (misses / _ROBUST) ** 2) - 1)
+        return np.bincount(self._owners, each) / self._room
 
     def slopes_from(self, other: "Scorecard", slopes: np.ndarray) -> np.ndarray:
         """The slopes of another card's misses, as those of this one's. New figures have none."""
@@ -70,8 +94,9 @@ class Scorecard:
         done = np.where(np.isnan(times["delivered"]), np.nan, 1.0)
         values = {"total": times["delivered"]}
         if len(self._stages) > 1:
-            values |= {ends: stage_seconds(times, begins, ends) for begins, ends in self._stages}
-        if len(self._stages) > 2 and "picked_up" in self.laid:
+            stages = [each for each in self._stages if each != ("created", "picked_up")]
+            values |= {ends: stage_seconds(times, begins, ends) for begins, ends in stages}
+        if "picked_up" in self.laid:
             values["until_pickup"] = times["picked_up"]
         if "courier" in self.laid and not self._sample:
             values["approach"] = riders.approach_metres(times)
@@ -102,7 +127,7 @@ class Scorecard:
                 yield _Quantity(name, whole, none, 0.1, unit)
             elif name == "delivered":
                 yield _Quantity(name, np.r_[whole, coarse, trips], _LEVELS[1::2], 0.015, unit)
-            elif name == "until_pickup" or (name == "picked_up" and len(self._stages) == 2):
+            elif name == "until_pickup":
                 yield _Quantity(name, np.r_[whole, loads, surprises], _LEVELS[1::2], 0.02, unit)
             else:
                 yield _Quantity(name, np.r_[whole, coarse], _LEVELS[1::2], 0.06, unit)
@@ -118,7 +143,7 @@ class Scorecard:
         return np.concatenate(figures)
 
     def _error(self, quantity: _Quantity, column: np.ndarray) -> np.ndarray:
-        """Orders of one hour of one day share their luck, and a day that is run twice counts once."""
+        """Orders of one hour of one day share their luck. A day that is run twice counts once."""
         known, (_, groups, levels, slack, offset) = np.isfinite(column), quantity
         blocks = pd.factorize(self.laid["day"] * 24 + self.laid["hour"])[0]
 
@@ -127,7 +152,9 @@ class Scorecard:
             sums = np.bincount(blocks[members], values[members] - values[members].mean())
             return float(np.sqrt((sums**2).sum()) / members.sum())
 
-        errors = [error(column, row) / (column[(row > 0) & known].mean() + offset) for row in groups]
+        errors = [
+            error(column, row) / (column[(row > 0) & known].mean() + offset) for row in groups
+        ]
         for level, value in zip(levels, np.quantile(column[known], levels), strict=True):
             share = error(1.0 * (column <= value), known)
             low, high = np.quantile(column[known], np.clip([level - share, level + share], 0, 1))

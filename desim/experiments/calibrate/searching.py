@@ -21,9 +21,11 @@ from .scoring import Scorecard
 from .solving import Fit, Solver
 
 # Orders that are simulated for each trial: while looking around, and for the last word.
-_ROUGH, _FINE, _MOST = 3500, 12_000, 40_000
-_FEWEST_DAYS, _MOST_REPEATS = 3, 12
-_OPTION_TRIALS, _FINALISTS = 8, 3
+_ROUGH, _FINE, _SMALL_LOG = 3500, 10_000, 1000
+_MOST_FOR_KITCHENS = 50_000  # Each restaurant needs orders of its own.
+_SMALL_DAY, _FEWEST_DAYS, _MOST_REPEATS = 120, 3, 12
+_NOISE = 25.0  # a loss that the true model could have
+_OPTION_TRIALS, _FINALISTS = 10, 3
 _STAFFING_KNOBS = ("fleet", "pause", "door")  # the first that there is sets the fleet's capacity
 
 
@@ -43,74 +45,129 @@ class Search:
     def __init__(self, model: Model, runner: Runner, report: Callable[[float], None]) -> None:
         self.model, self._runner, self._report = model, runner, report
         self._base = model.scenario.with_overrides(model.fixed_keys())
-        self._solver = Solver(list(model.knobs.values()), self._misses)
         self._load_kitchens()
+        self._score_on(_ROUGH, first=0)
 
     def run(self) -> Found:
-        solver, model = self._solver, self.model
-        self._score_on(_ROUGH, first=0)
-        first, *others = candidates(model)
-        fit = solver.with_slopes(Fit(first, np.zeros(len(model.knobs))))
-        (fit,) = solver.refine([fit], 3)
-        self._report(0.1)
-        self._fit_kitchens(fit, hours=False)
-        (fit,) = solver.refine([solver.with_slopes(fit, -1)], 2)
-        fit = self._try_options(fit, other_options(model))
-        self._report(0.25)
-
-        shared = {k: v for k, v in fit.options.items() if k not in first}
-        fits = solver.judge([replace(fit, options=point | shared) for point in others])
-        fits = sorted(solver.refine([fit, *fits], 4, hopeless=1.5), key=_loss)
-        self._report(0.45)
-        for at, fit in enumerate(fits[:2]):
-            if fit.loss < 2 * fits[0].loss + 10:
-                fits[at] = self._try_options(fit, options_of(model, fit.options))
-        fits = _distinct(sorted(fits, key=_loss))
-        self._report(0.6)
-        close = [fit for fit in fits if fit.loss < fits[0].loss + 2 * tolerance(fits[0].loss)]
-        finalists = [solver.with_slopes(fit) if _is_quick(fit) else fit for fit in close[:_FINALISTS]]
-        finalists = solver.refine(finalists, 2)
-        self._report(0.7)
-
-        self._fit_kitchens(min(finalists, key=_loss), hours=False)
-        rough = self._score_on(_FINE, first=_MOST_REPEATS)
-        finalists = solver.judge([self._rescaled(fit, rough) for fit in finalists])
-        best, *runners_up = sorted(solver.refine(finalists, 2, hopeless=1.2), key=_loss)
-        self._report(0.8)
+        rivals = self._look_around()
+        best, *others = self._settle(rivals)
         allowed = tolerance(best.loss)
-        alike = [fit for fit in runners_up if fit.loss <= best.loss + allowed]
+        alike = [fit for fit in others if fit.loss <= best.loss + allowed]
         alike += self._other_staffing(best, allowed)
         self._report(0.9)
         if self._fit_kitchens(best, hours=True):
-            best, *alike = solver.refine(solver.judge([best, *alike]), 1)
-        spans = {name: solver.span(best, at, allowed) for at, name in enumerate(model.knobs)}
-        return Found(best, alike, spans, fits)
+            best, *alike = self._refine(self._solver.judge([best, *alike]), 1)
+        # The finished scenario states the preparation that was found, with no factor on it.
+        model = self.model
+        model.usual_preparation = model.values(best.steps).get(
+            "preparation", model.usual_preparation
+        )
+        knobs = enumerate(self.model.knobs)
+        return Found(
+            best, alike, {k: self._solver.span(best, at, allowed) for at, k in knobs}, rivals
+        )
 
-    def _score_on(self, wanted: int, first: int) -> Scorecard | None:
-        """Choose days and seeds for about so many orders. Gives the scorecard used until now."""
-        orders, before = self.model.orders, getattr(self, "_card", None)
-        self._card = Scorecard(self._laid_out(orders, wanted, first), self.model.measures.sample)
-        return before
+    def _look_around(self) -> list[Fit]:
+        """Each dispatcher's best, the best first. The slow ones start where the quick ones end."""
+        model = self.model
+        points = candidates(model)
+        quick = [point for point in points if is_quick(point)] or points[:1]
+        first = self._solver.with_slopes(Fit(quick[0], np.zeros(len(model.knobs))))
+        fits = self._race([first], quick[1:])
+        self._report(0.15)
+        self._fit_kitchens(fits[0], hours=False)
+        fits = self._improve(self._solver.judge(fits), -1)
+        fits[0] = self._try_options(fits[0], other_options(model))
+        self._report(0.3)
+        if slow := [point for point in points if point not in quick]:
+            fits = self._race(fits, slow)
+            if not is_quick(fits[0].options) and fits[0].loss > _NOISE:
+                (fits[0],) = self._solver.refine([self._solver.with_slopes(fits[0])], 3)
+        self._report(0.5)
+        fits.sort(key=_loss)
+        for at, fit in enumerate(fits[:2]):
+            if _is_close(fit, fits[0], 2) and (at == 0 or is_quick(fit.options)):
+                fits[at] = self._try_options(fit, options_of(model, fit.options))
+        fits = _distinct(sorted(fits, key=_loss))
+        self._report(0.65)
+        return fits
 
-    def _laid_out(self, orders: pd.DataFrame, wanted: int, first: int) -> pd.DataFrame:
+    def _race(self, fits: list[Fit], points: list[Point]) -> list[Fit]:
+        """Each point sets out from the best of the fits."""
+        rounds = 4 if fits[0].loss > _NOISE or all(map(is_quick, points)) else 2
+        shared = {k: v for k, v in fits[0].options.items() if k in other_options(self.model)}
+        entrants = self._solver.judge([replace(fits[0], options=p | shared) for p in points])
+        return sorted(
+            self._solver.refine([fits[0], *entrants], rounds, hopeless=2) + fits[1:], key=_loss
+        )
+
+    def _improve(self, fits: list[Fit], side: int) -> list[Fit]:
+        """The two best get slopes of their own, if they are quick to run."""
+        fits = sorted(fits, key=_loss)
+        own = [
+            self._solver.with_slopes(fit, side)
+            if is_quick(fit.options) and _is_close(fit, fits[0], 3)
+            else fit
+            for fit in fits[:2]
+        ]
+        return sorted(self._refine(own, 4, hopeless=1.5) + fits[2:], key=_loss)
+
+    def _settle(self, rivals: list[Fit]) -> list[Fit]:
+        """The best few once more, on more orders and fresh seeds."""
+        finalists = [fit for fit in rivals[:_FINALISTS] if _is_close(fit, rivals[0], 2)]
+        finalists = self._improve(finalists, 1)
+        self._fit_kitchens(finalists[0], hours=False)
+        self._report(0.75)
+        rough = self._solver.card
+        self._score_on(_enough(finalists[0]), first=_MOST_REPEATS)
+        finalists = [
+            replace(fit, slopes=self._solver.card.slopes_from(rough, fit.slopes))
+            for fit in finalists
+            if fit.slopes is not None and _is_close(fit, finalists[0], 1.5)
+        ]
+        return sorted(self._refine(self._solver.judge(finalists), 3, 1.2), key=_loss)
+
+    def _refine(self, fits: list[Fit], rounds: int, hopeless: float = np.inf) -> list[Fit]:
+        """In their order. A slow one is worth more runs only if it is the first."""
+        chosen = [at for at, fit in enumerate(fits) if at == 0 or is_quick(fit.options)]
+        refined = self._solver.refine([fits[at] for at in chosen], rounds, hopeless)
+        return [dict(zip(chosen, refined, strict=True)).get(at, fit) for at, fit in enumerate(fits)]
+
+    def _score_on(self, wanted: int, first: int) -> None:
+        """Choose days and seeds for about so many orders."""
+        laid, self._roughly = self._laid_out(self.model.orders, wanted, first), wanted == _ROUGH
+        self._start_afresh(Scorecard(laid, self.model.measures.sample))
+
+    def _start_afresh(self, card: Scorecard) -> None:
+        def misses(fits: list[Fit]) -> list[np.ndarray]:
+            return [card.misses(times) for times in self._play(fits, card.laid)]
+
+        self._solver = Solver(list(self.model.knobs.values()), card, misses)
+
+    def _laid_out(
+        self, orders: pd.DataFrame, wanted: int, first: int, most: int = 0
+    ) -> pd.DataFrame:
+        """Days with `most` orders at most, repeated to make `wanted`."""
         # Evenly from the quietest day to the busiest.
         days = orders.groupby("day").size().sort_values(kind="stable").index.to_numpy()
-        most = _MOST if wanted > _ROUGH else wanted
-        count = min(max(math.ceil(len(days) * most / len(orders)), _FEWEST_DAYS), len(days))
+        most = most or (2 * wanted if wanted > _ROUGH else wanted)
+        # The noise of the runs need not be far below that of the log itself.
+        wanted = min(wanted, max(len(orders), _SMALL_LOG) * round(wanted / _ROUGH))
+        # A quiet day's ticks take as long as a busy one's.
+        count = math.ceil(most / max(len(orders) / len(days), _SMALL_DAY))
+        count = min(max(count, _FEWEST_DAYS), len(days))
         chosen = np.sort(days[((np.arange(count) + 0.5) * len(days) / count).astype(int)])
         repeats = int(np.clip(round(wanted / len(orders)), 1, _MOST_REPEATS))
-        seeds = self._replays.seeds(chosen, range(first, first + repeats))
+        seeds = self._replays.seeds(chosen.tolist(), range(first, first + repeats))
         return self._replays.lay_out(orders, seeds)
 
-    def _rescaled(self, fit: Fit, before: Scorecard | None) -> Fit:
-        assert before
-        return replace(fit, slopes=self._card.slopes_from(before, fit.slopes))
-
     def _play(self, fits: list[Fit], laid: pd.DataFrame) -> list[Columns]:
-        return self._replays.play([self.model.keys(fit.steps, fit.options) for fit in fits], laid)
-
-    def _misses(self, fits: list[Fit]) -> list[np.ndarray]:
-        return [self._card.misses(times) for times in self._play(fits, self._card.laid)]
+        # Ticks take most of a run's time.
+        interval, coarser = self._base.settings.dispatch_interval, {}
+        if self._roughly and not isinstance(interval, str) and interval < self.model.unit / 3:
+            coarser["dispatch_interval"] = f"{2 * interval:g}s"
+        points = [coarser | self.model.keys(fit.steps, fit.options) for fit in fits]
+        return self._replays.play(points, laid)
 
     def _try_options(self, fit: Fit, space: Space) -> Fit:
         """Each choice is judged by the loss that turning the knobs could bring it to."""
@@ -123,8 +180,14 @@ class Search:
 
         if not space:
             return fit
-        minimise(losses, space, _OPTION_TRIALS + _is_quick(fit) * 2)
-        hopeful = sorted(tried, key=lambda each: solver.foresee(each).loss)[:2]
+        if is_quick(fit.options):
+            minimise(losses, space, _OPTION_TRIALS)
+        else:  # There is time to change only one at a time.
+            turned = ({key: values.at(0.0)} for key, values in space.items())
+            losses([point for point in turned if point.items() - fit.options.items()])
+        hopeful = sorted(tried, key=lambda each: solver.foresee(each).loss)[
+            : 1 + is_quick(fit.options)
+        ]
         return min([fit, *solver.refine(hopeful, 2, hopeless=1.1)], key=_loss)
 
     def _other_staffing(self, best: Fit, allowed: float) -> list[Fit]:
@@ -139,7 +202,7 @@ class Search:
                 if abs(moved.steps[knob] - furthest.steps[knob]) < 0.3:
                     break
                 (moved,) = solver.judge([moved])
-                if moved.loss > best.loss + allowed and _is_quick(best):
+                if moved.loss > best.loss + allowed and is_quick(best.options):
                     (moved,) = solver.refine([moved], 3)
                 if moved.loss > best.loss + allowed:
                     break
@@ -152,7 +215,7 @@ class Search:
         model, value = self.model, self.model.values(fit.steps)
         if value.get("preparation", 0.0) < 1.5 * model.unit:
             return False
-        laid = self._laid_out(model.orders, _FINE if _is_quick(fit) else _ROUGH + 1, 2 * _MOST_REPEATS)
+        laid = self._laid_out(model.orders, _enough(fit), 2 * _MOST_REPEATS, _MOST_FOR_KITCHENS)
         name = "picked_up" if "picked_up" in laid else "delivered"
         misses = (laid[name] - self._play([fit], laid)[0][name]).groupby(laid["row"]).mean()
         orders, mean = model.orders, value["preparation"]
@@ -162,12 +225,15 @@ class Search:
         by_block = pd.Series(shares).groupby(day * 24 + hour).transform
         local = shares - (by_block("sum") - shares) / (by_block("count") + 4)
         before = np.ones(sites.max() + 1) if model.sites is None else model.sites
-        model.sites = np.maximum(1 + effects(local.to_numpy() + before[sites], sites, len(before)), 0.2)
+        model.sites = np.maximum(
+            1 + effects(local.to_numpy() + before[sites], sites, len(before)), 0.2
+        )
         if hours:
             rest = shares - (model.sites - before)[sites] + model.hourly[hour]
             model.hourly = 1 + effects(rest, hour, 24, day)
         model.usual_preparation = mean
         self._load_kitchens()
+        self._start_afresh(self._solver.card)
         return True
 
     def _load_kitchens(self) -> None:
@@ -181,15 +247,26 @@ class Search:
 
 
 def _loss(fit: Fit) -> float:
-    return fit.loss
+    """To rank by. Of two that fit about as well, the simpler and quicker comes first."""
+    return fit.loss if is_quick(fit.options) else fit.loss + tolerance(fit.loss) / 2
 
 
-def _is_quick(fit: Fit) -> bool:
-    """The others take ten times as long, so they go by the slopes that they inherit."""
-    return str(fit.options.get(DISPATCHER, "lookahead")).startswith(
-        ("hungarian", "greedy", "random", "insertion")
-    )
+def _enough(fit: Fit) -> int:
+    return _FINE if is_quick(fit.options) else _FINE // 2
+
+
+def _place(fit: Fit, fits: list[Fit]) -> int:
+    return [each.kind for each in fits].index(fit.kind)
+
+
+def _is_close(fit: Fit, best: Fit, tolerances: float) -> bool:
+    return fit.loss <= best.loss + tolerances * tolerance(best.loss)
+
+
+def is_quick(options: Point) -> bool:
+    """The others take ten times as long."""
+    return options[DISPATCHER].startswith(("hungarian", "greedy", "random", "insertion"))
 
 
 def _distinct(fits: list[Fit]) -> list[Fit]:
-    return list({repr(sorted(fit.options.items())): fit for fit in reversed(fits)}.values())[::-1]
+    return [fit for at, fit in enumerate(fits) if _place(fit, fits) == at]

@@ -6,10 +6,12 @@ import numpy as np
 import pandas as pd
 
 from ...scenario.schema import WEEKDAYS
-from ...units import DAY, HOUR
+from ...units import HOUR
 from ..fit import riders
 from ..fit.demand import hours_covered
+from ..fit.generators import rounded
 from ..fit.week import fit_week
+from ..propose.swapping import until
 
 _SHIFT, _LONGEST_SHIFT = 2, 4  # hours
 _RESERVE = 1.0  # couriers beyond the work, for each root of it
@@ -48,9 +50,11 @@ class Supply:
 
     def keys(self, scale: float, following: float) -> dict[str, Any]:
         starts = [self._starts(day) for day in self.on_duty(scale, following)]
-        keys: dict[str, Any] = {"couriers.hourly": _rounded(np.mean(starts, axis=0))}
+        keys: dict[str, Any] = {"couriers.hourly": rounded(np.mean(starts, axis=0), 3)}
         if len(starts) > 1:
-            keys["couriers.weekdays"] = dict(zip(WEEKDAYS, map(_rounded, starts), strict=True))
+            keys["couriers.weekdays"] = {
+                d: rounded(s, 3) for d, s in zip(WEEKDAYS, starts, strict=True)
+            }
         return keys
 
     def fixed_keys(self, span: float) -> dict[str, Any]:
@@ -66,12 +70,3 @@ class Supply:
         steps = _SMOOTHING * (np.eye(24) - (since == 1))
         more = nnls(np.r_[cover, steps], np.r_[on_duty - 1, np.zeros(24)])[0]
         return more + 1.01 / self.hours
-
-
-def until(span: float) -> str:
-    """For couriers who keep arriving while claims are created, for `span` seconds."""
-    return f"{span // DAY + 2:.0f}d"
-
-
-def _rounded(rates: np.ndarray) -> list[float]:
-    return [float(f"{rate:.3g}") for rate in rates]

@@ -60,6 +60,7 @@ class Findings:
     variant_ceilings: dict[str, list[Metrics]] = field(default_factory=dict)
     days: list[str] = field(default_factory=list)  # of a log: the one that each seed played
     about: dict[str, str] = field(default_factory=dict)  # what each dispatcher and variant is
+    doubts: list[str] = field(default_factory=list)  # of a calibrated scenario
 
     @property
     def dispatchers(self) -> list[str]:
@@ -187,7 +188,7 @@ class Findings:
     def to_dict(self) -> dict[str, Any]:
         ceiling = {name: found._asdict() for name, found in self.ceiling.items()}
         tables = {name: getattr(self, name).to_dict("records") for name in ("means", "differences")}
-        facts = ("scenario", "seeds", "days", "confidence", "notes")
+        facts = ("scenario", "seeds", "days", "confidence", "notes", "doubts")
         head = {name: getattr(self, name) for name in facts}
         failures = [failure._asdict() for failure in self.failed]
         return {**head, "ceiling": ceiling, **tables, "failed": failures}

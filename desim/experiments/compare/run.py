@@ -3,13 +3,17 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any, Unpack
+
+import numpy as np
 
 from ...errors import DispatcherError, InputError
 from ...scenario.scenario import Scenario
 from ...statistics.intervals import check_confidence, seeds_needed
-from ...statistics.measures import CR, label_of, metric_named, read_amount, show, shown_metrics
+from ...statistics.measures import CR, CTD, label_of, metric_named, read_amount, show, shown_metrics
+from ..calibrated import as_good_as, doubt_of, span_of
 from ..chance import SEEDS_TO_SEE_CHANCE, most_varied, notes_on, repeats
 from ..runs.jobs import Setup, play
 from ..runs.measuring import read_metrics
@@ -67,6 +71,12 @@ def compare(
         while widths and (more := min(_needed(found, widths), max_seeds) - len(found.seeds)) > 0:
             after = max(found.seeds) + 1
             found = _extended(found, runner, lineup, list(range(after, after + math.ceil(more))))
+        if points and (others := as_good_as(base)):
+            lineups = [
+                line_up(Variants(s), dispatchers, points, runner.days_of(s))
+                for s in others.values()
+            ]
+            found = replace(found, doubts=_ranges(found, runner, lineups))
     return replace(found, notes=[*found.notes, *_precision_notes(found, widths)])
 
 
@@ -95,6 +105,32 @@ def run_lineup(runner: Runner, lineup: Lineup, seeds: list[int], confidence: flo
     if varies == "nothing" and all(map(repeats, found.values.values())):
         return _first_seed_only(found)
     return _extended(found, runner, lineup, seeds[first:])
+
+
+def _ranges(found: Comparison, runner: Runner, lineups: list[Lineup]) -> list[str]:
+    """Each variant's effect over the settings that fit a calibration's log as well."""
+    # A calibration may differ from the next in its dispatcher, and so in its labels.
+    values = [
+        [
+            [outcome.metrics for outcome in row]
+            for row in runner.run([*each.setups.values()], found.seeds)
+        ]
+        for each in lineups
+    ]
+    alike = [replace(found, values=dict(zip(found.values, rows, strict=True))) for rows in values]
+    told = [
+        f"{later} changes "
+        + " and ".join(
+            f"{label_of(metric)} by {span_of(gaps, partial(show, metric=metric, difference=True))}"
+            for metric in (CR, CTD)
+            for gaps in [
+                [np.nanmean(each.gaps(later, earlier, metric)) for each in [found, *alike]]
+            ]
+        )
+        for later, earlier in found.pairs
+        if found.entry(earlier).variant == UNCHANGED != found.entry(later).variant
+    ]
+    return [f"{doubt_of(len(alike))} {'; '.join(told)}."]
 
 
 def _ceilings(lineup: Lineup) -> dict[str, Setup]:

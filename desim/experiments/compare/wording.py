@@ -28,7 +28,7 @@ def account_of(found: Findings) -> Account:
     return Account(
         f"{found.scenario}: {who}",
         f"On {sample_of(len(found.seeds), found.days, found.confidence)}.",
-        _lead(found),
+        [*_lead(found), *found.doubts],
         tables_of(found),
         terms(meanings | {"ceiling": _CEILING}),
         failures_of(found),

@@ -11,19 +11,25 @@ import numpy as np
 
 from ...display import Displayed, Grid, Sheet, aligned
 from ...errors import InputError
+from ...logs.dates import EPOCH
+from ...logs.fields import CLAIMS
 from ...logs.zones import wall_seconds
 from ...model import Columns
-from ...scenario.loading import load_scenario
-from ...scenario.parsing import validate
+from ...scenario.parsing import apply_overrides, validate
 from ...scenario.scenario import Scenario
 from ...scenario.supply import courier_types
 from ...units import DAY, format_clock
-from ..propose.proposal import Proposal, local_times, propose
+from ..days import Days
+from ..propose.proposal import Proposal, is_scenario, local_times, replay_of
 from .demand import Demand, differences, hours_covered
 from .generators import fit_claims, fit_couriers, fit_ground, fit_vehicles
+from .measures import measure
+from .orders import orders_of
+from .week import fit_week
 
 FEWEST_CLAIMS = 30
 _HELD_OUT_EVERY = 4  # days; it shares no factor with the week
+_DAYS_FOR_A_WEEK = 9
 _GENERATED_CLAIMS, _MOST_SEEDS = 30_000, 1500
 _MARGIN = 300.0  # metres around the log's places
 _OF_THE_LOG = ("log", "clock", "started", "origin", "area", "name", "description")
@@ -100,13 +106,9 @@ def fit_log(
     overrides: Mapping[str, Any] | None = None,
 ) -> Fit:
     """Fit generators to a raw log, or to the tables of a scenario, whose other settings stay."""
-    if isinstance(source, Scenario) or Path(source).suffix == ".toml" or Path(source).is_dir():
-        if couriers:
-            raise InputError(f"{source} names its own couriers. Leave out the couriers file.")
-        scenario = load_scenario(source, overrides)
-        replay = Proposal(dict(scenario.keys), scenario.tables, list(scenario.tables.notes))
-    else:
-        replay = propose(source, couriers, overrides, every_day=True)
+    replay = replay_of(source, couriers, overrides)
+    if not is_scenario(source):
+        _measure_into(replay, overrides or {})
     tables, settings = replay.tables, validate(replay.keys)
     if tables.claims is None or len(tables.claims["created"]) < FEWEST_CLAIMS:
         raise InputError(f"{source}: a fit needs a log of at least {FEWEST_CLAIMS} claims.")
@@ -129,9 +131,26 @@ def fit_log(
         fit_vehicles(fit, courier_types(settings.couriers, tables.couriers), tables.couriers)
     trial = Proposal(copy.deepcopy(fit.keys)) if held_out else fit
     fit_claims(fit, whole, length, size)
+    if tables.started and whole.days >= _DAYS_FOR_A_WEEK:
+        day = (local - day_starts) // DAY
+        week = fit_week(local, day, ((day + EPOCH.weekday()) % 7).astype(int))
+        fit.keys["claims"] |= week.keys()
+        fit.comments["claims.weekdays"] = "Seed 0 is a Monday, seed 1 a Tuesday, and so on."
     if held_out:
         fit_claims(trial, fitted, length, size)
     return Fit(fit, whole, fitted, held_out, _generate(trial.scenario(), fitted, opening, length))
+
+
+def _measure_into(replay: Proposal, overrides: Mapping[str, Any]) -> None:
+    """What the log's outcomes show directly takes the place of assumptions."""
+    if not (replay.tables.record or {}).keys() & set(CLAIMS.observed):
+        return
+    scenario = replay.scenario()
+    measures = measure(orders_of(scenario, Days(scenario, replay=True))[0], scenario, overrides)
+    replay.keys = apply_overrides(replay.keys, measures.keys)
+    replay.notes = [note for note in replay.notes if note.partition(":")[0] not in measures.keys]
+    for each in measures.settings:
+        replay.explain(each.key, f"Measured. {each.meaning}: {each.value}.")
 
 
 def _frame(claims: Columns) -> tuple[np.ndarray, np.ndarray]:

@@ -47,36 +47,41 @@ def fit_ground(fit: Proposal, tables: Tables, corner: np.ndarray, size: np.ndarr
     fit.keys["travel"] = travel
 
 
-def _own_keys(section: Mapping[str, Any]) -> dict[str, Any]:
+def own_keys(section: Mapping[str, Any]) -> dict[str, Any]:
     return {key: value for key, value in section.items() if key not in TableFile.model_fields}
 
 
-def _rounded(rates: np.ndarray) -> list[float]:
-    return [float(f"{rate:.4g}") for rate in rates]
+def rounded(rates: np.ndarray, digits: int = 4) -> list[float]:
+    return [float(f"{rate:.{digits}g}") for rate in rates]
 
 
 def fit_claims(fit: Proposal, demand: Demand, length: float, size: np.ndarray) -> None:
-    claims = fit.keys["claims"] = _own_keys(fit.keys["claims"])
-    claims |= {"hourly": _rounded(demand.hourly), "until": f"{length / 60:g}min"}
+    claims = fit.keys["claims"] = own_keys(fit.keys["claims"])
+    claims |= {"hourly": rounded(demand.hourly), "until": f"{length / 60:g}min"}
     claims["trip"] = fit_distribution(demand.trips, "m")
-    scheduled = is_scheduled(demand.claims)
+    fit_columns(fit, demand.claims)
+    claims |= {end: fit_places(demand.places(end), size) for end in ("source", "destination")}
+
+
+def fit_columns(fit: Proposal, table: Columns) -> None:
+    """What the claims state, beside their times and places."""
+    claims, scheduled = fit.keys["claims"], is_scheduled(table)
     if scheduled.any():
-        claims["booking"] = _fit_booking({k: v[scheduled] for k, v in demand.claims.items()})
+        claims["booking"] = _fit_booking({k: v[scheduled] for k, v in table.items()})
         claims["booking"]["share"] = round(float(scheduled.mean()), 3)
-    if "max_aboard" in demand.claims:
+    if "max_aboard" in table:
         fit.notes.append("each claim's max_aboard is not fitted. Set rules.max_aboard.")
     for column in (*_DELAYS, "pickup_service", "dropoff_service", *CLAIMS.numbers):
-        if column in demand.claims and not (column in _DELAYS and scheduled.all()):
-            key, values = _DELAYS.get(column, column), demand.claims[column]
-            values = values - demand.claims["created"] if column in _DELAYS else values
-            values = demand.preparation if column == "ready" else values
+        if column in table and not (column in _DELAYS and scheduled.all()):
+            key, values = _DELAYS.get(column, column), table[column]
+            values = values - table["created"] if column in _DELAYS else values
+            values = np.maximum(np.nan_to_num(values), 0) if column == "ready" else values
             values = values[~scheduled] if column in _DELAYS and column != "ready" else values
             if np.isfinite(values).mean() >= 0.9:
                 unit = "" if column in CLAIMS.numbers else "s"
                 claims[key] = fit_distribution(values[np.isfinite(values)], unit)
             else:
                 fit.notes.append(f"claims.{key} is not fitted: many claims have no {column}.")
-    claims |= {end: fit_places(demand.places(end), size) for end in ("source", "destination")}
 
 
 def _fit_booking(claims: Columns) -> dict[str, Any]:
@@ -98,14 +103,14 @@ def fit_couriers(
     period: tuple[float, float],
     size: np.ndarray,
 ) -> None:
-    couriers = fit.keys["couriers"] = _own_keys(fit.keys["couriers"])
+    couriers = fit.keys["couriers"] = own_keys(fit.keys["couriers"])
     couriers.pop("shift", None)
     opening, length = period
     lengths = np.minimum(table["end"] - table["start"], DAY)
     worked, days = lengths > 0, 1
     if not worked.any() or (np.ptp(starts) == 0 and lengths[worked].min() >= length):
         couriers["count"] = int(worked.sum())
-        _fit_types(couriers, table, worked)
+        fit_types(couriers, table, worked)
         return
     if length == DAY:
         days = np.unique((starts - opening) // DAY).size
@@ -117,16 +122,16 @@ def fit_couriers(
             raise InputError("No shift meets the log's claims. Check the couriers' times.")
     covered = hours_covered(np.array(opening), np.array(opening + length)) * days
     # Rounded down, since a hair over a whole number of regular arrivals would be one more.
-    couriers["hourly"] = _rounded(hourly_rates(starts[worked], covered) * (1 - 5e-4))
+    couriers["hourly"] = rounded(hourly_rates(starts[worked], covered) * (1 - 5e-4))
     couriers["arrivals"] = "regular"
     fit.comments["couriers.hourly"] = "Shifts that start in each hour, from midnight."
     couriers["until"] = f"{length / 60:g}min"
     couriers["shift"] = fit_distribution(lengths[worked], "s")
     couriers["place"] = fit_places(np.column_stack([table["x"], table["y"]])[worked], size)
-    _fit_types(couriers, table, worked)
+    fit_types(couriers, table, worked)
 
 
-def _fit_types(couriers: dict[str, Any], table: Columns, worked: np.ndarray) -> None:
+def fit_types(couriers: dict[str, Any], table: Columns, worked: np.ndarray) -> None:
     if "type" in table:
         types = {name.casefold(): kind for name, kind in couriers.get("types", {}).items()}
         counts = Counter(name.casefold() or "courier" for name in table["type"][worked])

@@ -90,7 +90,9 @@ def measure(orders: pd.DataFrame, scenario: Scenario, given: Iterable[str] = ())
         _kitchens(found, orders)
     if "assigned" in orders and (beat := riders.dispatch_interval(orders)):
         basis = "the beat that assignments keep"
-        found.add("dispatch_interval", f"{beat:g}s", "Time between ticks", f"{beat:g} s", basis=basis)
+        found.add(
+            "dispatch_interval", f"{beat:g}s", "Time between ticks", f"{beat:g} s", basis=basis
+        )
     if "cancelled" in orders and "assigned" in orders:
         _cancellations(found, orders)
     if roster is not None and np.mean(shifts >= 0) > 0.8:
@@ -129,7 +131,10 @@ def _batches(found: Measures, orders: pd.DataFrame) -> None:
             basis = f"{same.mean():.0%} of {len(same):,} added parcels"
             found.add("rules.single_source", True, "Batches have one source", "yes", basis=basis)
         if len(at_once) >= FEWEST and at_once.mean() > 0.6:
-            basis, meaning = f"{at_once.mean():.0%} of such pickups", "One visit for several parcels"
+            basis, meaning = (
+                f"{at_once.mean():.0%} of such pickups",
+                "One visit for several parcels",
+            )
             found.add("rules.shared_service", "pickups", meaning, "yes", basis=basis)
 
 
@@ -143,9 +148,11 @@ def _rides(
     if usable.sum() < FEWEST:
         return
     kinds = np.zeros(len(orders), int)
-    typed = len(names) > 1 and np.mean(shifts[usable] >= 0) > 0.8
+    typed = len(names) > 1 and "type" in roster and np.mean(shifts[usable] >= 0) > 0.8
     if typed:
-        usable, kinds = usable & (shifts >= 0), scenario.day().couriers["type"][shifts]
+        known = pd.Index(names).str.casefold()
+        kinds = known.get_indexer(pd.Index(roster["type"]).str.casefold())[shifts]
+        usable = usable & (shifts >= 0) & (kinds >= 0)
     chosen, count = orders[usable], len(names) if typed else 1
     rides = fit_rides(chosen, chosen["trip"].to_numpy(), kinds[usable], count)
     on_plane = not (scenario.on_streets or scenario.settings.travel.stated)
@@ -157,7 +164,7 @@ def _rides(
             found.add("travel.metric", "manhattan", "Distance", "along a grid", basis=basis)
             found.keys["travel.detour"] = 1.0
     found.rides = rides
-    basis = f"{rides.count:,} rides"
+    basis = f"{rides.used:,} rides"
     if np.ptp(rides.hourly) > 0.02:
         shown = f"{rides.hourly.min():.2f} to {rides.hourly.max():.2f} times"
         factors = rides.hourly.round(2).tolist()
@@ -195,7 +202,9 @@ def _speeds(found: Measures, rides: Rides, names: list[str], basis: str) -> None
 
 def _kitchens(found: Measures, orders: pd.DataFrame) -> None:
     if "arrived" in orders and "picked_up" in orders:
-        service = (orders["picked_up"] - orders[["arrived", "ready"]].max(axis=1, skipna=False)).dropna()
+        service = (
+            orders["picked_up"] - orders[["arrived", "ready"]].max(axis=1, skipna=False)
+        ).dropna()
         service = service[service.between(0, 3 * service.quantile(0.99))]
         if "courier" in orders and found.pooled:  # A second parcel waits for the first.
             service = service[riders.rides_direct(orders)[orders.index.get_indexer(service.index)]]
@@ -249,7 +258,10 @@ def _estimates(found: Measures, seconds: np.ndarray, orders: pd.DataFrame) -> No
     scale = seconds[both].sum() / stated[both].sum()
     ratios = seconds[both] / stated[both] / scale
     hourly = 1 + effects(ratios, hours[both], 24, orders["day"].to_numpy()[both])
-    basis, spread = f"{both.sum():,} ready times", round(float((ratios / hourly[hours[both]]).std()), 2)
+    basis, spread = (
+        f"{both.sum():,} ready times",
+        round(float((ratios / hourly[hours[both]]).std()), 2),
+    )
     meaning = "Real over stated preparation"
     found.add("kitchens.scale", round(float(scale), 3), meaning, f"{scale:.2f}", basis=basis)
     found.add("uncertainty.preparation", spread, "Its spread", f"{spread:.0%}", basis=basis)

@@ -9,6 +9,7 @@ from ...logs.fields import CLAIMS, OBSERVED_COURIER
 from ...logs.sense import trip_lengths
 from ...model import Columns
 from ...scenario.scenario import Scenario
+from ...scenario.windows import is_scheduled
 from ...units import DAY, HOUR
 from ..days import Days
 from ..propose.proposal import local_times
@@ -48,6 +49,7 @@ def orders_of(scenario: Scenario, days: Days) -> tuple[pd.DataFrame, list[str]]:
     assert tables.claims is not None
     if "ready" in tables.claims:
         orders["stated"] = tables.claims["ready"][claims["row"]] - created
+    orders["scheduled"] = is_scheduled(claims)
     orders["load"] = _load(created, tables.couriers)
 
     record = tables.record_of(rows)
@@ -61,7 +63,13 @@ def orders_of(scenario: Scenario, days: Days) -> tuple[pd.DataFrame, list[str]]:
     if "delivered" not in orders:
         return orders, []
     orders["recorded"] = orders["delivered"]
-    return orders, [*_settle_fates(orders), *_put_aside(orders)]
+    notes, scheduled = _settle_fates(orders), orders.pop("scheduled")
+    if scheduled.any():
+        orders.loc[scheduled, ["delivered", "served"]] = np.nan
+        notes.append(
+            f"{scheduled.sum():,} orders have delivery windows. They go unscored, as in CTD."
+        )
+    return orders, [*notes, *_put_aside(orders)]
 
 
 def _load(created: np.ndarray, roster: Columns | None) -> np.ndarray:

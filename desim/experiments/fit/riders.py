@@ -1,5 +1,7 @@
 """What the couriers named in a log did: their batches, their ways to sources, and their shifts."""
 
+from typing import TypeAlias
+
 import numpy as np
 import pandas as pd
 
@@ -11,7 +13,7 @@ _ROUNDING = 20.0
 _BREAK = 1.5 * HOUR  # without an order, after which a courier has gone home
 _TICKS = (600, 300, 240, 180, 120, 90, 60, 45, 30, 20, 15, 10)
 
-Times = Columns | pd.DataFrame
+Times: TypeAlias = Columns | pd.DataFrame
 
 
 def _keyed(times: Times, name: str) -> np.ndarray:
@@ -66,7 +68,9 @@ def pickups_together(orders: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
 
 def shifts_worked(orders: pd.DataFrame) -> pd.DataFrame:
     """`start`, `end` and `orders` of each spell of work, on the clock of `local`."""
-    first = next(name for name in ("assigned", "arrived", "picked_up", "delivered") if name in orders)
+    first = next(
+        name for name in ("assigned", "arrived", "picked_up", "delivered") if name in orders
+    )
     work = orders.assign(
         start=orders["local"] + orders[first], end=orders["local"] + orders["delivered"]
     )

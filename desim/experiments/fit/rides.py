@@ -24,7 +24,7 @@ class Rides(NamedTuple):
     speed_error: float  # the standard error, as a share
     door_error: float
     misfit: float  # the mean absolute error, in seconds
-    count: int
+    used: int  # rides
 
 
 def fit_rides(orders: pd.DataFrame, metres: np.ndarray, kinds: np.ndarray, types: int) -> Rides:

@@ -7,6 +7,7 @@ import numpy as np
 from ...scenario.schema import WEEKDAYS
 from ...statistics.effects import group_means, shrunk
 from ...units import DAY, HOUR
+from .generators import rounded
 
 _FEWEST_DAYS = 3
 
@@ -20,7 +21,7 @@ class Week(NamedTuple):
     def keys(self) -> dict[str, Any]:
         keys: dict[str, Any] = {}
         if self.own_hours:
-            days = ([float(f"{rate:.3g}") for rate in day] for day in self.rates)
+            days = (rounded(day, 3) for day in self.rates)
             keys["weekdays"] = dict(zip(WEEKDAYS, days, strict=True))
         elif np.ptp(self.factors) > 0.02:
             keys["weekdays"] = dict(zip(WEEKDAYS, self.factors.round(3).tolist(), strict=True))
@@ -32,6 +33,10 @@ def fit_week(local: np.ndarray, day: np.ndarray, weekday: Any) -> Week:
     _, first, day = np.unique(day, return_index=True, return_inverse=True)
     weekdays, hours = np.asarray(weekday)[first], (local % DAY // HOUR).astype(int)
     counts = np.bincount(day * 24 + hours, minlength=24 * len(first)).reshape(-1, 24)
+    # A first or last day that is only partly in the log would pass for a very quiet one.
+    whole = counts.sum(axis=1) >= np.median(counts.sum(axis=1)) / 2
+    whole[1:-1] = True
+    counts, weekdays = counts[whole], weekdays[whole]
     volumes, hourly = counts.sum(axis=1), counts.mean(axis=0)
     ratios, chance = volumes / volumes.mean(), 1 / volumes.mean()
     factors, seen = np.ones(7), np.bincount(weekdays[weekdays >= 0], minlength=7)
@@ -53,7 +58,9 @@ def fit_week(local: np.ndarray, day: np.ndarray, weekday: Any) -> Week:
         with np.errstate(divide="ignore", invalid="ignore"):
             # Single days stray from the usual shape too, which says nothing of their weekday.
             usual = np.outer(volumes, shape)
-            strays = np.nanmean(((counts - usual) ** 2 / usual)[usual > 1]) if usual.max() > 1 else 1
+            strays = (
+                np.nanmean(((counts - usual) ** 2 / usual)[usual > 1]) if usual.max() > 1 else 1
+            )
             noise = np.maximum(strays if seen.max() < 2 else np.sqrt(strays), 1) / expected
             own = 1 + shrunk((found / expected - 1).ravel(), noise.ravel()).reshape(7, 24)
         if own_hours := bool(np.average(np.abs(own - 1), weights=expected) > 0.04):

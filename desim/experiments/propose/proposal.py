@@ -22,6 +22,7 @@ from ...logs.settings import TableFile
 from ...logs.zones import utc_offsets, wall_seconds
 from ...saving import new_file
 from ...scenario.columns import notes_on_columns
+from ...scenario.loading import load_scenario
 from ...scenario.parsing import apply_overrides, file_keys, validate
 from ...scenario.scenario import Scenario, read_tables
 from ...scenario.schema import ORIGINS
@@ -107,9 +108,7 @@ def propose(
     week the busiest day is chosen, unless `every_day` is set.
     """
     for file in filter(None, (claims, couriers)):
-        if not (path := Path(file).expanduser()).is_file():
-            cause = "it is a folder. Name the file in it" if path.is_dir() else "no such file"
-            raise InputError(f"{file}: {cause}.")
+        require_file(file)
     files = {
         "claims": {"file": str(claims)},
         "couriers": {"file": str(couriers)} if couriers else {},
@@ -153,6 +152,32 @@ def propose(
     return proposal
 
 
+def require_file(file: str | Path) -> Path:
+    if not (path := Path(file).expanduser()).is_file():
+        cause = "it is a folder. Name the file in it" if path.is_dir() else "no such file"
+        raise InputError(f"{file}: {cause}.")
+    return path
+
+
+def is_scenario(source: str | Path | Scenario) -> bool:
+    return isinstance(source, Scenario) or Path(source).suffix == ".toml" or Path(source).is_dir()
+
+
+def replay_of(
+    source: str | Path | Scenario, couriers: str | Path | None, overrides: Mapping[str, Any] | None
+) -> Proposal:
+    """For all the days of a raw log, or as a scenario has it."""
+    if not (isinstance(source, Scenario) or is_scenario(source)):
+        return propose(source, couriers, overrides, every_day=True)
+    if couriers:
+        raise InputError(f"{source} names its own couriers. Leave out the couriers file.")
+    scenario = load_scenario(source, overrides)
+    keys = copy.deepcopy(scenario.keys)
+    for table, key in file_keys(keys):
+        table[key] = str(scenario.path_of(table[key]))
+    return Proposal(keys, scenario.tables, list(scenario.tables.notes))
+
+
 def _map_columns(proposal: Proposal) -> None:
     settings = validate(proposal.keys)
     for fields in (CLAIMS, COURIERS):
@@ -168,7 +193,8 @@ def _map_columns(proposal: Proposal) -> None:
             comment = ["Our name = the file's header, or its position from 1.", *guess.notes]
             if guess.unused:
                 proposal.unused[fields.section] = guess.unused
-                comment.append(f"Not used: {', '.join(guess.unused)}.")
+                if left := [h for h in guess.unused if h not in guess.keys.get("keep", ())]:
+                    comment.append(f"Not used: {', '.join(left)}.")
                 if spare := [name for name in fields.optional if name not in guess.keys["columns"]]:
                     comment.append(f"A column can also be: {', '.join(spare)}.")
             proposal.comments[f"{fields.section}.columns"] = "\n".join(comment)

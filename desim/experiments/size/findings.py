@@ -99,6 +99,8 @@ class Findings:
     today: list[Metrics] = field(default_factory=list)  # with the scenario's own couriers
     out_of_reach: Kind | None = None  # one whose ceiling misses the target
     tried: dict[int, list[Metrics]] = field(default_factory=dict)  # constant fleets, by size
+    # The smallest fleets of the other settings that fit a calibration's log; None if none will do.
+    fleets_alike: dict[str, int | None] = field(default_factory=dict)
     runs: int = 0
     notes: list[str] = field(default_factory=list)
 
@@ -151,7 +153,9 @@ class Findings:
 
     def to_dict(self) -> dict[str, Any]:
         head = {name: getattr(self, name) for name in ("scenario", "dispatcher", "confidence")}
-        head |= {name: getattr(self, name) for name in ("feasible", "days", "notes")}
+        head |= {
+            name: getattr(self, name) for name in ("feasible", "days", "notes", "fleets_alike")
+        }
         head |= {"targets": [target._asdict() for target in self.targets]}
         head |= {"ceiling": self._means(self.ceiling), "fleet": None, "plan": None}
         head |= {"today": self._means(self.today) if self.today else None}

@@ -17,6 +17,7 @@ from ...statistics.intervals import check_confidence, estimate
 from ...statistics.measures import CR, is_service, shown_metrics
 from ...statistics.targets import Target, completion_floor, parse_targets, requirements
 from ...units import DAY, HOUR, parse_quantity
+from ..calibrated import as_good_as
 from ..chance import notes_on, what_varies
 from ..runs.jobs import Setup
 from ..runs.measuring import read_metrics, within_measures
@@ -115,6 +116,13 @@ def size(
             found = replace(found, plan=_plan(found, judge, fleets, roster))
             if found.plan is None:
                 notes.append("No shift plan was found that meets the target. Allow other lengths.")
+        for label, other in as_good_as(given).items():
+            own_fleets = Fleets(other, runner.days_of)
+            played = Variants(own_fleets.base, variants.measures).setup({}, dispatcher)
+            alike = Judge(runner, played, own_fleets.days, judge.targets, seeds, 1 - confidence)
+            constant = partial(own_fleets.constant, end=float(edges[-1]))
+            fleet = _with_fleet(replace(found, fleet=None), alike, constant, most).fleet
+            found.fleets_alike[label] = fleet.couriers if fleet and fleet.confirmed else None
         today = _as_given(runner, setup._replace(scenario=given), found)
     return replace(found, today=today, runs=runner.asked, notes=[*found.notes, *notes])
 

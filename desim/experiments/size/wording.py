@@ -9,6 +9,7 @@ from ...statistics.measures import CR, column, label_of, show, show_estimate, wi
 from ...statistics.targets import days_met, targets_text
 from ...units import DAY, HOUR, format_clock
 from ..account import Account, Cell, Table
+from ..calibrated import doubt_of, span_of
 from ..chance import repeats
 from ..wording import about, counted, level_of, listed, terms
 from .findings import Findings, Staffing
@@ -36,7 +37,7 @@ def account_of(found: Findings) -> Account:
     return Account(
         title,
         f"{counted(found.runs, 'run')} in all. The figures are of {_sample(found)}{level}.",
-        [_lead(found)],
+        [_lead(found), *_range(found)],
         tables,
         terms({found.dispatcher: about(found.dispatcher)} | meanings),
         notes=[*_cautions(found), *found.notes],
@@ -93,6 +94,16 @@ def _lead(found: Findings) -> str:
             f"{all_day:,.0f} hours."
         )
     return " ".join(sentences)
+
+
+def _range(found: Findings) -> list[str]:
+    if not (found.fleet and (others := found.fleets_alike)):
+        return []
+    counts = [found.fleet.couriers, *filter(None, others.values())]
+    text = f"{doubt_of(len(others))} the smallest fleet is {span_of(counts, '{:,}'.format)}."
+    if none := [label for label, count in others.items() if count is None]:
+        text += f" With {listed(none)}, no fleet meets the target."
+    return [text]
 
 
 def _sample(found: Findings) -> str:

@@ -1,0 +1,95 @@
+"""desim calibrate, and desim backtest"""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from .experiments import ManyRuns, with_shared_options
+from .init import CouriersOption, keys_by_option
+from .options import DispatcherOption, only_dispatcher
+
+_REPORT = "report.html"
+
+
+@with_shared_options
+def calibrate(
+    shared: ManyRuns,
+    log: Annotated[
+        str,
+        typer.Argument(
+            metavar="LOG", help="An order log with delivery times, or a scenario that reads one."
+        ),
+    ],
+    couriers: CouriersOption = None,
+    hold_out: Annotated[
+        int, typer.Option(metavar="N", help="Keep every Nth day back for the check; 0 for none.")
+    ] = 4,
+) -> None:
+    """Write a scenario that reproduces what really happened in a log, and check it.
+
+    It goes to the folder `model` unless --out names another.
+    """
+    from ..experiments.calibrated import MARKER
+
+    shared = replace(shared, out=shared.out or Path("model"))
+    with shared.running(MARKER) as how, keys_by_option():
+        from ..experiments.calibrate import run
+
+        found = run.calibrate(log, couriers, _overrides(shared), hold_out=hold_out, **how)
+    _conclude(shared, found)
+
+
+@with_shared_options
+def backtest(
+    shared: ManyRuns,
+    model: Annotated[
+        str, typer.Argument(metavar="MODEL", help="A folder from desim calibrate, or any scenario.")
+    ],
+    log: Annotated[
+        Path | None, typer.Option("--log", metavar="LOG", help="Default: the model's own.")
+    ] = None,
+    couriers: CouriersOption = None,
+    seeds: Annotated[int, typer.Option(min=1, help="How often to replay each day.")] = 20,
+    dispatchers: DispatcherOption = None,
+    by: Annotated[
+        list[str] | None,
+        typer.Option(metavar="COLUMN", help="Show the error by this kept column too. Repeat it."),
+    ] = None,
+    all_days: Annotated[
+        bool, typer.Option("--all-days", help="Also score the days that were fitted to.")
+    ] = False,
+) -> None:
+    """Replay a log's days on a model, and put the real outcomes beside the simulated ones."""
+    from ..experiments.backtest import result, run
+
+    with shared.running(result.MARKER) as how, keys_by_option():
+        found = run.backtest(
+            model,
+            log,
+            couriers,
+            seeds,
+            dispatcher=only_dispatcher(dispatchers),
+            overrides=_overrides(shared),
+            by=by or (),
+            all_days=all_days,
+            **how,
+        )
+    _conclude(shared, found)
+
+
+def _overrides(shared: ManyRuns) -> dict[str, Any]:
+    from ..scenario.parsing import parse_override
+
+    return dict(map(parse_override, shared.overrides or []))
+
+
+def _conclude(shared: ManyRuns, found: Any) -> None:
+    from ..report import write_report
+    from ..results.summary import printable
+
+    shared.conclude(found)
+    if shared.out:
+        page = write_report(shared.out, shared.out / _REPORT, overwrite=True)
+        typer.echo(f"The report is {printable(page)}", err=shared.as_json)

@@ -1,0 +1,70 @@
+"""A scenario with another log, or another roster, in place of its own."""
+
+from pathlib import Path
+from typing import Any
+
+from ...logs.cells import open_cells
+from ...logs.fields import CLAIMS, COURIERS, Fields
+from ...logs.guessing.guess import guess_table
+from ...logs.settings import TableFile
+from ...scenario.parsing import apply_overrides, checked, validate
+from ...scenario.scenario import Scenario
+from ...units import DAY
+from .proposal import require_file
+
+_OF_ONE_FORMAT = ("sheet", "header", "encoding", "decimal")
+
+
+def with_files(
+    scenario: Scenario, keys: dict[str, Any], log: str | Path | None, couriers: str | Path | None
+) -> Scenario:
+    """`keys` are the scenario's. Columns are read as before where they can be, or else guessed."""
+    for fields, file in ((CLAIMS, log), (COURIERS, couriers)):
+        if file:
+            path = require_file(file).absolute()
+            keys = apply_overrides(keys, {f"{fields.section}.file": str(path)})
+            before = scenario.keys[fields.section]
+            if path.suffix != Path(before.get("file", "")).suffix:
+                stale = {k for k in _OF_ONE_FORMAT if keys[fields.section].get(k) == before.get(k)}
+                keys = apply_overrides(keys, {f"{fields.section}.{key}": None for key in stale})
+            _map_again(keys, fields, path)
+    if log:
+        window = [k for k in ("day", "start", "end") if k in scenario.keys.get("log", {})]
+        keys = apply_overrides(keys, {f"log.{key}": None for key in window})
+    keys["log"] = {"skip_bad_rows": True, **keys.get("log", {})}
+    replaced = {"claims": log, "couriers": couriers}
+    given = {name: value for name, value in scenario.given.items() if not replaced.get(name)}
+    swapped = Scenario(keys, folder=scenario.folder, **given).with_processes(scenario.processes)
+    if log and swapped.settings.couriers.generated and swapped.tables.claims is not None:
+        span = swapped.tables.claims["created"].max(initial=0.0)
+        return swapped.with_overrides({"couriers.until": until(span)})
+    return swapped
+
+
+def until(span: float) -> str:
+    """For couriers who keep arriving while claims are created, for `span` seconds."""
+    return f"{span // DAY + 2:.0f}d"
+
+
+def _map_again(keys: dict[str, Any], fields: Fields, path: Path) -> None:
+    table, settings = keys[fields.section], validate(keys)
+
+    def layout() -> TableFile:
+        return checked(TableFile, {k: v for k, v in table.items() if k in TableFile.model_fields})
+
+    with open_cells(path, layout(), fields.section) as cells:
+        there = {*cells.headers, *range(1, len(cells.headers) + 1)}
+    columns = table.get("columns", {})
+    gone = {
+        ours
+        for ours, theirs in columns.items()
+        if not there >= set(theirs if isinstance(theirs, list) else [theirs])
+    }
+    table["columns"] = {ours: theirs for ours, theirs in columns.items() if ours not in gone}
+    for key in table.keys() & {"after_created", "after_previous", "keep"}:
+        table[key] = [n for n in table[key] if (n in there if key == "keep" else n not in gone)]
+    if gone or not columns:
+        fields = fields._replace(by_id=settings.travel.places is not None)
+        guess = guess_table(path, fields, layout(), settings.couriers.shift is not None)
+        table |= guess.keys
+        keys["log"] = guess.log | keys.get("log", {})
