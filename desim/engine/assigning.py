@@ -51,7 +51,7 @@ class Assigner:
         if self._chargers:
             for courier, charger, up_to in charges:
                 self._chargers.send(courier, charger, up_to, now)
-        if self._state.journal and len(edits):
+        if self._state.journal and self._state.journal.watchers["assigned"]:
             self._announce(edits)
 
     def _check_charges(

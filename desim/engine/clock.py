@@ -5,7 +5,6 @@ from collections.abc import Generator
 from fractions import Fraction
 from heapq import heappush
 from typing import Any
-from weakref import WeakSet
 
 import numpy as np
 import simpy
@@ -16,6 +15,7 @@ Process = Generator[simpy.Event, Any, None]
 # What happens at one instant, in order. SimPy's own events, and so users' processes, come first.
 SETTLED = 1.5  # once those processes have had their say
 SHIFT, APPEAR, FINISH, PLUG, TICK, CANCEL, WITHDRAW, CLOSE = range(2, 10)
+_FEW = 10_000  # processes that have ended, and are not worth clearing away
 
 
 def in_turn(phase: int, number: int) -> float:
@@ -23,10 +23,24 @@ def in_turn(phase: int, number: int) -> float:
     return phase + (number + 1) / 2**32
 
 
+class _Own(simpy.Process):
+    """One of the engine's own processes."""
+
+
+class _Begun(_Own):
+    """It runs up to its first `yield` at once, which spares an event for each courier."""
+
+    def __init__(self, env: simpy.Environment, generator: Process) -> None:
+        self.env, self.callbacks, self._generator = env, [], generator
+        self._target = next(generator)
+        self._target.callbacks.append(self._resume)
+
+
 class Clock(simpy.Environment):
     def __init__(self) -> None:
         super().__init__(0.0)
-        self._own: WeakSet[simpy.Process] = WeakSet()
+        self._own: list[_Own] = []
+        self._most_own = _FEW
 
     def begin_at(self, time: float) -> None:
         self._now = time
@@ -39,17 +53,24 @@ class Clock(simpy.Environment):
         return event
 
     def start(self, generator: Process) -> simpy.Process:
-        """One of the engine's own processes."""
-        process = simpy.Process(self, generator)
-        self._own.add(process)
+        if len(self._own) > self._most_own:
+            self._own = [process for process in self._own if process.is_alive]
+            self._most_own = _FEW + 2 * len(self._own)
+        self._own.append(process := _Own(self, generator))
+        return process
+
+    def begin(self, generator: Process) -> simpy.Process:
+        """Like `start`, for a process that never ends."""
+        self._own.append(process := _Begun(self, generator))
         return process
 
     def owns(self, event: simpy.Event) -> bool:
-        return event in self._own
+        return isinstance(event, _Own)
 
     def stop(self) -> None:
-        for process in list(self._own):
+        for process in self._own:
             process._generator.close()
+        self._own.clear()
         self._queue.clear()
 
     def next_event(self) -> tuple[float, Any]:

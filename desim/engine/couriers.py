@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 import simpy
 
-from ..model import DROPOFF, NO_STOP, PICKUP, STOP_KINDS
+from ..model import DROPOFF, PICKUP, STOP_KINDS
 from . import motion
 from .clock import FINISH, Process, in_turn
 from .state import State
@@ -20,41 +20,45 @@ class Fleet:
         self._finish_stop = state.bind(motion.finish_stop, 0)
         self._days: dict[int, simpy.Process] = {}
         self._waiting: dict[int, simpy.Event] = {}
+        self._watching = state.journal.watchers["arrived"] if state.journal else []
 
     def _day(self, courier: int) -> Process:
-        """Unless a process can step in, the way to a stop and the service there are one event."""
+        """Unless somebody watches arrivals, the way to a stop and the stay there are one event."""
         state, at, turn = self._state, self._clock.at, in_turn(FINISH, courier)
-        stepwise = state.journal is not None
         while True:
             try:
-                while state.due[courier] == math.inf and not (stepwise and self._busy(courier)):
-                    yield self._wait(courier)  # for work
-                if stepwise and self._is_on_the_way(courier):
+                if self._watching and self._is_on_the_way(courier):
                     yield at(state.world.legs["arrived"].item(courier), turn)  # travel
                     self._arrive(courier)
-                if state.due[courier] == math.inf:
-                    yield self._wait(courier)  # for a parcel that a process holds
-                    continue
-                yield at(state.due[courier], turn)  # wait until the parcel is ready, and serve
+                if (done := state.due[courier]) < math.inf:
+                    yield at(done, turn)  # wait until the parcel is ready, and serve
+                else:
+                    yield self._wait(courier)  # for work or a held parcel, and then serve
                 self._hand_over(courier)
             except simpy.Interrupt:
                 continue  # The next stop, or its time, has changed.
 
     def notify(self, courier: int) -> None:
         """The courier's next stop has changed."""
-        if courier in self._waiting:
-            self._waiting.pop(courier).succeed()
-        elif courier in self._days:
+        if courier not in self._days:
+            self._days[courier] = self._clock.begin(self._day(courier))
+        elif courier not in self._waiting or (self._watching and self._is_on_the_way(courier)):
+            self._waiting.pop(courier, None)
             self._days[courier].interrupt()
-        else:
-            self._days[courier] = self._clock.start(self._day(courier))
+        elif (done := self._state.due[courier]) < math.inf:
+            self._clock.at(done, in_turn(FINISH, courier), self._waiting.pop(courier))
+
+    def announce_arrivals(self) -> None:
+        """Somebody has begun to watch them, perhaps while couriers are on their way."""
+        world = self._state.world
+        for courier in filter(self._is_on_the_way, self._days):
+            world.motions["announced"][courier] = world.legs["arrived"][courier] < self._clock.now
+            self.notify(courier)
 
     def _wait(self, courier: int) -> simpy.Event:
-        news = self._waiting[courier] = simpy.Event(self._clock)
-        return news
-
-    def _busy(self, courier: int) -> bool:
-        return self._state.world.legs["kind"].item(courier) != NO_STOP
+        """The end of a stop whose time is not known yet. `notify` sets it."""
+        done = self._waiting[courier] = simpy.Event(self._clock)
+        return done
 
     def _is_on_the_way(self, courier: int) -> bool:
         world = self._state.world

@@ -98,6 +98,8 @@ class Model:
                 f"there are no '{kind}' events. {suggestion(str(kind), EVENT_KINDS)}"
             )
         self._journal.watchers[kind].append(queue := simpy.Store(self.env))
+        if self._journal.watchers["arrived"] == [queue]:
+            self._run.fleet.announce_arrivals()
         return queue
 
     def add_claim(self, source: Any, destination: Any, **columns: Any) -> LiveClaim:

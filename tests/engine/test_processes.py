@@ -5,7 +5,7 @@ import math
 import numpy as np
 import pytest
 import simpy
-from chaos import random_scenario
+from chaos import meddler, random_scenario
 from small import assert_same_run, claim, courier, scenario
 
 import desim
@@ -59,6 +59,27 @@ def test_events_come_at_their_exact_times():
         [317, "delivered", "q0", "c0"],
         [500, "shift_ended", "", "c0"],
     ]
+
+
+@pytest.mark.parametrize(("since", "heard"), [(50, [100, 320]), (110, [320]), (330, [])])
+def test_arrivals_can_be_watched_from_any_time_on(since, heard):
+    times = []
+
+    def latecomer(model):
+        yield model.env.timeout(since)
+        arrivals = model.watch("arrived")
+        while True:
+            times.append((yield arrivals.get()).time)
+
+    result = run(latecomer, [claim(0, 100, 300, pickup_service=20, dropoff_service=20)])
+    assert (times, result.claims["delivered"][0]) == (heard, 340)
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_watching_changes_nothing_that_other_processes_do(seed):
+    day = random_scenario(seed).with_processes([meddler])
+    runs = (desim.simulate(day, "insertion", seed, processes=more) for more in ([], [listener]))
+    assert_same_run(*runs)
 
 
 @pytest.mark.parametrize("seed", range(60))
