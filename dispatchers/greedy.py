@@ -9,6 +9,7 @@ from desim.gamble import Assignment, Gamble
 from desim.model import TOLERANCE
 from desim.routing.insertion import fits
 from desim.routing.nearest import NO_POINT, drop_last, index_couriers, next_nearest, search_from
+from desim.routing.pinning import pinned_by_run
 from desim.routing.plan import Plan, has_room, place_of, source_of
 from desim.routing.readiness import Leads, due_claims, usual_leads
 from desim.travel.ground import free_leg
@@ -18,12 +19,12 @@ class Greedy:
     """Each claim, oldest first, takes the nearest idle courier who may carry it."""
 
     def __call__(self, gamble: Gamble) -> Assignment:
-        claims, couriers = gamble.claims, gamble.couriers
-        if not claims or not couriers:
+        claims = gamble.claims.number
+        if not len(claims) or not len((couriers := gamble.couriers).number):
             return Assignment()
-        pairs, next_due = _take_nearest(
+        pairs, next_due = _take_nearest_pinned(
             gamble.draft(couriers),
-            claims.number,
+            claims,
             couriers.number,
             gamble.now,
             usual_leads(gamble.interval),
@@ -60,3 +61,6 @@ def _take_nearest(
             if made == len(couriers):
                 break
     return pairs[:made], next_due
+
+
+_take_nearest_pinned = pinned_by_run(_take_nearest)

@@ -11,6 +11,7 @@ from desim.gamble import Assignment, Gamble
 from desim.routing.insertion import fits
 from desim.routing.matching import Candidates, match_candidates
 from desim.routing.nearest import NO_POINT, index_couriers, index_sources, next_nearest, search_from
+from desim.routing.pinning import pinned_by_run
 from desim.routing.plan import Plan, has_room, place_of, source_of
 from desim.routing.priority import priority_bonus
 from desim.routing.readiness import Leads, due_claims, usual_leads
@@ -42,7 +43,7 @@ class Hungarian:
         if not len(claims) or not len(couriers := gamble.couriers.number):
             return Assignment()
         leads = usual_leads(gamble.interval) if self._lead is None else (self._lead, self._lead)
-        pairs, shortfall, next_due = _match_due(
+        pairs, shortfall, next_due = _match_due_pinned(
             gamble.draft(gamble.couriers), claims, couriers, self._scale, gamble.now, leads
         )
         if shortfall > 0:
@@ -61,6 +62,9 @@ def _match_due(
     claims, next_due = due_claims(plan, waiting, couriers, now, leads)
     pairs, shortfall = _match(plan, claims, couriers, scale)
     return pairs, shortfall, next_due
+
+
+_match_due_pinned = pinned_by_run(_match_due)
 
 
 @allocating

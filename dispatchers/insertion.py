@@ -4,10 +4,11 @@ import math
 
 import numpy as np
 
-from desim.compiled import inline, kernel, pinned
+from desim.compiled import inline, kernel
 from desim.gamble import Assignment, Gamble
 from desim.routing.editing import insert_claim
 from desim.routing.insertion import TIE, cheapest_insertion
+from desim.routing.pinning import pinned_by_run
 from desim.routing.plan import Plan, has_room, place_of, source_of, straight_line, take_in_hand
 from desim.routing.readiness import Leads, due_claims, usual_leads
 from desim.routing.timing import TRAVEL_ONLY, time_route
@@ -19,22 +20,14 @@ class Insertion:
     Existing stops keep their order. Ties go to the first courier and the earliest position.
     """
 
-    _plan: Plan | None = None
-
     def __call__(self, gamble: Gamble) -> Assignment:
         claims = gamble.claims.number
         if not len(claims):
             return Assignment()
         fleet = gamble.fleet
-        plan = gamble.draft(fleet)
-        if plan is not self._plan:  # A new run. With a tick for each claim, every call counts.
-            self._plan, self._leads = plan, usual_leads(gamble.interval)
-            self._insert = pinned(_insert, plan, claims, fleet.number, 0.0, self._leads)
-        choices, next_due = self._insert(plan, claims, fleet.number, gamble.now, self._leads)
+        plan, leads = gamble.draft(fleet), usual_leads(gamble.interval)
+        choices, next_due = _insert_pinned(plan, claims, fleet.number, gamble.now, leads)
         return Assignment().assign_many(choices).ask_again(next_due)
-
-    def __getstate__(self) -> None:
-        """A copy starts afresh."""
 
 
 @kernel
@@ -64,6 +57,9 @@ def _insert(
             choices[made, 2], choices[made, 3] = pickup_at, dropoff_at
             made += 1
     return choices[:made], next_due
+
+
+_insert_pinned = pinned_by_run(_insert)
 
 
 @inline

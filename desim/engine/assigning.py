@@ -13,6 +13,7 @@ from .applying import apply_edits, undo_edits
 from .charging import Chargers
 from .encoding import NO_EDITS, NO_PLACES, Encoder, Unreadable
 from .state import State
+from .world import WAITING_COUNT
 
 
 class Assigner:
@@ -32,6 +33,8 @@ class Assigner:
             )
         if not assignment.again_at > now:
             raise self._illegal(now, "`ask_again` needs a time after the present one", None, None)
+        if not (assignment.edits or assignment.charges or self._state.tally[WAITING_COUNT]):
+            return
         try:
             edits, places = self._encoder.encode(assignment)
             charges: Any = assignment.charges

@@ -25,6 +25,7 @@ from .world import LOGGED, WAITING_COUNT, WANTS_TICK, Handle, World
 @dataclass
 class _Visit:
     charger: int
+    battery: float  # metres
     target: float  # metres of charge
     arrived: float
     seconds: float  # that it will take, once plugged in
@@ -53,10 +54,6 @@ class Chargers:
         self._set_off = state.bind(_set_off, 0, 0, 0.0)
 
     @property
-    def _charge(self) -> np.ndarray:
-        return self._state.world.legs["charge"]
-
-    @property
     def _couriers(self) -> np.ndarray:
         return self._state.world.plan.couriers
 
@@ -80,8 +77,8 @@ class Chargers:
                 self._top_up(number, visit, now)
         rule = self._charging
         count = self._in_need(now, rule.below if by_threshold else 0.0)
-        for number in self._state.world.touched[:count].tolist():
-            share = self._charge[number] / self._couriers["battery"][number]
+        for number in self._state.world.touched[:count].tolist() if count else ():
+            share = self._state.charges[number] / self._couriers["battery"][number]
             self.send(number, NO_CHARGER, rule.up_to if share < rule.below else 1.0, now)
 
     def check(self, number: int, charger: int, now: float) -> int:
@@ -110,7 +107,7 @@ class Chargers:
         self.end_visit(number, now)
         missing = max(0.0, up_to - left[charger] / battery)
         arrived = self._set_off(number, charger, now)
-        visit = _Visit(charger, up_to * battery, arrived, missing * self._charging.full_in)
+        visit = _Visit(charger, battery, up_to * battery, arrived, missing * self._charging.full_in)
         visit.process = self._clock.start(self._visit(number, visit))
         self._visits[number] = visit
         self._notify(number)
@@ -135,7 +132,7 @@ class Chargers:
             with self._places[visit.charger].request() as place:
                 yield place
                 if visit.plugged == math.inf:
-                    visit.plugged, visit.charge = clock.now, float(self._charge[number])
+                    visit.plugged, visit.charge = clock.now, float(self._state.charges[number])
                 courier = self._couriers[number]
                 missing = max(0.0, visit.target - visit.charge) / courier["battery"]
                 done = round(visit.plugged + missing * self._charging.full_in, 9)
@@ -163,10 +160,10 @@ class Chargers:
         return np.array([min(places) for places in free_at])
 
     def _top_up(self, number: int, visit: _Visit, now: float) -> None:
-        gained = (now - visit.plugged) / self._charging.full_in * self._couriers["battery"][number]
+        gained = (now - visit.plugged) / self._charging.full_in * visit.battery
         reached = visit.charge + gained
         full = reached > visit.target - TOLERANCE
-        self._charge[number] = max(visit.charge, visit.target) if full else reached
+        self._state.charges[number] = max(visit.charge, visit.target) if full else reached
 
     def _leave(self, number: int, now: float) -> _Visit:
         """Log the stay, as a leg that goes nowhere."""
@@ -185,7 +182,7 @@ class Chargers:
                 stay[f"from_{part}"] = stay[f"to_{part}"] = charger[part]
             stay["departed"] = stay["arrived"] = stay["entered"] = visit.arrived
             stay["started"], stay["finished"], stay["left"] = min(visit.plugged, now), now, now
-            stay["charge"] = self._charge[number]
+            stay["charge"] = self._state.charges[number]
         return visit
 
 

@@ -15,7 +15,6 @@ Process = Generator[simpy.Event, Any, None]
 # What happens at one instant, in order. SimPy's own events, and so users' processes, come first.
 SETTLED = 1.5  # once those processes have had their say
 SHIFT, APPEAR, FINISH, PLUG, TICK, CANCEL, WITHDRAW, CLOSE = range(2, 10)
-_FEW = 10_000  # processes that have ended, and are not worth clearing away
 
 
 def in_turn(phase: int, number: int) -> float:
@@ -39,8 +38,7 @@ class _Begun(_Own):
 class Clock(simpy.Environment):
     def __init__(self) -> None:
         super().__init__(0.0)
-        self._own: list[_Own] = []
-        self._most_own = _FEW
+        self._own: set[Any] = set()
 
     def begin_at(self, time: float) -> None:
         self._now = time
@@ -53,24 +51,27 @@ class Clock(simpy.Environment):
         return event
 
     def start(self, generator: Process) -> simpy.Process:
-        if len(self._own) > self._most_own:
-            self._own = [process for process in self._own if process.is_alive]
-            self._most_own = _FEW + 2 * len(self._own)
-        self._own.append(process := _Own(self, generator))
+        self._own.add(process := _Own(self, generator))
+        process.callbacks.append(self._own.discard)
         return process
 
     def begin(self, generator: Process) -> simpy.Process:
-        """Like `start`, for a process that never ends."""
-        self._own.append(process := _Begun(self, generator))
+        """Like `start`, for a process that goes on until it is dismissed."""
+        self._own.add(process := _Begun(self, generator))
         return process
 
     def owns(self, event: simpy.Event) -> bool:
         return isinstance(event, _Own)
 
+    def dismiss(self, process: Any) -> None:
+        """It and the event that it waits for refer to each other, and are parted here."""
+        self._own.discard(process)
+        process._generator.close()
+        process._target = None
+
     def stop(self) -> None:
-        for process in self._own:
-            process._generator.close()
-        self._own.clear()
+        for process in list(self._own):
+            self.dismiss(process)
         self._queue.clear()
 
     def next_event(self) -> tuple[float, Any]:
@@ -85,7 +86,7 @@ class Clock(simpy.Environment):
 
     def _awaited(self) -> Generator[tuple[float, simpy.Event], None, None]:
         for time, priority, _, event in self._queue:
-            if priority <= NORMAL and time < math.inf and event.callbacks:
+            if priority <= NORMAL and time < math.inf and event.callbacks and not self.owns(event):
                 yield time, event
 
 

@@ -3,12 +3,15 @@
 import math
 from collections.abc import Callable
 
+import numpy as np
 import simpy
 
 from ..model import DROPOFF, PICKUP, STOP_KINDS
 from . import motion
 from .clock import FINISH, Process, in_turn
 from .state import State
+
+_FEW = 50
 
 
 class Fleet:
@@ -20,6 +23,7 @@ class Fleet:
         self._finish_stop = state.bind(motion.finish_stop, 0)
         self._days: dict[int, simpy.Process] = {}
         self._waiting: dict[int, simpy.Event] = {}
+        self._crowd = _FEW  # With more processes than this, some may have gone home.
         self._watching = state.journal.watchers["arrived"] if state.journal else []
 
     def _day(self, courier: int) -> Process:
@@ -41,6 +45,8 @@ class Fleet:
     def notify(self, courier: int) -> None:
         """The courier's next stop has changed."""
         if courier not in self._days:
+            if len(self._days) > self._crowd:
+                self._send_home()
             self._days[courier] = self._clock.begin(self._day(courier))
         elif courier not in self._waiting or (self._watching and self._is_on_the_way(courier)):
             self._waiting.pop(courier, None)
@@ -54,6 +60,15 @@ class Fleet:
         for courier in filter(self._is_on_the_way, self._days):
             world.motions["announced"][courier] = world.legs["arrived"][courier] < self._clock.now
             self.notify(courier)
+
+    def _send_home(self) -> None:
+        """Idle processes whose shifts are over would only burden the garbage collector."""
+        couriers, waiting = self._state.world.plan.couriers, np.array(list(self._waiting), np.int64)
+        gone = (couriers["end"][waiting] <= self._clock.now) & (couriers["claims"][waiting] == 0)
+        for courier in waiting[gone].tolist():
+            del self._waiting[courier]
+            self._clock.dismiss(self._days.pop(courier))
+        self._crowd = _FEW + len(self._days) * 5 // 4
 
     def _wait(self, courier: int) -> simpy.Event:
         """The end of a stop whose time is not known yet. `notify` sets it."""

@@ -30,12 +30,11 @@ class WorldObserver:
         self._state, self._tally, self._drafter = state, state.tally, state.drafter
         self._refresh = state.bind(refresh, _NUMBERS, True)
         self._open_tick = state.bind(open_tick, 0.0)
-        self._replace_draft = state.bind(replace_draft, state.drafter.draft)
         self._claim_numbers, self._left_out = _NUMBERS, 0
 
     def open_tick(self, now: float) -> None:
         if self._drafter.keep_up(self._tally, now):
-            self._replace_draft(self._drafter.draft)
+            replace_draft(self._state.handle, self._drafter.draft)
         self._open_tick(now)
 
     @property

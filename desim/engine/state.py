@@ -54,4 +54,5 @@ class State:
 
     def _adopt(self, world: World) -> None:
         self.world, self.due = world, memoryview(world.due)  # type: ignore[arg-type]
+        self.charges = world.legs["charge"]
         self._log_limit = most_legs_between_ticks(world.plan)

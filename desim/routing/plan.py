@@ -31,7 +31,9 @@ def enlarged(array: np.ndarray, *shape: int) -> np.ndarray:
     if array.shape == shape:
         return array
     larger = np.zeros(shape, array.dtype)
-    larger[tuple(map(slice, array.shape))] = array
+    if array.size:
+        whole = f"V{array.itemsize}" if array.dtype.names else array.dtype  # not field by field
+        larger.view(whole)[tuple(map(slice, array.shape))] = array.view(whole)
     return larger
 
 
