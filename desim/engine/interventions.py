@@ -8,6 +8,7 @@ import math
 from ..compiled import inline, inner, kernel
 from ..model import (
     CANCELLED,
+    DROPOFF,
     IN_PROGRESS,
     PAUSE,
     PICKUP,
@@ -17,7 +18,7 @@ from ..model import (
     Record,
     as_int,
 )
-from ..routing.editing import link, remove_claim
+from ..routing.editing import link, position_of, remove_claim
 from ..routing.plan import place_of
 from ..routing.timing import Visit, time_route
 from .lifecycle import list_as_waiting, note_refusal
@@ -114,5 +115,8 @@ def pause_courier(handle: Handle, number: int, seconds: float, now: float) -> in
     world.motions[number].rest += seconds
     if is_serving(leg, now):
         return -1
+    if leg.kind == PICKUP:  # The plan may have counted on that pickup, and its time.
+        dropoff_at = position_of(world.plan, courier, leg.claim, DROPOFF)
+        world.plan.routes[number, dropoff_at].picked_up = math.nan
     restart_leg(world, courier, now, False, place_of(courier))
     return number
