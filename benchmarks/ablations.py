@@ -11,8 +11,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from desim import load_scenario
-from desim.dispatchers.neural.evaluation import SCORES, mean_scores, play_days
 from desim.training import RECORD, train
+from desim.training.scores import mean_scores, play_days
 
 TEST_DAYS = 5
 SMALL = {"days": 3, "minibatch": 64, "validation_days": 1, "test_days": TEST_DAYS, "baselines": []}
@@ -29,6 +29,7 @@ class Variant(NamedTuple):
     options: dict[str, Any]
 
 
+SCORES = ("completion_rate", "click_to_delivery_s", "arrival_distance_m")
 VARIANTS = {
     "reward-additive": Variant("easy", WIDE),
     "reward-densified": Variant("easy", WIDE | {"reward": "densified"}),
@@ -83,7 +84,7 @@ def main() -> None:
     for scenario in dict.fromkeys(VARIANTS[name].scenario for name in arguments.only):
         for baseline in ("random", "greedy", "hungarian"):
             days = play_days(load_scenario(scenario), baseline, range(TEST_DAYS))
-            print_row(scenario, baseline, mean_scores(days).values())
+            print_row(scenario, baseline, map(mean_scores(days, SCORES).get, SCORES))
     for name in arguments.only:
         variant, out = VARIANTS[name], arguments.out / name
         for scores in final_scores(variant, out, arguments.seeds, arguments.scale):

@@ -12,7 +12,7 @@ from small import ROOT
 
 LAYERS = [
     {"version", "errors", "units", "settings", "model", "geography", "saving", "display"}
-    | {"compiled", "kernel_cache"},
+    | {"compiled", "kernel_cache", "formats"},
     {"travel"},
     {"routing"},
     {"gamble"},

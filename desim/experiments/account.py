@@ -5,12 +5,12 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from textwrap import fill
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any
 
 from pydantic import TypeAdapter
 from pydantic_core import to_json
 
-from ..errors import InputError
+from ..formats import Format, Stated
 from ..results.summary import aligned, printable
 
 if TYPE_CHECKING:
@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 FILE, PANELS = "summary.json", "panels"
+_FORMAT = Format(1, "Repeat the command that wrote it, with --overwrite.")
 _WIDTH = 100
 _MOST_FAILURES = 5
 
@@ -59,7 +60,7 @@ class Account:
     failures: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     captions: list[str] = field(default_factory=list)  # of the panels that are saved beside it
-    format: Literal[1] = 1
+    format: int = _FORMAT.version
 
     @property
     def failure_lines(self) -> list[str]:
@@ -131,16 +132,15 @@ class Presented(ABC):
 
 def read_account(folder: Path) -> tuple[Account, list[tuple[str, bytes]]]:
     """And its pictures."""
-    try:
-        account = TypeAdapter(Account).validate_json((folder / FILE).read_text("utf-8-sig"))
-        if any(len({len(row) for row in table.rows}) != 1 for table in account.tables):
-            raise ValueError
-        return account, [
-            (caption, (folder / PANELS / f"{number}.svg").read_bytes())
-            for number, caption in enumerate(account.captions, 1)
-        ]
-    except FileNotFoundError as error:
-        fault = f"{error.filename} is missing"
-    except ValueError:
-        fault = f"{folder / FILE} is damaged, or of a newer desim"
-    raise InputError(f"{fault}. Repeat the command that wrote it, with --overwrite.")
+    account, pictures = _FORMAT.read(folder / FILE, _checked), []
+    for number, caption in enumerate(account.captions, 1):
+        with _FORMAT.reading(folder / PANELS / f"{number}.svg") as path:
+            pictures.append((caption, path.read_bytes()))
+    return account, pictures
+
+
+def _checked(stated: Stated) -> Account:
+    account = TypeAdapter(Account).validate_python(stated)
+    if any(len({len(row) for row in table.rows}) != 1 for table in account.tables):
+        raise ValueError("a table's rows differ in length")
+    return account

@@ -1,4 +1,4 @@
-"""Which seeds are for training and for validation. Those below both are left for testing."""
+"""Which seeds are for training, for validation and for testing, whatever is being learned."""
 
 import numpy as np
 
@@ -13,3 +13,8 @@ def training_days(rng: np.random.Generator, count: int) -> list[int]:
 
 def validation_days(count: int) -> range:
     return range(_FIRST_VALIDATION_DAY, _FIRST_VALIDATION_DAY + count)
+
+
+def testing_days(count: int) -> range:
+    """Those that `desim run` and `desim compare` play unless they are told otherwise."""
+    return range(count)

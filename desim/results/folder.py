@@ -1,27 +1,24 @@
 """A run folder: its manifest, and writing it."""
 
-import json
 import platform
 import shutil
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 
-from pydantic import TypeAdapter, ValidationError
+from pydantic import TypeAdapter
 
 from ..errors import InputError
+from ..formats import Format
 from ..saving import new_folder
 from ..version import VERSION
 from .columns import OWN_TABLES, TABLES
 from .contents import Contents, RunInfo
 
-FORMAT_VERSION = 1
+FORMAT = Format(1, "Copy the folder again, or repeat the run.")
 MARKER, SCENARIO_FILE, INPUTS = "run.json", "scenario.toml", "inputs"
 _LIBRARIES = ("numpy", "scipy", "numba", "simpy", "pandas", "pyarrow")
-_ADVICE = "Copy the folder again, or repeat the run."
 
 
 @dataclass(frozen=True)
@@ -56,7 +53,7 @@ def save_run(result: Contents, path: str | Path, overwrite: bool) -> Path:
             if (result.folder / INPUTS).is_dir():
                 shutil.copytree(result.folder / INPUTS, folder / INPUTS, symlinks=True)
             versions = read_manifest(result.folder).versions
-        manifest = Manifest(FORMAT_VERSION, versions, result.info, result.metrics, result.timing)
+        manifest = Manifest(FORMAT.version, versions, result.info, result.metrics, result.timing)
         (folder / MARKER).write_bytes(_json().dump_json(manifest, indent=2) + b"\n")
     return Path(path).expanduser()
 
@@ -68,32 +65,9 @@ def read_manifest(folder: Path) -> Manifest:
         raise InputError(
             f"{folder} is not a run folder: it has no {MARKER}. `desim run --out` writes one."
         )
-    with reading(folder, MARKER):
-        text = (folder / MARKER).read_text("utf-8-sig")
-        stated = json.loads(text)
-        found = stated.get("format") if isinstance(stated, dict) else None
-        if not (isinstance(found, int) and found > FORMAT_VERSION):
-            return _json().validate_json(text)
-    raise InputError(
-        f"{folder}: its format, {found}, is newer than desim {VERSION} reads. Upgrade desim."
-    )
+    return FORMAT.read(folder / MARKER, _json().validate_python)
 
 
 @cache
 def _json() -> TypeAdapter[Manifest]:
     return TypeAdapter(Manifest)
-
-
-@contextmanager
-def reading(folder: Path, file: str) -> Iterator[Path]:
-    try:
-        yield folder / file
-    except FileNotFoundError:
-        raise InputError(f"{folder}: its {file} is missing. {_ADVICE}") from None
-    except ValidationError as error:
-        fault = error.errors()[0]
-        cause = f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}"
-        raise InputError(f"{folder}: its {file} is damaged ({cause}). {_ADVICE}") from None
-    except (OSError, ValueError, KeyError, NotImplementedError, RecursionError) as error:
-        cause = str(error).strip().partition("\n")[0].rstrip(".")
-        raise InputError(f"{folder}: its {file} is damaged ({cause}). {_ADVICE}") from None

@@ -8,7 +8,7 @@ from ..errors import InputError
 from ..saving import is_table_name
 from ..scenario.parsing import read_toml, validate
 from .columns import OWN_TABLES, ROTA_TABLES, STREET_TABLES, TABLES, TEXT_COLUMNS
-from .folder import MARKER, SCENARIO_FILE, Manifest, read_manifest, reading
+from .folder import FORMAT, MARKER, SCENARIO_FILE, Manifest, read_manifest
 from .result import Result
 
 
@@ -41,7 +41,7 @@ def _check_table(folder: Path, name: str) -> None:
     import pyarrow as pa
     import pyarrow.parquet as pq
 
-    with reading(folder, f"{name}.parquet") as path:
+    with FORMAT.reading(folder / f"{name}.parquet") as path:
         schema = pq.read_schema(path)
         for column in TABLES.get(name, ()):
             if column not in schema.names:
@@ -63,5 +63,5 @@ def _read_table(folder: Path, names: tuple[str, ...], manifest: Manifest, name: 
 def read_parquet(folder: Path, file: str) -> Any:
     import pandas as pd
 
-    with reading(folder, file) as path:
+    with FORMAT.reading(folder / file) as path:
         return pd.read_parquet(path)

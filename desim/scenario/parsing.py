@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 from pydantic import ValidationError
 
 from ..errors import InputError
+from ..formats import refuse_newer
 from ..settings import Section
 from .schema import FORMAT_VERSION, OPEN_GROUND_KEYS, ORIGINS, SITE_TABLES, TRAVEL_TABLES, Settings
 
@@ -46,9 +47,7 @@ def read_toml(path: Path) -> dict[str, Any]:
 
 
 def validate(keys: Mapping[str, Any]) -> Settings:
-    version = keys.get("format")
-    if isinstance(version, int) and version > FORMAT_VERSION:
-        raise InputError(f"format {version} is newer than this desim reads. Upgrade desim.")
+    refuse_newer(keys, FORMAT_VERSION)
     return checked(Settings, keys)
 
 

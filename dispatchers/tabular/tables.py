@@ -1,19 +1,18 @@
 """Learned tables as JSON files, and the zones that they are about."""
 
-import json
 from importlib.resources import files
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 import numpy as np
-from pydantic import Field, ValidationError
+from pydantic import Field
 
 from desim.errors import InputError
+from desim.formats import Format, Stated
 from desim.saving import new_file
 from desim.scenario.scenario import Scenario
 from desim.settings import Section
 
-FORMAT_VERSION = 1
 TABLE_FILE = "table.json"
 MOST_ZONES_ACROSS = 64
 _LARGEST_FILE = 200_000_000
@@ -71,22 +70,14 @@ class Table(Section):
         if not path.is_file():
             seeds = " Of several seeds, name one, such as seed-0." * (path.name == TABLE_FILE)
             raise InputError(f"there is no table {path}. {advice}{seeds}")
-        if path.stat().st_size > _LARGEST_FILE:
-            raise InputError(f"{path} is past the limit of {_LARGEST_FILE:,} bytes. {advice}")
-        try:
-            stated = json.loads(path.read_bytes())
-            if stated["format"] > FORMAT_VERSION:
-                cause = f"its format, {stated['format']}, needs a newer desim"
-            elif stated["policy"] != policy:
-                cause = f"it is for the policy {stated['policy']!r}"
-            else:
-                return cls.model_validate(stated)
-        except ValidationError as error:
-            fault = error.errors()[0]
-            cause = " ".join([*map(str, fault["loc"]), fault["msg"].rstrip(".")])
-        except (ValueError, KeyError, TypeError, RecursionError):
-            cause = "it is not a table"
-        raise InputError(f"{path} cannot be used: {cause}. {advice}")
+        form = Format(cls.model_fields["format"].default, advice, _LARGEST_FILE)
+
+        def build(stated: Stated) -> Self:
+            if stated["policy"] != policy:
+                raise form.refusal(path, f"is for the policy {stated['policy']!r}")
+            return cls.model_validate(stated)
+
+        return form.read(path, build)
 
     @classmethod
     def bundled(cls) -> Self:

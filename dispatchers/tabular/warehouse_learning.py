@@ -14,8 +14,10 @@ from desim.running import simulate
 from desim.scenario.scenario import Scenario
 from desim.settings import Share
 from desim.training import Job, Summary
+from desim.training.loop import run_training
+from desim.training.scores import Scores
 
-from .rounds import Options, Plots, read_options, train_in_rounds
+from .learner import Count, Options, Plots, TableLearner, read_options
 from .tables import Zones
 from .warehouse_policy import (
     CARRY,
@@ -31,7 +33,7 @@ _LEAST_VISITS = 10
 
 
 class WarehouseOptions(Options):
-    rounds: int = Field(1, ge=1, le=10_000)
+    rounds: Count = 1
     gamma: float = Field(0.99, gt=0, lt=1)
     zones: int = Field(2, ge=1, le=8)
     epsilon: Share = 0.15  # the share of choices made at random while learning
@@ -40,26 +42,32 @@ class WarehouseOptions(Options):
 
 def train(job: Job, **given: Any) -> Summary:
     options = read_options(WarehouseOptions, job, given)
-    return train_in_rounds(job, options, WarehouseLearner(job.scenario, options))
+    return run_training(job, WarehouseLearner(job, options), options)
 
 
-class WarehouseLearner:
-    dispatcher: type = WarehousePolicy
-    score, sign = "total_waiting_s", -1
-    baselines: tuple[str, ...] = ("greedy", "hungarian")
+class WarehouseLearner(TableLearner):
+    dispatcher = WarehousePolicy
+    shown = ("total_waiting_s",)
+    table: PolicyTable
 
-    def __init__(self, scenario: Scenario, options: WarehouseOptions) -> None:
-        if scenario.settings.charging is None:
+    def __init__(self, job: Job, options: WarehouseOptions) -> None:
+        if job.scenario.settings.charging is None:
             raise InputError("warehouse-policy needs a scenario with batteries, such as warehouse.")
-        self._scenario, self._options = scenario, options
-        self.first = first_table(scenario, options.zones)
-        self._legal = legal_actions(self.first.zones)
-        self.shape = (len(self._legal), self._legal.shape[1])
+        first, self._options = first_table(job.scenario, options.zones), options
+        self._legal = legal_actions(first.zones)
+        super().__init__(job, options, first, (len(self._legal), self._legal.shape[1]))
 
-    def sample(self, table: PolicyTable, seed: int) -> Experience:
-        return sample_day(self._scenario, table, seed, self._options.epsilon)
+    def merit(self, scores: Scores) -> float:
+        return -(scores["total_waiting_s"] or 0.0)
 
-    def solve(self, table: PolicyTable, counts: Counts, steps: Experience) -> tuple[Any, Plots]:
+    def maps(self, table: PolicyTable) -> Plots:
+        return {}
+
+    def sample(self, seed: int) -> Experience:
+        return sample_day(self.job.scenario, self.table, seed, self._options.epsilon)
+
+    def solve(self, steps: Experience) -> tuple[PolicyTable, Plots]:
+        table, counts = self.table, self.counts
         mdp = self._cautious_process(table, counts)
         solution = value_iteration(mdp, self._options.gamma, tolerance=1e-3)
         table = PolicyTable(**dict(table.model_dump(), actions=solution.policy.tolist()))

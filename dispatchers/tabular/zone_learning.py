@@ -10,7 +10,6 @@ from pydantic import Field
 
 from desim.mdp import (
     Bins,
-    Counts,
     Experience,
     StateSpace,
     estimate,
@@ -21,12 +20,12 @@ from desim.mdp import (
 from desim.plots.style import styled
 from desim.results.result import Result
 from desim.running import simulate
-from desim.scenario.scenario import Scenario
 from desim.settings import PositiveDuration, Share
 from desim.training import Job, Summary
+from desim.training.loop import run_training
 from desim.units import format_clock
 
-from .rounds import Options, Plots, read_options, train_in_rounds
+from .learner import Options, Plots, TableLearner, read_options
 from .tables import Across, Zones
 from .zone_value import GAMMA, ValueTable, ZoneValue
 
@@ -36,6 +35,7 @@ _SMOOTHING_VISITS = 100
 
 
 class ZoneOptions(Options):
+    baselines: list[str] = ["zone-value:table=flat", "hungarian"]  # noqa: RUF012
     gamma: float = Field(GAMMA, gt=0, lt=1)
     zones: Across = 10
     period: PositiveDuration = 1800.0
@@ -45,24 +45,22 @@ class ZoneOptions(Options):
 
 def train(job: Job, **given: Any) -> Summary:
     options = read_options(ZoneOptions, job, given)
-    return train_in_rounds(job, options, ZoneLearner(job.scenario, options))
+    return run_training(job, ZoneLearner(job, options), options)
 
 
-class ZoneLearner:
+class ZoneLearner(TableLearner):
     """A state is the period and zone in which a courier comes free; a step, their next delivery."""
 
-    dispatcher: type = ZoneValue
-    score, sign = "completion_rate", 1
-    baselines: tuple[str, ...] = ("zone-value:table=flat", "hungarian")
+    dispatcher = ZoneValue
+    table: ValueTable
 
-    def __init__(self, scenario: Scenario, options: ZoneOptions) -> None:
-        self._scenario, self._options = scenario, options
+    def __init__(self, job: Job, options: ZoneOptions) -> None:
+        scenario, self._options = job.scenario, options
         zones = Zones.covering(scenario, 0, options.zones)
         span = scenario.settings.horizon or float(scenario.day(0).claims["created"][-1])
         period = max(options.period, span / _MOST_PERIODS)
         values = np.ones((math.floor(span / period) + 1, len(zones)))
-        self.shape = (values.size, 1)
-        self.first = ValueTable(
+        first = ValueTable(
             scenario=scenario.name,
             zones=zones,
             gamma=options.gamma,
@@ -70,11 +68,13 @@ class ZoneLearner:
             period=period,
             values=values.tolist(),
         )
+        super().__init__(job, options, first, (values.size, 1))
 
-    def sample(self, table: ValueTable, seed: int) -> Experience:
-        return delivery_steps(simulate(self._scenario, ZoneValue(table), seed), table)
+    def sample(self, seed: int) -> Experience:
+        return delivery_steps(simulate(self.job.scenario, ZoneValue(self.table), seed), self.table)
 
-    def solve(self, table: ValueTable, counts: Counts, steps: Experience) -> tuple[Any, Plots]:
+    def solve(self, steps: Experience) -> tuple[ValueTable, Plots]:
+        table, counts = self.table, self.counts
         options, shape = self._options, np.shape(table.values)
         drawings: Plots = {}
         if options.method == "td":
@@ -92,14 +92,18 @@ class ZoneLearner:
             drawings["convergence"] = partial(plots.plot_convergence, solution)
         smooth = _smoothed(values.reshape(shape), counts.visits.reshape(shape)).round(3)
         changes = {"gamma": options.gamma, "values": smooth.tolist()}
-        table = ValueTable.model_validate(table.model_dump() | changes)
+        return ValueTable.model_validate(table.model_dump() | changes), drawings
+
+    def maps(self, table: ValueTable) -> Plots:
         space = StateSpace(
-            period=Bins([f"{at}: {_label(table, at)}" for at in range(shape[0])]),
-            zone=Bins([str(zone) for zone in range(shape[1])]),
+            period=Bins([f"{at}: {_label(table, at)}" for at in range(len(table.values))]),
+            zone=Bins([str(zone) for zone in range(len(table.zones))]),
         )
-        drawings["values"] = partial(plots.plot_value_map, space, smooth.ravel(), "period", "zone")
-        drawings["value-map"] = partial(plot_zone_values, table, None)
-        return table, drawings
+        values = np.ravel(table.values)
+        return {
+            "values": partial(plots.plot_value_map, space, values, "period", "zone"),
+            "value-map": partial(plot_zone_values, table, None),
+        }
 
 
 def delivery_steps(result: Result, table: ValueTable) -> Experience:

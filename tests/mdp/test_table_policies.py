@@ -1,11 +1,14 @@
 import json
+import shutil
 from pathlib import Path
 
 import numpy as np
 import pytest
+from safetensors.numpy import load_file
 from small import claim, command, courier, scenario
 
 import desim
+from desim.dispatchers.tabular.learner import TableLearner
 from desim.dispatchers.tabular.warehouse_learning import first_table, sample_day
 from desim.dispatchers.tabular.warehouse_policy import (
     CARRY,
@@ -21,6 +24,12 @@ from desim.training import train
 STORED = Path(__file__).parent / "format-1"
 SHORT_CITY = {"couriers.max_claims": 1, "claims.scale": 1.5, "horizon": "3h"}
 SMALL = {"rounds": 1, "days": 1, "check_days": 1}
+
+
+@pytest.fixture
+def no_plots(monkeypatch):
+    monkeypatch.setattr(TableLearner, "finish", lambda _, selected: selected)
+    monkeypatch.setattr("desim.training.loop.save_training_plot", lambda *_: None)
 
 
 def test_the_table_sends_a_courier_towards_the_better_zone():
@@ -91,15 +100,29 @@ def test_training_learns_that_the_centre_is_worth_more(tmp_path, method):
     assert (tmp_path / "value-map.png").exists()
 
 
-def test_a_resumed_training_ends_as_an_unbroken_one(tmp_path, monkeypatch):
-    monkeypatch.setattr("desim.dispatchers.tabular.rounds._draw", lambda *_: None)
+def test_a_resumed_training_ends_as_an_unbroken_one(tmp_path, no_plots):
     day = desim.load_scenario("warehouse", {"horizon": "1h"})
     for folder, rounds, resume in [("a", 2, False), ("b", 1, False), ("b", 2, True)]:
         options = SMALL | {"rounds": rounds, "caution": 0}
         train(day, "warehouse-policy", tmp_path / folder, resume=resume, options=options)
-    whole, resumed = (np.load(tmp_path / folder / "checkpoint.npz") for folder in "ab")
-    assert all(np.array_equal(whole[name], resumed[name]) for name in whole)
+    whole, resumed = (load_file(tmp_path / folder / "checkpoint.safetensors") for folder in "ab")
+    np.testing.assert_equal(whole, resumed)
     assert PolicyTable.load(tmp_path / "b").actions != first_table(day).actions
+
+
+@pytest.mark.parametrize(
+    ("name", "policy", "zones"), [("warehouse", "warehouse-policy", 1), ("hard", "zone-value", 2)]
+)
+def test_a_folder_of_the_first_release_resumes(tmp_path, no_plots, name, policy, zones):
+    folder = shutil.copytree(STORED / f"{policy}-training", tmp_path / "copy")
+    day, options = desim.load_scenario(name, {"horizon": "1h"}), SMALL | {"zones": zones}
+    stored = desim.simulate(day, f"{policy}:table={folder}").metrics
+    with pytest.raises(desim.InputError, match="other zones"):
+        train(day, policy, folder, resume=True, options=options | {"zones": 3})
+    (same,) = train(day, policy, folder, resume=True, options=options)
+    assert (same["rounds"], same["click_to_delivery_s"]) == (1, stored["click_to_delivery_s"])
+    (more,) = train(day, policy, folder, resume=True, options=options | {"rounds": 2})
+    assert more["rounds"] == 2
 
 
 def test_the_command_trains_within_its_budget_and_names_the_dispatcher(tmp_path):
@@ -113,11 +136,11 @@ def test_the_command_trains_within_its_budget_and_names_the_dispatcher(tmp_path)
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"format": 2}, "needs a newer desim"),
+        ({"format": 2}, "Upgrade desim"),
         ({"policy": "warehouse-policy"}, "for the policy 'warehouse-policy'"),
         ({"values": [[1.0]]}, "needs 4 zones"),
         ({"gamma": float("nan")}, "gamma"),
-        ({"format": None}, "not a table"),
+        ({"format": None}, "states no format"),
     ],
 )
 def test_an_unusable_table_is_refused(tmp_path, change, message):

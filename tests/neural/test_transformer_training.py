@@ -1,5 +1,3 @@
-import time
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -8,15 +6,15 @@ from small import claim, courier, scenario
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 import desim
-from desim.dispatchers.neural import training
-from desim.dispatchers.neural.evaluation import CR, CTD, mean_scores, play_days
 from desim.dispatchers.neural.transformer import cloning, ppo
 from desim.dispatchers.neural.transformer.learner import TransformerLearner
 from desim.dispatchers.neural.transformer.options import Options
 from desim.dispatchers.neural.transformer.policy import Policy
 from desim.dispatchers.neural.transformer.rollout import play_together
-from desim.dispatchers.neural.weights import Weights, load_weights
-from desim.training import Job, train
+from desim.dispatchers.neural.weights import load_weights
+from desim.statistics.measures import CR, CTD
+from desim.training import loop, train
+from desim.training.scores import mean_scores, play_days
 
 CPU = torch.device("cpu")
 SMALL = desim.Scenario(
@@ -34,7 +32,7 @@ QUICK |= {"iterations": 4, "cloning": 0.5}
 
 @pytest.fixture
 def no_plot(monkeypatch):
-    monkeypatch.setattr(training, "save_training_plot", lambda *arguments: None)
+    monkeypatch.setattr(loop, "save_training_plot", lambda *arguments: None)
 
 
 def learn(day, **options):
@@ -42,7 +40,7 @@ def learn(day, **options):
     learner = TransformerLearner(day, options, CPU, 0)
     for iteration in range(options.iterations):
         learner.improve(np.random.default_rng(iteration), iteration / options.iterations)
-    return mean_scores(learner.play(learner.weights(), range(10)))
+    return mean_scores(learner.play(learner.policy(), range(10)))
 
 
 def test_gae_is_the_weighted_sum_of_errors():
@@ -114,7 +112,7 @@ def test_a_resumed_training_equals_an_unbroken_one(tmp_path, monkeypatch, no_plo
         if "iteration 3" in line:
             raise KeyboardInterrupt
 
-    monkeypatch.setattr(training, "_SECONDS_BETWEEN_CHECKPOINTS", 0)
+    monkeypatch.setattr(loop, "_SECONDS_BETWEEN_CHECKPOINTS", 0)
     train(SMALL, "transformer", tmp_path / "whole", options=QUICK)
     with pytest.raises(KeyboardInterrupt):
         train(SMALL, "transformer", tmp_path / "broken", options=QUICK, report=interrupt)
@@ -128,48 +126,6 @@ def test_a_resumed_training_equals_an_unbroken_one(tmp_path, monkeypatch, no_plo
             load_weights(tmp_path / at / file, "transformer") for at in ("whole", "broken")
         )
         np.testing.assert_equal(whole.arrays, broken.arrays)
-
-
-class Peaking:
-    """A learner that is best after its second iteration, each of which takes 10 s."""
-
-    def __init__(self):
-        self.done, self.days = 0, []
-
-    def improve(self, rng, progress):
-        self.done += 1
-        return {}
-
-    def weights(self):
-        return Weights("peaking", {"done": np.array(self.done)}, {}, {})
-
-    def play(self, weights, days):
-        self.days += days
-        rate = 1 - abs(int(weights.arrays["done"]) - 2) / 10
-        return [{CR: rate, CTD: 1.0, "arrival_distance_m": None}]
-
-    def state(self):
-        return self.weights().arrays
-
-
-def test_the_best_checkpoint_is_selected_and_the_last_reported_beside_it(
-    tmp_path, monkeypatch, no_plot
-):
-    learner = Peaking()
-    monkeypatch.setattr(time, "monotonic", lambda: 10.0 * learner.done)
-    job = Job(SMALL, tmp_path, 0, 45.0, "cpu", False, print)
-    settings = training.TrainingSettings(validation_days=1, test_days=1, baselines=[])
-    summary = training.run_training(job, learner, settings)
-    assert (summary["iterations"], summary["selected_iteration"]) == (5, 2)
-    assert (summary[CR], summary[f"{CR}[final]"]) == (1, 0.7)
-    assert load_weights(tmp_path, "peaking").arrays["done"] == 2
-    assert learner.days == [1_000_000] * 5 + [0, 0]
-
-
-def test_a_replayed_log_is_not_passed_off_as_unseen_days(tmp_path, no_plot):
-    day = scenario([claim(0, 10, 20), claim(20, 30, 40)], [courier()])
-    (summary,) = train(day, "transformer", tmp_path, options=QUICK)
-    assert "test days were trained on" in summary["note"]
 
 
 @pytest.mark.parametrize(

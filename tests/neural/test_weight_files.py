@@ -54,13 +54,13 @@ def test_a_mismatch_is_refused(tmp_path, change, message):
 @pytest.mark.parametrize(
     ("write", "message"),
     [
-        (lambda path: None, "there is no file"),
+        (lambda path: None, "file is missing"),
         (lambda path: path.write_bytes(pickle.dumps({"a": 1})), "Pickled files are never read"),
         (lambda path: path.write_bytes(FORMAT_1.read_bytes()[:-9]), "damaged"),
         (lambda path: save_file({"a": np.ones(1)}, path), "not a safetensors file that"),
         (
             lambda path: save_file({"a": np.ones(1)}, path, {"desim": '{"format": 2}'}),
-            "has format 2",
+            "format 2 is newer",
         ),
     ],
 )

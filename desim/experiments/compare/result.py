@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 from pydantic import TypeAdapter
 
 from ...errors import InputError
+from ...formats import Format
 from ...results.storage import load_run
 from ...saving import new_folder
 from ...statistics.intervals import check_confidence
@@ -21,7 +22,7 @@ from .wording import account_of
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-FORMAT_VERSION = 1
+FORMAT = Format(1, "Copy it again, or compare again.")
 MARKER, EXAMPLES = "comparison.json", "examples"
 
 
@@ -63,7 +64,7 @@ class Comparison(Presented, Findings):
 def _stored_text(found: Comparison) -> str:
     """What was measured. The intervals are worked out from it again on loading."""
     stored = {each.name: getattr(found, each.name) for each in fields(found) if each.compare}
-    return json.dumps({"format": FORMAT_VERSION, "desim": VERSION, **stored}, indent=1) + "\n"
+    return json.dumps({"format": FORMAT.version, "desim": VERSION, **stored}, indent=1) + "\n"
 
 
 def load_comparison(path: str | Path | Comparison) -> Comparison:
@@ -76,18 +77,7 @@ def load_comparison(path: str | Path | Comparison) -> Comparison:
             f"{folder} is not a comparison folder: there is no {MARKER}. "
             "`desim compare --out` writes one."
         )
-    try:
-        stored = json.loads((folder / MARKER).read_text("utf-8-sig"))
-        found = _read(stored) if stored["format"] <= FORMAT_VERSION else None
-    except (ValueError, TypeError, KeyError, RecursionError) as error:
-        cause = " ".join(str(error).split("\n")[:3]).partition(" [type")[0]
-        raise InputError(
-            f"{folder}: its {MARKER} is damaged ({cause}). Copy it again, or compare again."
-        ) from None
-    if found is None:
-        raise InputError(
-            f"{folder}: its format is newer than desim {VERSION} reads. Upgrade desim."
-        )
+    found = FORMAT.read(folder / MARKER, _read)
     home = folder.absolute()
     return replace(found, replay=lambda label, _: load_run(_example_folder(home, found, label)))
 

@@ -4,6 +4,7 @@ The aim is completion rate at a delivery time no higher than the reference dispa
 on delivery time, raised while it is too high and lowered while it is not, holds it there.
 """
 
+import math
 from collections.abc import Sequence
 from typing import Annotated, Any
 
@@ -16,10 +17,12 @@ from desim.results.metrics import Metrics
 from desim.running import simulate
 from desim.scenario.parsing import parse_override
 from desim.scenario.scenario import Scenario
+from desim.statistics.measures import CR, CTD
+from desim.training.checkpoint import Row
+from desim.training.learner import Days, TrainingSettings
+from desim.training.scores import Scores, mean_scores, play_days
 
-from ..evaluation import CR, CTD, mean_scores, play_days
-from ..folder import Row
-from ..training import Days, TrainingSettings
+from ..learner import NetworkLearner
 from ..weights import Weights
 from .calibration import calibrated
 from .dispatcher import Learned
@@ -48,7 +51,7 @@ class Options(TrainingSettings):
     workers: Annotated[int, Field(ge=1)] | None = None  # default: every core
 
 
-class Evolution:
+class Evolution(NetworkLearner):
     def __init__(self, scenario: Scenario, options: Options, seed: int) -> None:
         self._options = options
         self._variants = [(scenario, options.pairs)]
@@ -88,7 +91,10 @@ class Evolution:
         self._arrays = _added(self._arrays, step, rate / sum(pairs for _, pairs in self._variants))
         return figures
 
-    def calibrate(self, arrays: Arrays) -> Arrays:
+    def merit(self, scores: Scores) -> float:
+        return (scores[CR] or 0.0) - USUAL_PRICE * math.log(scores[CTD] or 1.0)
+
+    def finish(self, selected: Arrays) -> Arrays:
         """Set how choosy the weights are, so that each variant just keeps its limit on time."""
         limits, count = (REFERENCE, self._options.also_limit), self._options.validation_days
         trials = [
@@ -106,13 +112,13 @@ class Evolution:
             times = np.array([_mean_time(days) for days in played])
             return 100 * (times / allowed - 1) + self._options.margin
 
-        return calibrated(arrays, excess)
+        return calibrated(selected, excess)
 
     def weights(self) -> Weights:
         return Weights(POLICY, dict(self._arrays), FEATURES, {})
 
-    def play(self, weights: Weights, days: Sequence[int]) -> list[Metrics]:
-        return self._play(self._variants[0][0], [(weights.arrays, day) for day in days])
+    def play(self, policy: Arrays, days: Sequence[int]) -> list[Metrics]:
+        return self._play(self._variants[0][0], [(policy, day) for day in days])
 
     def state(self) -> Arrays:
         return self._arrays | {"drift": self._drift, "excess": self._excess}

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 import torch
@@ -12,10 +13,12 @@ from desim.learning.deliberation import Offer
 from desim.results.metrics import Metrics
 from desim.results.recording import result_of
 from desim.scenario.scenario import Scenario
+from desim.training.arrays import Arrays, part_of, prefixed
+from desim.training.checkpoint import Row
+from desim.training.scores import mean_scores
 
-from ..evaluation import mean_scores
-from ..folder import Row, part_of
-from ..weights import Arrays, Weights
+from ..learner import NetworkLearner
+from ..weights import Weights
 from . import cloning, ppo
 from .batch import collate
 from .optimiser import Optimiser
@@ -28,7 +31,7 @@ _DAYS_AT_ONCE = 32
 _LAST_RATE = 0.1  # as a share of the first
 
 
-class TransformerLearner:
+class TransformerLearner(NetworkLearner):
     def __init__(
         self, scenario: Scenario, options: Options, device: torch.device, seed: int
     ) -> None:
@@ -70,16 +73,16 @@ class TransformerLearner:
     def weights(self) -> Weights:
         return self._policy.weights()
 
-    def play(self, weights: Weights, days: Sequence[int]) -> list[Metrics]:
-        policy, metrics = Policy.from_weights(weights, self._policy.device), []
+    def play(self, policy: Arrays, days: Sequence[int]) -> list[Metrics]:
+        weights = replace(self.weights(), arrays=policy)
+        network, metrics = Policy.from_weights(weights, self._policy.device), []
         for first in range(0, len(days), _DAYS_AT_ONCE):
             some = days[first : first + _DAYS_AT_ONCE]
-            metrics += _metrics(play_together(policy, self._scenario, some, self._options))
+            metrics += _metrics(play_together(network, self._scenario, some, self._options))
         return metrics
 
     def state(self) -> Arrays:
-        state = {f"network/{name}": array for name, array in self.weights().arrays.items()}
-        state |= {f"adam/{name}": array for name, array in self._optimiser.state().items()}
+        state = prefixed(self.policy(), "network/") | prefixed(self._optimiser.state(), "adam/")
         spread = np.array(self._spread or (), float)
         return state | {"reinforcing": np.array(self._reinforcing), "spread": spread}
 
@@ -115,4 +118,4 @@ def _describe(plays: Sequence[Play]) -> Row:
         for decision in play.decisions:
             earned.update(decision.terms)
     row: Row = {f"reward/{name}": total / len(plays) for name, total in earned.items()}
-    return row | {f"training/{name}": mean for name, mean in mean_scores(_metrics(plays)).items()}
+    return row | prefixed(mean_scores(_metrics(plays), NetworkLearner.shown), "training/")

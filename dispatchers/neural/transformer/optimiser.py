@@ -7,7 +7,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ..weights import Arrays
+from desim.training.arrays import Arrays
+
 from .batch import Batch, collate
 from .options import Options
 from .policy import Policy

@@ -6,9 +6,9 @@ from pydantic import Field
 
 from desim.learning.rewards import RewardSettings
 from desim.settings import PositiveDuration, Share
+from desim.training.learner import TrainingSettings
 from desim.units import HOUR
 
-from ..training import TrainingSettings
 from .settings import Architecture
 
 Positive = Annotated[float, Field(gt=0)]

@@ -8,9 +8,10 @@ import torch
 
 from desim.learning.deliberation import Offer
 from desim.scenario.parsing import checked
+from desim.training.arrays import Arrays
 
 from ..devices import one_thread, seeded
-from ..weights import Arrays, Weights
+from ..weights import Weights
 from .batch import collate
 from .network import Network
 from .rounds import Turns, take_turns

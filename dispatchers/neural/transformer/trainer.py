@@ -12,11 +12,11 @@ def train(job: Job, **options: Any) -> Summary:
     """The options are those of `options.Options`."""
     require(TO_TRAIN)
     from ..devices import find_device, one_thread
-    from ..training import run_training
+    from ..learner import train_network
     from .learner import TransformerLearner
     from .options import Options
 
     settings = checked(Options, options)
     learner = TransformerLearner(job.scenario, settings, find_device(job.device), job.seed)
     with one_thread():
-        return run_training(job, learner, settings)
+        return train_network(job, learner, settings)

@@ -8,16 +8,20 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
-from desim.plots.style import INK, PALETTE, legend, limit_to_shares, new_figure, save_figure, styled
-
-from .evaluation import CR, CTD, Scores
-from .folder import Row, part_of
+from ..plots.style import INK, PALETTE, legend, limit_to_shares, new_figure, save_figure, styled
+from ..statistics.measures import CR, CTD
+from .arrays import part_of
+from .checkpoint import Row
+from .scores import PRICED_COST, Scores
 
 History = Sequence[Row]
 
 _TITLES = {
     f"validation/{CR}": "Completion rate on validation days",
     f"validation/{CTD}": "Click-to-delivery on validation days (s)",
+    "validation/lost_share": "Lost demand on validation days, counted in CR",
+    f"validation/{PRICED_COST}": "Priced cost of a validation day",
+    "validation/total_waiting_s": "Total waiting in a validation day (s)",
     "entropy": "Entropy of a choice (nats)",
     "kl": "KL divergence of an update",
     "loss/cloning": "Cloning loss",
@@ -54,7 +58,9 @@ def plot_reward_terms(history: History, ax: Axes | None = None) -> Axes:
     return ax
 
 
-def save_training_plot(history: History, baselines: Mapping[str, Scores], path: Path) -> None:
+def save_training_plot(
+    history: History, baselines: Mapping[str, Scores], path: Path, step: str
+) -> None:
     """A panel for each figure that the learner logged."""
     logged = _logged(history)
     names = [name for name in _TITLES if name in logged]
@@ -66,12 +72,14 @@ def save_training_plot(history: History, baselines: Mapping[str, Scores], path: 
         plot_figure(history, name, baselines, ax)
     if panels > len(names):
         plot_reward_terms(history, axes[-1])
+    for ax in axes:
+        ax.set_xlabel(step)
     save_figure(figure, path, overwrite=True)
 
 
 def _axes(ax: Axes | None, title: str) -> Axes:
     ax = styled(ax, title, "iteration")
-    ax.xaxis.set_major_locator(MaxNLocator(integer=True))
+    ax.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
     return ax
 
 

@@ -1,32 +1,32 @@
-"""Training a policy by name: its folder, its seeds, and what a trainer is handed.
+"""Training a policy by name: its trainer, its seeds, and the record of them in the folder.
 
-A trainer is a function `train(job, *, option=default, …)`. It writes its files into `job.out`, and
-returns a summary of plain values in which "dispatcher" is what to give to `-d`.
+A trainer is a function `train(job, *, option=default, …)` that hands a learner to the loop.
 """
 
 import inspect
 import json
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from .errors import InputError, suggestion
-from .registry import load_process
-from .saving import check_target, new_file
-from .scenario.loading import load_scenario
-from .scenario.scenario import Scenario
+from ..errors import InputError, suggestion
+from ..formats import Format
+from ..registry import load_process
+from ..saving import check_target, new_file
+from ..scenario.loading import load_scenario
+from ..scenario.scenario import Scenario
+from .job import Job, Summary
+from .scores import PRICED_COST
 
 RECORD = "training.json"
 MOST_SEEDS = 100
-
-Summary = dict[str, Any]
+_FORMAT = Format(1, "Train into another folder.")
 
 
 class Trainer(NamedTuple):
     target: str  # module:function, under desim.dispatchers
-    score: str  # the figure of the summary by which training seeds are compared
+    score: str  # the figure of the summary by which training seeds are compared, without prices
 
 
 TRAINERS: dict[str, Trainer] = {
@@ -35,19 +35,6 @@ TRAINERS: dict[str, Trainer] = {
     "zone-value": Trainer("tabular.zone_learning:train", "completion_rate"),
     "warehouse-policy": Trainer("tabular.warehouse_learning:train", "total_waiting_s"),
 }
-
-
-@dataclass(frozen=True)
-class Job:
-    """One training seed's work."""
-
-    scenario: Scenario
-    out: Path  # It exists, and the trainer may replace its own files there.
-    seed: int
-    seconds: float | None  # the wall-clock budget of this call; None leaves it to the trainer
-    device: str
-    resume: bool  # Go on from what `out` holds, if anything.
-    report: Callable[[str], None]  # shows a line of progress
 
 
 def train(
@@ -115,16 +102,17 @@ def _claim_folder(out: Path, setup: dict[str, Any], resume: bool) -> None:
     elif not resume:
         raise InputError(f"{out} holds a training already. Choose another folder, or --resume it.")
     else:
-        try:
-            earlier = dict(json.loads((out / RECORD).read_bytes()))
-        except (TypeError, ValueError):
-            raise InputError(f"{out / RECORD} is damaged. Train into another folder.") from None
+        earlier = _FORMAT.read(out / RECORD, dict, _parse_record)
         for key, value in json.loads(json.dumps(setup)).items():
             if earlier.get(key) != value:
                 raise InputError(
                     f"{out} was trained with a different '{key}'. Resume with the same as in its "
                     f"{RECORD}, or choose another folder."
                 )
+
+
+def _parse_record(path: Path) -> dict[str, Any]:
+    return {"format": 1} | json.loads(path.read_bytes())  # The first records stated none.
 
 
 def _release_folder(out: Path) -> None:
@@ -136,13 +124,16 @@ def _release_folder(out: Path) -> None:
 
 def _write_record(out: Path, record: dict[str, Any]) -> None:
     with new_file(out / RECORD, overwrite=True) as path:
-        path.write_text(json.dumps(record, indent=2), encoding="utf-8")
+        path.write_text(
+            json.dumps({"format": _FORMAT.version} | record, indent=2), encoding="utf-8"
+        )
 
 
 def _plot_spread(out: Path, policy: str, summaries: list[Summary]) -> None:
-    from .mdp.plots import plot_seed_spread
-    from .plots.style import new_figure, save_figure
+    from ..mdp.plots import plot_seed_spread
+    from ..plots.style import new_figure, save_figure
 
-    figure, score = new_figure(), TRAINERS[policy].score
+    figure = new_figure()
+    score = PRICED_COST if PRICED_COST in summaries[0] else TRAINERS[policy].score
     plot_seed_spread({policy: [each[score] for each in summaries]}, score, figure.add_subplot())
     save_figure(figure, out / "seeds.png", overwrite=True)
