@@ -3,14 +3,15 @@
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from functools import reduce
-from typing import Any, Literal
+from typing import Any
 
 from pydantic import TypeAdapter
 
-from ..errors import InputError
+from ..formats import Format
 from ..scenario.scenario import Scenario
 
 MARKER = "calibration.json"
+_FORMAT = Format(1, "Calibrate again, or remove the file.")
 
 
 @dataclass(frozen=True)
@@ -27,19 +28,14 @@ class Provenance:
     average_s: float  # their mean delivery time, which is the baseline of a back-test
     sample: bool  # the log held only a part of the operation
     alternatives: list[Alternative] = field(default_factory=list)
-    format: Literal[1] = 1
+    format: int = _FORMAT.version
 
 
 def provenance_of(scenario: Scenario) -> Provenance | None:
     path = scenario.folder / MARKER
     if scenario.settings.name is None or not path.is_file():
         return None
-    try:
-        return TypeAdapter(Provenance).validate_json(path.read_text("utf-8-sig"))
-    except ValueError:
-        raise InputError(
-            f"{path} is damaged, or of a newer desim. Calibrate again, or remove the file."
-        ) from None
+    return _FORMAT.read(path, TypeAdapter(Provenance).validate_python)
 
 
 def value_at(keys: Any, dotted: str) -> Any:

@@ -72,7 +72,7 @@ class Table(Section):
             raise InputError(f"there is no table {path}. {advice}{seeds}")
         form = Format(cls.model_fields["format"].default, advice, _LARGEST_FILE)
 
-        def build(stated: Stated) -> Self:
+        def build(stated: Stated) -> Any:
             if stated["policy"] != policy:
                 raise form.refusal(path, f"is for the policy {stated['policy']!r}")
             return cls.model_validate(stated)
