@@ -117,27 +117,23 @@ def against_grid():
             print(f"  {runs:,} runs: {points[label]} {met} the targets", flush=True)
 
 
-class Salted:
+def salted(gamble, salt=0.0, pepper=0.0, attempt=0):
     """Gives each claim to a random free courier. Its options only change which."""
-
-    def __init__(self, salt=0.0, pepper=0.0, attempt=0):
-        self._rng, self._spice = None, [round(1e6 * salt), round(1e6 * pepper), attempt]
-
-    def __call__(self, gamble):
-        self._rng = self._rng or np.random.default_rng([gamble.rng.integers(2**32), *self._spice])
-        return gamble.match(self._rng.random((len(gamble.claims), len(gamble.couriers))))
+    spice = [round(1e6 * salt), round(1e6 * pepper), attempt]
+    rng = np.random.default_rng([gamble.rng.integers(2**32), *spice])
+    return gamble.match(rng.random((len(gamble.claims), len(gamble.couriers))))
 
 
-def without_effect(attempts=40):
-    ranges = {"dispatcher.salt": "0.0..1.0", "dispatcher.pepper": "0.0..1.0"}
-    gains = 0
+def without_effect(attempts=200):
+    ranges, signs = {"dispatcher.salt": "0.0..1.0", "dispatcher.pepper": "0.0..1.0"}, []
     for at in range(attempts):
-        scenario, dispatcher = town(25 + at, 6 + at // 5), partial(Salted, attempt=at)
-        found = desim.tune(
-            scenario, ranges, "CTD", dispatcher=dispatcher, trials=10, seeds=2, **HOW
-        )
-        gains += found.improved
-    print(f"Options that only reshuffle chance: a gain in {gains} of {attempts} tunings")
+        scenario = town(30 + at % 20, 8, until="20min")
+        how = HOW | {"dispatcher": partial(salted, attempt=at), "trials": 8, "seeds": 1}
+        signs.append(desim.tune(scenario, ranges, "CTD", **how).gain.sign)
+    print(
+        f"Options that only reshuffle chance: a gain in {signs.count(-1)} of {attempts} tunings, "
+        f"and a loss in {signs.count(1)}"
+    )
 
 
 PARTS = {"coverage": coverage, "grid": against_grid, "null": without_effect}
