@@ -1,12 +1,18 @@
-"""Whether what-if answers can be trusted: intervals of variants, and tuning against a grid."""
+"""Whether what-if answers can be trusted: variants' intervals, tunings, and a week's roster."""
 
 import argparse
+import math
+import tempfile
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
 
 import numpy as np
+from known_truth import OPENS, Operation
 
 import desim
+from desim.scenario.schema import WEEKDAYS
+from desim.units import parse_clock
 
 HOW = {"workers": 1, "cache": False}
 COVERED = ("CR", "CTD", "p95", "cost_per_delivery")
@@ -136,7 +142,45 @@ def without_effect(attempts=200):
     )
 
 
-PARTS = {"coverage": coverage, "grid": against_grid, "null": without_effect}
+def week(numbers=range(4), true_days=range(14, 154)):
+    """Calibrated on two weeks. The target is about what the operation did on its first day."""
+    for number in numbers:
+        operation = Operation(number, 250)
+        with tempfile.TemporaryDirectory() as scratch:
+            log = operation.write_log(range(14), Path(scratch, "log.csv"))
+            roster = operation.write_roster(range(14), Path(scratch, "roster.csv"))
+            model = desim.calibrate(log, roster, **HOW).save(Path(scratch, "model"))
+            minutes = 5 * math.ceil(waits(operation.run(0)).quantile(0.9) / 300)
+            found = desim.size(model, f"90% within {minutes}min on 9 days in 10", **HOW)
+        plan, met = found.plan.roster, []
+        for day in true_days:
+            result = operation.run(day, shifts_on(day, plan, operation))
+            met.append((waits(result) <= 60 * minutes).mean() >= 0.9)
+        print(
+            f"{operation}, {operation.record}: 90% within {minutes} min on {np.mean(met):.0%} "
+            f"of true days, with {found.total(found.plan, 'courier_hours'):,.0f} hours a week, "
+            f"from {found.runs:,} runs",
+            flush=True,
+        )
+
+
+def waits(result):
+    return result.claims["delivered"] - result.claims["created"]
+
+
+def shifts_on(day, plan, operation):
+    """The plan as that day's table of couriers, who start where the operation's own do."""
+    rows = plan[plan["weekday"] == WEEKDAYS[day % 7]] if "weekday" in plan else plan
+    rows = rows.loc[rows.index.repeat(rows["count"])].reset_index(drop=True)
+    start, end = (rows[name].map(parse_clock) for name in ("start", "end"))
+    homes = operation.roster(day).sample(len(rows), replace=True, random_state=day)
+    shifts = homes[["x", "y"]].reset_index(drop=True).join(rows.filter(["type"]))
+    opened = start - 3600 * OPENS
+    shifts["start"], shifts["end"] = opened.clip(lower=0), opened + (end - start) % 86_400
+    return shifts[shifts["end"] > 0]
+
+
+PARTS = {"coverage": coverage, "grid": against_grid, "null": without_effect, "week": week}
 
 
 def main():

@@ -1,6 +1,6 @@
 """What a calibrated scenario's folder says about it, for the experiments that are run on it."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import reduce
 from typing import Any
@@ -8,9 +8,13 @@ from typing import Any
 from pydantic import TypeAdapter
 
 from ..formats import Format
+from ..scenario.loading import load_scenario
+from ..scenario.parsing import read_toml
 from ..scenario.scenario import Scenario
 
 MARKER = "calibration.json"
+REPLAY, NEW_DAYS = "scenario.toml", "new-days.toml"
+_OF_THE_LOG = {"log", "started", "horizon", "warm_up", "file"}
 _FORMAT = Format(1, "Calibrate again, or remove the file.")
 
 
@@ -57,6 +61,31 @@ def as_good_as(scenario: Scenario) -> dict[str, Scenario]:
         if 2 * len(keys) > len(each.changes):
             found[each.label] = scenario.with_overrides(keys)
     return found
+
+
+def with_new_days(scenario: Scenario) -> Scenario | None:
+    """The generator beside a calibrated replay, with the user's changes to that.
+
+    None for any other scenario, or if those changes choose which claims are replayed.
+    """
+    replay, generator = scenario.folder / REPLAY, scenario.folder / NEW_DAYS
+    replays = scenario.tables.claims is not None and not scenario.given
+    if not (replays and provenance_of(scenario) and replay.is_file() and generator.is_file()):
+        return None
+    changes = dict(_changes({"name": None, **read_toml(replay)}, scenario.keys))
+    if any(_OF_THE_LOG.intersection(key.split(".")) for key in changes):
+        return None
+    changes["name"] = scenario.name
+    return load_scenario(generator, changes).with_processes(scenario.processes)
+
+
+def _changes(before: Any, after: Any, prefix: str = "") -> Iterator[tuple[str, Any]]:
+    for key in dict.fromkeys([*before, *after]):
+        old, new = before.get(key), after.get(key)
+        if isinstance(new, dict) and isinstance(old, dict | None):
+            yield from _changes(old or {}, new, f"{prefix}{key}.")
+        elif old != new:
+            yield prefix + key, new
 
 
 def doubt_of(others: int) -> str:

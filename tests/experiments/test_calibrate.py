@@ -11,7 +11,7 @@ from typer.testing import CliRunner
 
 import desim
 from desim.cli import app
-from desim.experiments.calibrated import Alternative, Provenance, as_good_as
+from desim.experiments.calibrated import Alternative, Provenance, as_good_as, with_new_days
 from desim.experiments.days import Days
 from desim.experiments.fit.measures import measure
 from desim.experiments.fit.orders import orders_of
@@ -145,6 +145,15 @@ def test_new_days_have_the_real_restaurants_and_volume(model):
     assert np.mean([len(day.claims["created"]) for day in days]) == pytest.approx(200, rel=0.08)
     assert set(days[0].claims["source_x"].round()) == set(log.claims["source_x"].round())
     assert len(days[0].couriers["start"]) == 40
+
+
+def test_sizing_takes_the_new_days_with_the_users_changes(model):
+    changed = desim.load_scenario(model, {"couriers.pay.per_claim": 4, "dispatch_interval": "7min"})
+    drawn = with_new_days(changed).settings
+    assert drawn.claims.generated
+    assert (drawn.couriers.pay.per_claim, drawn.dispatch_interval) == (4, 420)
+    assert with_new_days(changed.with_overrides({"horizon": "30h"})) is None
+    assert "new-days.toml stands in" in desim.size(model, "99% within 1min").notes[0]
 
 
 def test_shuffled_outcomes_change_no_simulated_time(model, tmp_path):

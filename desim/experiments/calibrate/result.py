@@ -13,14 +13,13 @@ from ...statistics.measures import json_text
 from ..account import Account, Cell, Panel, Presented, Table
 from ..backtest.result import Backtest
 from ..backtest.wording import basis_of
-from ..calibrated import MARKER, Provenance
+from ..calibrated import MARKER, NEW_DAYS, Provenance
 from ..fit.measures import Setting
 from ..wording import counted, listed
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-REPLAY, NEW_DAYS = "scenario.toml", "new-days.toml"
 _SOURCES = {
     "measured": "Read directly from the log. Its range is a 95% interval.",
     "searched": "Found by simulation. Anywhere in its range, the other settings can make up.",

@@ -19,7 +19,7 @@ from ...scenario.scenario import Scenario
 from ...scenario.schema import ORIGINS
 from ...statistics.measures import json_text
 from ..backtest.run import check_roster, replay
-from ..calibrated import MARKER, Provenance
+from ..calibrated import MARKER, NEW_DAYS, REPLAY, Provenance
 from ..days import Days
 from ..fit.measures import measure, overlaps
 from ..fit.orders import orders_of
@@ -29,7 +29,7 @@ from ..runs.runner import How, Runner
 from .explaining import alternatives_of, comments_of, settings_of
 from .knobs import Model
 from .new_days import RESTAURANTS, new_days, site_file
-from .result import NEW_DAYS, REPLAY, Calibration
+from .result import Calibration
 from .searching import Found, Search, is_quick
 
 FEWEST_DELIVERIES = 100

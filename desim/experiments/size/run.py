@@ -12,12 +12,13 @@ import numpy as np
 from ...errors import InputError
 from ...results.metrics import Metrics
 from ...scenario.checks import MOST_COURIERS
+from ...scenario.loading import load_scenario
 from ...scenario.scenario import Scenario
 from ...statistics.intervals import check_confidence, estimate
 from ...statistics.measures import CR, is_service, shown_metrics
 from ...statistics.targets import Target, completion_floor, parse_targets, requirements
 from ...units import DAY, HOUR, parse_quantity
-from ..calibrated import as_good_as
+from ..calibrated import as_good_as, with_new_days
 from ..chance import notes_on, what_varies
 from ..runs.jobs import Setup
 from ..runs.measuring import read_metrics, within_measures
@@ -34,6 +35,10 @@ from .week import Kind, has_week, survey
 _ROUGHLY, _CLOSELY = 0.02, 0.01
 _USUAL_TRIALS = 100
 _MOST_HOURS_PLANNED = 62 * 24
+_NEW_DAYS = (
+    "The plan is for days to come, so the calibration's new-days.toml stands in for the log's own "
+    "days. To size one of those, add --set log.day=DATE."
+)
 
 
 def size(
@@ -64,7 +69,9 @@ def size(
     if max_couriers is not None and not 1 <= max_couriers <= MOST_COURIERS:
         raise InputError(f"max_couriers: {max_couriers} should be from 1 to {MOST_COURIERS:,}.")
     runner, (names, own) = Runner(**how), read_metrics(metrics)
-    given = runner.load(scenario)
+    loaded = load_scenario(scenario)
+    drawn = None if how.get("whole_log") else with_new_days(loaded)
+    given = runner.load(drawn or loaded)
     if has_week(given) and (given.settings.horizon or given.settings.claims.until or 0) > 2 * DAY:
         given = given.with_overrides({"weekday": "monday"})  # Its weekdays are within each run.
     fleets = Fleets(given, runner.days_of)
@@ -85,7 +92,11 @@ def size(
         edges=edges,
         clock=fleets.clock,
         days=days.labels if days else [],
-        notes=[*(days.notes if days else ()), *fleets.base.tables.notes],
+        notes=[
+            *[_NEW_DAYS] * bool(drawn),
+            *(days.notes if days else ()),
+            *fleets.base.tables.notes,
+        ],
     )
     floor, notes = completion_floor(targets, found.best_possible(CR), "the ceiling")
     found = replace(found, targets=[*floor, *targets], notes=[*found.notes, *notes])

@@ -191,7 +191,7 @@ def _cautions(found: Findings) -> list[str]:
         cautions.append(
             f"The answers are fitted to these very days, with as few as {alike:,} of a kind, and "
             f"about 1 new day in {alike + 1:,} is harder than all of so many. For days to come, "
-            "size a generator that is fitted to the log."
+            "size the model that `desim calibrate` makes of the log."
         )
     if found.varies != "claims" and any(target.days for target in found.targets):
         cautions.append("A share of days needs days that differ, and this scenario has only one.")
