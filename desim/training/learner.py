@@ -14,7 +14,7 @@ from ..settings import Section
 from ..statistics.measures import CR, CTD
 from .arrays import Arrays
 from .checkpoint import Row
-from .scores import Scores
+from .scores import PRICED_COST, Scores
 
 Days = Annotated[int, Field(ge=1, le=MOST_DAYS)]
 
@@ -68,8 +68,13 @@ class Learner(ABC):
     @abstractmethod
     def restore(self, state: Arrays) -> None: ...
 
-    def merit(self, scores: Scores) -> Any:
-        """Where the scenario has no prices, the policy of highest merit is selected."""
+    def objective(self, scores: Scores) -> tuple[float, ...]:
+        """Higher is better, and earlier figures count first."""
+        cost = scores.get(PRICED_COST)
+        return self.merit(scores) if cost is None else (-cost,)
+
+    def merit(self, scores: Scores) -> tuple[float, ...]:
+        """The objective where the scenario has no prices."""
         return scores[CR] or 0.0, -(scores[CTD] or 0.0)
 
     def finish(self, selected: Arrays) -> Arrays:

@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Callable, Sequence
-from typing import Any
 
 import numpy as np
 
@@ -13,7 +12,7 @@ from .checkpoint import CHECKPOINT, FORMAT, Row, Standing, load_checkpoint, save
 from .job import Job, Summary
 from .learner import Learner, TrainingSettings
 from .plot import save_training_plot
-from .scores import PRICED_COST, Scores, mean_scores, play_days, repeats_its_claims
+from .scores import Scores, mean_scores, play_days, repeats_its_claims
 
 PLOT = "training.png"
 _VALIDATIONS = 6
@@ -111,9 +110,10 @@ class _Run:
         }
         for name, others in (beside | self.score_baselines(days)).items():
             summary |= {f"{score}[{name}]": value for score, value in others.items()}
+        objective = learner.objective
         if repeats_its_claims(job.scenario):
             summary["note"] = "Every seed has the same claims: the test days were trained on."
-        elif "untrained" in beside and self._merit(scores) <= self._merit(beside["untrained"]):
+        elif "untrained" in beside and objective(scores) <= objective(beside["untrained"]):
             summary["note"] = "On the test days, it does no better than its untrained start."
         return summary
 
@@ -126,10 +126,6 @@ class _Run:
     def _score(self, policy: Arrays, days: Sequence[int]) -> Scores:
         return mean_scores(self.learner.play(policy, days), self.learner.shown)
 
-    def _merit(self, scores: Scores) -> Any:
-        cost = scores.get(PRICED_COST)
-        return self.learner.merit(scores) if cost is None else -cost
-
     def _validation_is_due(self, before: float, after: float) -> bool:
         standing = self.standing
         # A short time budget must not go mostly on validating.
@@ -140,7 +136,9 @@ class _Run:
         standing, began, policy = self.standing, time.monotonic(), self.learner.policy()
         self.latest = self._score(policy, self.validation_days)
         row |= prefixed(self.latest, "validation/")
-        if not self.best or self._merit(self.latest) >= self._merit(self.best):
+        if not self.best or self.learner.objective(self.latest) >= self.learner.objective(
+            self.best
+        ):
             standing.selected_iteration = row["iteration"]
             self.selected, self.best = policy, self.latest
             self._save(policy, row["iteration"], self.learner.files[0])  # usable if interrupted

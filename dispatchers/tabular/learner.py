@@ -1,10 +1,11 @@
-"""What both tables hand to the training loop: rounds that simulate days, count and solve."""
+"""What both tables hand to the training loop: rounds that simulate, solve and try out."""
 
 import json
 import math
 import time
 from abc import abstractmethod
 from collections.abc import Callable, Iterator, Sequence
+from itertools import takewhile
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 from zipfile import BadZipFile
@@ -19,6 +20,7 @@ from desim.learning.days import training_days
 from desim.mdp import Counts, Experience
 from desim.plots.style import new_figure, save_figure
 from desim.results.metrics import Metrics
+from desim.running import simulate
 from desim.scenario.parsing import checked
 from desim.training import Job
 from desim.training.arrays import Arrays
@@ -27,6 +29,7 @@ from desim.training.learner import Days, Learner, TrainingSettings
 from desim.training.scores import play_days
 
 from .tables import TABLE_FILE, Across, Table
+from .trials import Merit, Trials
 
 # The weight that earlier rounds' counts keep, as they came from other policies.
 _MEMORY = 0.7
@@ -40,6 +43,7 @@ class Options(TrainingSettings):
     rounds: Count = 3
     days: Count = 10  # in each round
     check_days: Days | None = None  # both `validation_days` and `test_days`
+    caution: float = Field(2.0, ge=0)  # standard errors by which a change must win
     gamma: float = Field(gt=0, lt=1)  # the discount over a minute
     zones: Across  # along each side
 
@@ -78,9 +82,9 @@ class TableLearner(Learner):
 
     def __init__(self, job: Job, options: Options, first: Table, shape: tuple[int, int]) -> None:
         self.job, self.table, self.shape = job, first, shape  # states and actions
-        self.untrained = _packed(first)
+        self.untrained, self.rounds = _packed(first), 0
         self.counts = Counts.of(Experience.join([]), *shape)
-        self._days, self._deadline = options.days, math.inf
+        self._days, self._caution, self._deadline = options.days, options.caution, math.inf
         self._plots: Plots = {}
         if job.resume and not (job.out / CHECKPOINT).exists():
             self._convert_first_checkpoint(options)
@@ -90,26 +94,35 @@ class TableLearner(Learner):
         """The steps of one day, played with `table`."""
 
     @abstractmethod
-    def solve(self, steps: Experience) -> tuple[Any, Plots]:
+    def solve(self, steps: Experience, trials: Callable[[Any], Trials]) -> tuple[Any, Plots]:
         """The next table, from `counts` or from the round's steps, and plots of the solving."""
 
     @abstractmethod
     def maps(self, table: Any) -> Plots: ...
 
     def improve(self, rng: np.random.Generator, progress: float) -> Row:
-        days = [self.sample(day) for day in self.while_time_lasts(training_days(rng, self._days))]
-        steps = Experience.join(days)
-        self.counts = Counts.of(steps, *self.shape) + self.counts * _MEMORY
-        self.table, self._plots = self.solve(steps)
-        return {"days": len(days), "steps": len(steps)}
-
-    def while_time_lasts(self, days: Sequence[int]) -> Iterator[int]:
-        """A round may be longer than the whole budget. It has at least one day."""
         self._deadline = min(self._deadline, time.monotonic() + (self.job.seconds or math.inf))
-        for day in days:
-            yield day
-            if time.monotonic() > self._deadline:
-                return
+        first, *others = training_days(rng, self._days)
+        days = training_days(rng, self._days)  # The trials' days are new to the solution.
+        played = [self.sample(first), *map(self.sample, self._while_time_lasts(others))]
+        steps = Experience.join(played)
+        self.counts = Counts.of(steps, *self.shape) + self.counts * _MEMORY
+        self.rounds += 1
+
+        def trials(table: Table) -> Trials:
+            return Trials(
+                table, self._merit_on, lambda: self._while_time_lasts(days), self._caution
+            )
+
+        self.table, self._plots = self.solve(steps, trials)
+        return {"days": len(played), "steps": len(steps)}
+
+    def _while_time_lasts(self, days: Sequence[int]) -> Iterator[int]:
+        """A round may be longer than the whole budget."""
+        return takewhile(lambda _: time.monotonic() < self._deadline, days)
+
+    def _merit_on(self, table: Table, day: int) -> Merit:
+        return self.objective(simulate(self.job.scenario, self.dispatcher(table), day).metrics)
 
     def policy(self) -> Arrays:
         return _packed(self.table)
@@ -132,7 +145,7 @@ class TableLearner(Learner):
         outcomes = self.counts.outcomes.tocoo()
         totals = np.array([self.counts.rewards, self.counts.durations])
         counts = {"places": np.array(outcomes.coords), "times": outcomes.data, "totals": totals}
-        return self.policy() | counts
+        return self.policy() | counts | {"rounds": np.array(self.rounds)}
 
     def restore(self, state: Arrays) -> None:
         self.table, (states, actions) = self._unpacked(state), self.shape
@@ -144,6 +157,7 @@ class TableLearner(Learner):
         entries = state["times"], tuple(state["places"])
         outcomes = sparse.csr_array(entries, (states * actions, states + 1))
         self.counts = Counts(outcomes, *state["totals"])
+        self.rounds = int(state["rounds"])
 
     def _unpacked(self, policy: Arrays) -> Any:
         return self.table.model_validate_json(policy["table"].tobytes())
@@ -151,8 +165,8 @@ class TableLearner(Learner):
     def _convert_first_checkpoint(self, options: Options) -> None:
         def build(stated: Stated) -> None:
             table, best = (_packed(type(self.table)(**stated[name])) for name in ("table", "best"))
-            self.restore(stated["arrays"] | table)
             scores = stated["scores"]
+            self.restore(stated["arrays"] | table | {"rounds": len(scores)})
             rounds = [{"iteration": number} for number in range(1, len(scores) + 1)]
             lowest_wins = self.table.policy == "warehouse-policy"
             chosen = scores.index(min(scores) if lowest_wins else max(scores)) + 1

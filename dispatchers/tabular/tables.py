@@ -15,6 +15,7 @@ from desim.settings import Section
 
 TABLE_FILE = "table.json"
 MOST_ZONES_ACROSS = 64
+_MOST_PERIODS = 1000
 _LARGEST_FILE = 200_000_000
 
 Across = Annotated[int, Field(ge=1, le=MOST_ZONES_ACROSS)]
@@ -52,8 +53,15 @@ class Zones(Section):
         return row * self.across + column
 
 
+def period_count(scenario: Scenario, period: float) -> tuple[float, int]:
+    """The periods that cover a day's claims: their length, longer if need be, and their number."""
+    span = scenario.settings.horizon or float(scenario.day(0).claims["created"][-1])
+    period = max(period, span / _MOST_PERIODS)
+    return period, int(span // period) + 1
+
+
 class Table(Section):
-    format: Literal[1] = 1
+    format: Literal[1, 2] = 2  # The second added keys whose defaults are what the first did.
     policy: str
     scenario: str  # the name of the one it was learned on
     zones: Zones
@@ -80,8 +88,11 @@ class Table(Section):
         return form.read(path, build)
 
     @classmethod
-    def bundled(cls) -> Self:
-        return cls.load(files(__package__) / f"{cls.model_fields['policy'].default}.json")
+    def bundled(cls, suffix: str = "") -> Self:
+        return cls.load(files(__package__) / f"{cls.model_fields['policy'].default}{suffix}.json")
+
+    def changed(self, **changes: Any) -> Self:
+        return self.model_validate(self.model_dump(exclude={"format"}) | changes)
 
     def save(self, path: Path) -> None:
         with new_file(path, overwrite=True) as staged:

@@ -1,25 +1,31 @@
 """From simulated days to the MDP of one robot among the others, and on to its policy."""
 
 from array import array
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
 import numpy as np
+from matplotlib.axes import Axes
 from pydantic import Field
 
 from desim.errors import InputError
 from desim.mdp import MDP, Counts, Experience, estimate, plots, value_iteration
+from desim.plots.style import BLUE, styled
 from desim.results.result import Result
 from desim.running import simulate
 from desim.scenario.scenario import Scenario
-from desim.settings import Share
+from desim.settings import PositiveDuration, Share
 from desim.training import Job, Summary
 from desim.training.loop import run_training
 from desim.training.scores import Scores
+from desim.units import HOUR
 
 from .learner import Count, Options, Plots, TableLearner, read_options
-from .tables import Zones
+from .tables import Zones, period_count
+from .trials import Trials
 from .warehouse_policy import (
+    BATTERY,
     CARRY,
     FIRST_MOVE,
     PolicyTable,
@@ -30,14 +36,18 @@ from .warehouse_policy import (
 )
 
 _LEAST_VISITS = 10
+_CRITICAL = float(BATTERY.edges[0])  # A threshold this low adds nothing.
+_FIRST_THRESHOLDS = (0.15, 0.2, 0.3, 0.45, 0.7)
+_CHANGE = 1.6  # the factor by which a threshold is raised or lowered on trial
+_MOST_SPANS = 16
 
 
 class WarehouseOptions(Options):
     rounds: Count = 1
     gamma: float = Field(0.99, gt=0, lt=1)
     zones: int = Field(2, ge=1, le=8)
+    period: PositiveDuration = HOUR
     epsilon: Share = 0.15  # the share of choices made at random while learning
-    caution: float = Field(2.0, ge=0)  # standard errors by which a new action must win
 
 
 def train(job: Job, **given: Any) -> Summary:
@@ -54,23 +64,30 @@ class WarehouseLearner(TableLearner):
         if job.scenario.settings.charging is None:
             raise InputError("warehouse-policy needs a scenario with batteries, such as warehouse.")
         first, self._options = first_table(job.scenario, options.zones), options
+        period, count = period_count(job.scenario, options.period)
+        self._periods = {"start": job.scenario.clock, "period": period}
+        self._no_thresholds = [_CRITICAL] * count
         self._legal = legal_actions(first.zones)
         super().__init__(job, options, first, (len(self._legal), self._legal.shape[1]))
 
-    def merit(self, scores: Scores) -> float:
-        return -(scores["total_waiting_s"] or 0.0)
+    def merit(self, scores: Scores) -> tuple[float]:
+        return (-(scores["total_waiting_s"] or 0.0),)
 
     def maps(self, table: PolicyTable) -> Plots:
-        return {}
+        return {"charging": partial(plot_thresholds, table)}
 
     def sample(self, seed: int) -> Experience:
         return sample_day(self.job.scenario, self.table, seed, self._options.epsilon)
 
-    def solve(self, steps: Experience) -> tuple[PolicyTable, Plots]:
-        table, counts = self.table, self.counts
-        mdp = self._cautious_process(table, counts)
+    def solve(
+        self, steps: Experience, trials: Callable[[Any], Trials]
+    ) -> tuple[PolicyTable, Plots]:
+        counts, trial = self.counts, trials(self.table)
+        mdp = self._cautious_process(self.table, counts)
         solution = value_iteration(mdp, self._options.gamma, tolerance=1e-3)
-        table = PolicyTable(**dict(table.model_dump(), actions=solution.policy.tolist()))
+        trial.offer(actions=solution.policy.tolist())
+        self._try_thresholds(trial)
+        table = trial.table
         seen = counts.visits.sum(axis=1) >= _LEAST_VISITS
         values, policy = np.where(seen, solution.values, np.nan), np.where(seen, table.actions, -1)
         names, view = action_names(table.zones), ("battery", "queue")
@@ -83,6 +100,24 @@ class WarehouseLearner(TableLearner):
                 plots.plot_policy_map, table.space, policy, names, *view, charger="free"
             ),
         }
+
+    def _try_thresholds(self, trial: Trials) -> None:
+        """One for the whole day at first. Each later round halves the spans that are changed."""
+        count = len(self._no_thresholds)
+        if self.rounds == 1:
+            for share in _FIRST_THRESHOLDS:
+                trial.offer(charge_below=[share] * count, **self._periods)
+            return
+        spans = min(2 ** (self.rounds - 1), _MOST_SPANS, count)
+        for span in np.array_split(np.arange(count), spans):
+            for factor in (_CHANGE, 1 / _CHANGE):
+                shares = np.array(trial.table.charge_below or self._no_thresholds)
+                held = shares[span]
+                shares[span] = np.clip(held * factor, _CRITICAL, 1).round(3)
+                if (shares[span] != held).any() and trial.offer(
+                    charge_below=shares.tolist(), **self._periods
+                ):
+                    break
 
     def _cautious_process(self, table: PolicyTable, counts: Counts) -> MDP:
         """Other actions than the table's pay for their sampling error, or luck would pick them."""
@@ -103,6 +138,17 @@ def first_table(scenario: Scenario, zones_across: int = 2) -> PolicyTable:
     return PolicyTable(scenario=scenario.name, zones=zones, actions=rule_of_thumb(zones).tolist())
 
 
+def plot_thresholds(table: Any, ax: Axes | None = None) -> Axes:
+    """When robots take a free charger though work waits. `table` may be a training's folder."""
+    table = PolicyTable.load(table)
+    shares = 100 * np.maximum(table.charge_below or [0.0], _CRITICAL)
+    hours = (table.start + table.period * np.arange(len(shares) + 1)) / HOUR
+    ax = styled(ax, "Robots leave work for a free charger below", "hour of the day", "charge (%)")
+    ax.stairs(shares, hours, baseline=None, color=BLUE, linewidth=2)
+    ax.set_ylim(0, 100)
+    return ax
+
+
 class _Explorer(WarehousePolicy):
     """Logs each choice, and now and then tries a legal action at random."""
 
@@ -112,8 +158,8 @@ class _Explorer(WarehousePolicy):
         self._epsilon, self._random = epsilon, np.random.default_rng(seed)
         self._legal = legal_actions(table.zones)
 
-    def choose(self, robot: int, state: int, now: float) -> int:
-        action = super().choose(robot, state, now)
+    def choose(self, robot: int, state: int, now: float, needs_charge: bool) -> int:
+        action = super().choose(robot, state, now, needs_charge)
         if self._random.random() < self._epsilon:
             action = self._random.choice(np.flatnonzero(self._legal[state]))
         self.log.extend((robot, now, state, action))

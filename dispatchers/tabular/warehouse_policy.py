@@ -12,9 +12,11 @@ from desim.gamble import Assignment, Couriers, Gamble
 from desim.mdp.bins import Bins, StateSpace
 from desim.routing.battery import can_visit
 from desim.routing.plan import Plan, place_of, source_of
+from desim.settings import Share
+from desim.units import HOUR
 
 from .matching import match_due
-from .tables import Table, Zones
+from .tables import Positive, Table, Zones
 
 CARRY, CHARGE, WAIT, FIRST_MOVE = range(4)
 CRITICAL, LOW, MEDIUM, HIGH = range(4)
@@ -58,6 +60,11 @@ def rule_of_thumb(zones: Zones) -> np.ndarray:
 class PolicyTable(Table):
     policy: Literal["warehouse-policy"] = "warehouse-policy"
     actions: list[int]  # for each state of `state_space(zones)`
+    # For each period, the share of a battery below which a robot takes a free charger, whatever
+    # its state's action is. The battery's bins are too coarse for that, and know no time of day.
+    charge_below: list[Share] = []  # noqa: RUF012
+    start: float = 0.0  # seconds after midnight at which the first period begins
+    period: Positive = HOUR
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -71,6 +78,11 @@ class PolicyTable(Table):
     def space(self) -> StateSpace:
         return state_space(self.zones)
 
+    def threshold(self, clock: float) -> float:
+        """The first period's holds before it, and the last one's after."""
+        shares = self.charge_below or [0.0]
+        return shares[min(max(int((clock - self.start) // self.period), 0), len(shares) - 1)]
+
 
 class WarehousePolicy:
     """Robots decide in turn whether to carry, charge, wait or move; carriers are then matched.
@@ -81,11 +93,12 @@ class WarehousePolicy:
     own_charging = True
 
     def __init__(self, table: Any = "bundled") -> None:
-        self.table = PolicyTable.bundled() if table == "bundled" else PolicyTable.load(table)
+        self._bundled = table == "bundled"
+        self.table = PolicyTable.bundled() if self._bundled else PolicyTable.load(table)
         self._lull: tuple[list[int], int] | None = None
 
-    def choose(self, robot: int, state: int, now: float) -> int:
-        return self.table.actions[state]
+    def choose(self, robot: int, state: int, now: float, needs_charge: bool) -> int:
+        return CHARGE if needs_charge else self.table.actions[state]
 
     def __call__(self, gamble: Gamble) -> Assignment:
         if gamble.tick == 0 and not len(gamble.chargers):
@@ -109,12 +122,17 @@ class WarehousePolicy:
         )
         places = sum(max(0, room - visitors) for _, _, room, visitors in gamble.chargers.tolist())
 
+        # The bundled table's thresholds are for the hours and batteries of its own scenario.
+        at_home = not self._bundled or gamble.scenario_name == self.table.scenario
+        low = share < (self.table.threshold(gamble.clock) if at_home else 0.0)
+
         actions = np.empty(len(robots), int)
         for turn in np.argsort(seconds.min(axis=0) if claims else share, kind="stable"):
             # The last two names of the state change from turn to turn.
             queue = int(QUEUE.edges.searchsorted(claims, "right"))
-            state = int(states[turn]) + 2 * queue + (places > 0 and share[turn] < _FULL)
-            actions[turn] = self.choose(robots.number[turn], state, gamble.now)
+            free = places > 0 and share[turn] < _FULL
+            state = int(states[turn]) + 2 * queue + free
+            actions[turn] = self.choose(robots.number[turn], state, gamble.now, free and low[turn])
             claims -= actions[turn] == CARRY
             places -= actions[turn] == CHARGE
         return self._orders(gamble, robots, actions, seconds, share)

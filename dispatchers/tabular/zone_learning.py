@@ -1,6 +1,6 @@
 """Learning the zone-value table from simulated days, and its map."""
 
-import math
+from collections.abc import Callable
 from functools import partial
 from typing import Any, Literal
 
@@ -26,21 +26,23 @@ from desim.training.loop import run_training
 from desim.units import format_clock
 
 from .learner import Options, Plots, TableLearner, read_options
-from .tables import Across, Zones
+from .tables import Across, Zones, period_count
+from .trials import Trials
 from .zone_value import GAMMA, ValueTable, ZoneValue
 
-_MOST_PERIODS = 1000
 # A cell's value is drawn to its period's mean plus its zone's lead, as if by so many visits.
 _SMOOTHING_VISITS = 100
+_FREE, _DELIVERED, _LEFT, _ENDED = range(4)  # what happened to a courier at some moment
 
 
 class ZoneOptions(Options):
-    baselines: list[str] = ["zone-value:table=flat", "hungarian"]  # noqa: RUF012
+    baselines: list[str] = ["hungarian"]  # noqa: RUF012
     gamma: float = Field(GAMMA, gt=0, lt=1)
     zones: Across = 10
     period: PositiveDuration = 1800.0
     method: Literal["value-iteration", "td"] = "value-iteration"
     trace_decay: Share = 0.7
+    moves: bool = True  # whether to try moving idle couriers
 
 
 def train(job: Job, **given: Any) -> Summary:
@@ -52,14 +54,14 @@ class ZoneLearner(TableLearner):
     """A state is the period and zone in which a courier comes free; a step, their next delivery."""
 
     dispatcher = ZoneValue
+    shown = ("distance_per_delivery_m",)
     table: ValueTable
 
     def __init__(self, job: Job, options: ZoneOptions) -> None:
         scenario, self._options = job.scenario, options
         zones = Zones.covering(scenario, 0, options.zones)
-        span = scenario.settings.horizon or float(scenario.day(0).claims["created"][-1])
-        period = max(options.period, span / _MOST_PERIODS)
-        values = np.ones((math.floor(span / period) + 1, len(zones)))
+        period, count = period_count(scenario, options.period)
+        values = np.ones((count, len(zones)))
         first = ValueTable(
             scenario=scenario.name,
             zones=zones,
@@ -73,7 +75,7 @@ class ZoneLearner(TableLearner):
     def sample(self, seed: int) -> Experience:
         return delivery_steps(simulate(self.job.scenario, ZoneValue(self.table), seed), self.table)
 
-    def solve(self, steps: Experience) -> tuple[ValueTable, Plots]:
+    def solve(self, steps: Experience, trials: Callable[[Any], Trials]) -> tuple[ValueTable, Plots]:
         table, counts = self.table, self.counts
         options, shape = self._options, np.shape(table.values)
         drawings: Plots = {}
@@ -91,8 +93,10 @@ class ZoneLearner(TableLearner):
             values = solution.values
             drawings["convergence"] = partial(plots.plot_convergence, solution)
         smooth = _smoothed(values.reshape(shape), counts.visits.reshape(shape)).round(3)
-        changes = {"gamma": options.gamma, "values": smooth.tolist()}
-        return ValueTable.model_validate(table.model_dump() | changes), drawings
+        trial = trials(table.changed(gamma=options.gamma, values=smooth.tolist(), moves=False))
+        if options.moves and self.job.scenario.settings.rules.reposition:
+            trial.offer(moves=True)
+        return trial.table, drawings
 
     def maps(self, table: ValueTable) -> Plots:
         space = StateSpace(
@@ -107,31 +111,48 @@ class ZoneLearner(TableLearner):
 
 
 def delivery_steps(result: Result, table: ValueTable) -> Experience:
-    """One episode for each courier, cut off at the shift's end. Durations are in minutes."""
+    """One episode for each courier, cut off at the shift's end. Durations are in minutes.
+
+    A move cuts it off too, so that a zone's value is that of staying there.
+    """
     couriers = result.couriers[result.couriers.on_duty > 0].set_index("id")
     done = result.claims[result.claims.status == "delivered"]
     done = done[done.courier.isin(couriers.index)]
-    everyone = np.arange(len(couriers))
-    who = np.concatenate([everyone, couriers.index.get_indexer(done.courier), everyone])
     last = done.sort_values("delivered").groupby("courier").last().reindex(couriers.index)
+    left, arrived = _moves(result, table, couriers.index)
     ends = np.fmax(np.minimum(couriers.end, result.info.end), last.delivered)
-    time = np.concatenate([couriers.start, done.delivered, np.maximum(ends, couriers.start)])
-    x, y = (
-        np.concatenate([couriers[axis], done[place], last[place].fillna(couriers[axis])])
-        for axis, place in [("x", "destination_x"), ("y", "destination_y")]
-    )
-    delivery = np.repeat([0, 1, 0], [len(couriers), len(done), len(couriers)])
+    end_x, end_y = (last[f"destination_{axis}"].fillna(couriers[axis]) for axis in "xy")
+    moments = [
+        (_FREE, couriers.index, couriers.start, couriers.x, couriers.y),
+        (_DELIVERED, done.courier, done.delivered, done.destination_x, done.destination_y),
+        (_LEFT, left.courier, left.departed, left.from_x, left.from_y),
+        (_FREE, arrived.courier, arrived.arrived, arrived.to_x, arrived.to_y),
+        (_ENDED, couriers.index, np.maximum(ends, couriers.start), end_x, end_y),
+    ]
+    kinds, *columns = zip(*moments, strict=True)
+    kind = np.repeat(kinds, list(map(len, columns[0])))
+    names, time, x, y = map(np.concatenate, columns)
+    who = couriers.index.get_indexer(names)
     period = np.minimum(time // table.period, len(table.values) - 1)
     state = period * len(table.zones) + table.zones.of(x, y)
 
     order = np.lexsort([time, who])
     before, after = order[:-1], order[1:]
     kept = (who[before] == who[after]) & (time[after] > time[before])
+    kept &= (kind[before] != _LEFT) & (kind[before] != _ENDED)
     before, after = before[kept], after[kept]
     minutes = (time[after] - time[before]) / 60
-    reward = {"deliveries": delivery[after] * table.gamma**minutes}
-    parted = np.diff(who[before], append=-1) != 0
+    reward = {"deliveries": (kind[after] == _DELIVERED) * table.gamma**minutes}
+    parted = (np.diff(who[before], append=-1) != 0) | (kind[after] == _LEFT)
     return Experience(state[before], 0, reward, state[after], minutes, parted)
+
+
+def _moves(result: Result, table: ValueTable, couriers: Any) -> tuple[Any, Any]:
+    """The legs that were moves, and those of them that no claim cut short."""
+    legs = result.legs[result.legs.courier.isin(couriers)].sort_values("departed", kind="stable")
+    moved = (legs.kind == "reposition") & table.moves
+    turned = legs.groupby("courier", observed=True).departed.shift(-1) <= legs.arrived
+    return legs[moved], legs[moved & ~turned]
 
 
 def _smoothed(values: np.ndarray, visits: np.ndarray) -> np.ndarray:

@@ -1,23 +1,27 @@
 """The zone-value dispatcher."""
 
 import warnings
-from functools import cached_property
+from functools import cache, cached_property, partial
 from typing import Annotated, Any, Literal, Self
 
 import numpy as np
 from pydantic import Field, model_validator
 
 from desim.errors import InputError
-from desim.gamble import Assignment, Gamble
+from desim.gamble import Assignment, Couriers, Gamble
+from desim.routing.pairs import all_approaches
 from desim.routing.timing import Costs
 
-from .matching import match_due
+from .near_matching import match_near
 from .tables import Positive, Table, Zones
 
 GAMMA = 0.98
 # Among pairs that the table cannot tell apart, as past a shift's end, the quicker wins.
 _PER_SECOND = 1e-5
 _TIME_TAKEN = Costs(travel=0.0, busy=1.0, overtime=1.0)
+_BUNDLED = {"city": "", "commute": "-commute"}  # by scenario, the end of the file's name
+_SECONDS_BETWEEN_MOVES = 180.0
+_RECENT = 1000  # A move goes to the latest source in its zone, among so many claims.
 
 
 class ValueTable(Table):
@@ -28,6 +32,7 @@ class ValueTable(Table):
     start: float  # seconds after midnight at which the first period begins
     period: Positive
     values: Annotated[list[list[float]], Field(min_length=1)]  # by period, then by zone
+    moves: bool = False  # whether idle couriers go where they have more ahead
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -59,6 +64,11 @@ FLAT = ValueTable(
 )
 
 
+@cache
+def _bundled(scenario: str) -> ValueTable:
+    return ValueTable.bundled(_BUNDLED[scenario])
+
+
 class ZoneValue:
     """The matching that leaves couriers with most deliveries ahead, going by zone and time.
 
@@ -69,36 +79,77 @@ class ZoneValue:
         self._on_trial = table == "bundled"
         named = {"bundled": ValueTable.bundled, "flat": lambda: FLAT}
         self.table = named[table]() if table in list(named) else ValueTable.load(table)
+        self._next_moves = 0.0
 
     def __call__(self, gamble: Gamble) -> Assignment:
-        if not gamble.claims:
+        if gamble.tick == 0:
+            self._next_moves = 0.0
+        table = self._table_for(gamble)
+        moving = table.moves and gamble.rules.reposition and gamble.now >= self._next_moves
+        if not (gamble.claims or moving):
             return Assignment()
         fleet = gamble.fleet
         couriers = fleet[fleet.accepts & (fleet.claims < fleet.max_claims)]
-        if not couriers:
-            return Assignment()
-        table = self._table_for(gamble)
-        pairs = gamble.insertions(couriers, _TIME_TAKEN)
-        free_at = np.where(pairs.feasible, pairs.free_at, gamble.now)
-        at_end = table.value(-1, gamble.clock + couriers.end - gamble.now)
-        beyond_shift = table.gamma ** ((couriers.end - gamble.now) / 60) * at_end
-
-        def ahead(x: np.ndarray, y: np.ndarray, time: np.ndarray) -> np.ndarray:
-            value = table.value(table.zones.of(x, y), gamble.clock + time - gamble.now)
-            within_shift = table.gamma ** ((time - gamble.now) / 60) * value - beyond_shift
-            return np.maximum(within_shift, 0) * (time < couriers.end)
-
-        before = ahead(couriers.free_x, couriers.free_y, couriers.free_at)
-        gain = ahead(pairs.free_x, pairs.free_y, free_at) - before
-        earned = table.gamma ** ((np.minimum(pairs.delivered, couriers.end) - gamble.now) / 60)
-        return match_due(gamble, gain + earned - _PER_SECOND * pairs.added_time, couriers)
+        assignment = Assignment()
+        if gamble.claims and couriers:
+            score = partial(_gains, table, gamble, couriers)
+            assignment, couriers = match_near(gamble, couriers, _TIME_TAKEN, score)
+        if moving:
+            self._next_moves = gamble.now + _SECONDS_BETWEEN_MOVES
+            _move_idle(table, gamble, couriers, assignment)
+        return assignment
 
     def _table_for(self, gamble: Gamble) -> ValueTable:
-        if not self._on_trial or gamble.scenario_name == self.table.scenario:
+        if not self._on_trial:
             return self.table
+        if gamble.scenario_name in _BUNDLED:
+            return _bundled(gamble.scenario_name)
         warnings.warn(
             f"zone-value has no table for '{gamble.scenario_name}', so all zones count alike. "
             "Learn one with `desim train`, and give it as zone-value:table=DIR",
             stacklevel=2,
         )
         return FLAT
+
+
+def _ahead(table: ValueTable, gamble: Gamble, x: Any, y: Any, time: Any, end: Any) -> np.ndarray:
+    """The deliveries ahead of couriers who come free there and then, up to their shifts' `end`."""
+
+    def discounted(zone: Any, when: np.ndarray) -> np.ndarray:
+        seconds = when - gamble.now
+        return table.gamma ** (seconds / 60) * table.value(zone, gamble.clock + seconds)
+
+    within_shift = discounted(table.zones.of(x, y), time) - discounted(-1, end)
+    return np.maximum(within_shift, 0) * (time < end)
+
+
+def _gains(
+    table: ValueTable, gamble: Gamble, couriers: Couriers, pairs: np.recarray, whose: np.ndarray
+) -> np.ndarray:
+    x, y, free_at, end = (
+        getattr(couriers, name)[whose] for name in ("free_x", "free_y", "free_at", "end")
+    )
+    before = _ahead(table, gamble, x, y, free_at, end)
+    after = _ahead(table, gamble, pairs.free_x, pairs.free_y, pairs.free_at, end)
+    earned = table.gamma ** ((np.minimum(pairs.delivered, end) - gamble.now) / 60)
+    return after - before + earned - _PER_SECOND * pairs.added_time
+
+
+def _move_idle(table: ValueTable, gamble: Gamble, spare: Couriers, assignment: Assignment) -> None:
+    """Zones are drawn in proportion to their gain, or everybody would go to the best one."""
+    standing = (spare.claims == 0) & ~spare.repositioning & ~spare.paused
+    # The values know nothing of charge, and those with a depot wait there.
+    idle = spare[standing & (spare.battery == np.inf) & np.isnan(spare.depot_x)]
+    recent = gamble.history[: -_RECENT - 1 : -1]
+    if not (idle and recent):
+        return
+    zones = table.zones.of(recent.source_x, recent.source_y)
+    targets = recent[np.unique(zones, return_index=True)[1]]
+    arrival = gamble.now + all_approaches(gamble.draft(idle), targets.number, idle.number, 0)
+    x, y = targets.source_x, targets.source_y
+    there = _ahead(table, gamble, x[:, None], y[:, None], arrival, idle.end)
+    gains = np.maximum(there - _ahead(table, gamble, idle.x, idle.y, gamble.now, idle.end), 0)
+    gains[table.zones.of(x, y)[:, None] == table.zones.of(idle.x, idle.y)] = 0
+    for courier in np.flatnonzero(gains.any(axis=0)):
+        target = gamble.rng.choice(len(x), p=gains[:, courier] / gains[:, courier].sum())
+        assignment.reposition(idle.number[courier], x[target], y[target])

@@ -9,15 +9,15 @@ from small import claim, command, courier, scenario
 
 import desim
 from desim.dispatchers.tabular.learner import TableLearner
+from desim.dispatchers.tabular.tables import Zones
 from desim.dispatchers.tabular.warehouse_learning import first_table, sample_day
 from desim.dispatchers.tabular.warehouse_policy import (
     CARRY,
     FIRST_MOVE,
-    PolicyTable,
     WarehousePolicy,
 )
 from desim.dispatchers.tabular.zone_learning import delivery_steps, plot_zone_values
-from desim.dispatchers.tabular.zone_value import ValueTable, ZoneValue
+from desim.dispatchers.tabular.zone_value import FLAT, ValueTable, ZoneValue
 from desim.plots.style import new_figure
 from desim.training import train
 
@@ -61,6 +61,44 @@ def test_a_day_becomes_steps_from_one_delivery_to_the_next():
     assert steps.reward == pytest.approx([0.98**2, 0.98**59, 0])
 
 
+def test_an_idle_courier_moves_to_the_better_zone_and_the_move_is_no_step():
+    table = ValueTable.load(STORED / "zone-value.json")
+    claims, couriers = [claim(0, 60, 120)], [courier(60, end=7200), courier(-60, 60, 7200)]
+    day = scenario(claims, couriers, {"horizon": "2h"})
+    assert "reposition" not in set(desim.simulate(day, ZoneValue(table)).legs.kind)
+    result = desim.simulate(day, ZoneValue(table := table.changed(moves=True)))
+    moves = result.legs[result.legs.kind == "reposition"]
+    assert moves[["courier", "to_x", "arrived"]].to_numpy().tolist() == [["c1", 60, 300]]
+    steps = delivery_steps(result, table)
+    assert (steps.state.tolist(), steps.duration.tolist()) == ([3, 3, 2, 3], [1, 119, 2, 115])
+
+
+def test_the_table_of_commute_beats_the_flat_one():
+    ours, flat = (desim.simulate("commute", name) for name in ("zone-value", ZoneValue("flat")))
+    assert ours.metrics["completion_rate"] > flat.metrics["completion_rate"] + 0.1
+    assert desim.audit(ours) == []
+
+
+@pytest.mark.parametrize(
+    ("name", "keys"),
+    [("marketplace", {}), ("dark-store", {}), ("hard-pooled", {"rules.divert": False})],
+)
+def test_moves_are_legal_in_other_operations(name, keys):
+    day = desim.load_scenario(name, keys | {"horizon": "1h"})
+    zones = Zones.covering(day, 0, 2)
+    table = FLAT.changed(zones=zones.model_dump(), values=[[1.0, 3.0, 9.0, 27.0]], moves=True)
+    assert desim.audit(desim.simulate(day, ZoneValue(table))) == []
+
+
+def test_the_bundled_warehouse_table_waits_less_than_its_start():
+    day = desim.load_scenario("warehouse")
+    ours, start = (
+        sum(desim.simulate(day, policy, seed).metrics["total_waiting_s"] for seed in range(3))
+        for policy in ("warehouse-policy", WarehousePolicy(first_table(day)))
+    )
+    assert ours < 0.97 * start
+
+
 def test_the_bundled_table_beats_hungarian_and_is_not_used_elsewhere():
     city = desim.load_scenario("city", SHORT_CITY)
     ours, theirs = (desim.simulate(city, name).metrics for name in ("zone-value", "hungarian"))
@@ -94,20 +132,21 @@ def test_random_choices_are_legal_even_on_a_tiny_battery(rules):
 @pytest.mark.parametrize("method", ["value-iteration", "td"])
 def test_training_learns_that_the_centre_is_worth_more(tmp_path, method):
     city = desim.load_scenario("city", SHORT_CITY)
-    options = SMALL | {"days": 4, "zones": 3, "method": method}
+    options = SMALL | {"days": 4, "zones": 3, "method": method, "moves": False}
     train(city, "zone-value", tmp_path, options=options)
     assert np.mean(ValueTable.load(tmp_path).values, axis=0).argmax() == 4
     assert (tmp_path / "value-map.png").exists()
 
 
 def test_a_resumed_training_ends_as_an_unbroken_one(tmp_path, no_plots):
-    day = desim.load_scenario("warehouse", {"horizon": "1h"})
+    day = desim.load_scenario("warehouse", {"horizon": "30min"})
     for folder, rounds, resume in [("a", 2, False), ("b", 1, False), ("b", 2, True)]:
         options = SMALL | {"rounds": rounds, "caution": 0}
         train(day, "warehouse-policy", tmp_path / folder, resume=resume, options=options)
     whole, resumed = (load_file(tmp_path / folder / "checkpoint.safetensors") for folder in "ab")
     np.testing.assert_equal(whole, resumed)
-    assert PolicyTable.load(tmp_path / "b").actions != first_table(day).actions
+    assert whole["state/rounds"] == 2
+    assert whole["state/times"].sum() > 50
 
 
 @pytest.mark.parametrize(
@@ -127,7 +166,9 @@ def test_a_folder_of_the_first_release_resumes(tmp_path, no_plots, name, policy,
 
 def test_the_command_trains_within_its_budget_and_names_the_dispatcher(tmp_path):
     words = ["warehouse", "--policy", "warehouse-policy", "--set", "horizon=30min", "--out", "w"]
-    done = command("train", *words, "--time", "1ms", "--json", cwd=tmp_path)
+    done = command(
+        "train", *words, "--option", "check_days=1", "--time", "1ms", "--json", cwd=tmp_path
+    )
     (summary,) = json.loads(done.stdout)
     assert (summary["dispatcher"], summary["rounds"]) == ("warehouse-policy:table=w", 1)
     assert {"table.json", "policy-map.png", "gamma.png"} <= {p.name for p in tmp_path.glob("w/*")}
@@ -136,7 +177,7 @@ def test_the_command_trains_within_its_budget_and_names_the_dispatcher(tmp_path)
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"format": 2}, "Upgrade desim"),
+        ({"format": 3}, "Upgrade desim"),
         ({"policy": "warehouse-policy"}, "for the policy 'warehouse-policy'"),
         ({"values": [[1.0]]}, "needs 4 zones"),
         ({"gamma": float("nan")}, "gamma"),

@@ -91,8 +91,8 @@ class Evolution(NetworkLearner):
         self._arrays = _added(self._arrays, step, rate / sum(pairs for _, pairs in self._variants))
         return figures
 
-    def merit(self, scores: Scores) -> float:
-        return (scores[CR] or 0.0) - USUAL_PRICE * math.log(scores[CTD] or 1.0)
+    def merit(self, scores: Scores) -> tuple[float]:
+        return ((scores[CR] or 0.0) - USUAL_PRICE * math.log(scores[CTD] or 1.0),)
 
     def finish(self, selected: Arrays) -> Arrays:
         """Set how choosy the weights are, so that each variant just keeps its limit on time."""
