@@ -142,7 +142,7 @@ def without_effect(attempts=200):
     )
 
 
-def week(numbers=range(4), true_days=range(14, 154)):
+def week(numbers=range(2), true_days=range(14, 154)):
     """Calibrated on two weeks. The target is about what the operation did on its first day."""
     for number in numbers:
         operation = Operation(number, 250)
