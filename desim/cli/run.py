@@ -34,7 +34,7 @@ def run(
 
     Given a run folder, repeat that run: its dispatcher and seed become the defaults.
     """
-    from ..results.folder import MARKER, SCENARIO_FILE, read_manifest
+    from ..results.folder import MARKER, read_manifest
     from ..results.summary import printable
     from ..saving import check_target
     from ..scenario.loading import bundled_scenarios
@@ -48,10 +48,7 @@ def run(
         seed = earlier.seed if seed is None else seed
         dispatcher = dispatcher or _if_built_in(earlier.dispatcher, folder)
         if earlier.processes and not processes:
-            raise InputError(
-                f"{folder} was run with the processes {printable(', '.join(earlier.processes))}. "
-                f"Name each with --with FILE.py:NAME, or run {folder / SCENARIO_FILE} without them."
-            )
+            _check_no_own_process(earlier.processes, folder)
 
     with stdout_reserved(as_json), progress_bar("Simulating") as progress:
         from ..running import simulate
@@ -66,6 +63,18 @@ def run(
             typer.echo(f"Note: {printable(note)}", err=True)
     else:
         print(result.summary() + (f"\n\nSaved in {printable(out)}" if out else ""))
+
+
+def _check_no_own_process(names: list[str], folder: Path) -> None:
+    """Those that the scenario's keys bring come first, and need no --with."""
+    from ..behaviours import behaviours_of
+    from ..results.folder import SCENARIO_FILE
+
+    if own := names[len(list(behaviours_of(open_scenario(str(folder), None)))) :]:
+        raise InputError(
+            f"{folder} was run with the processes {own}. Name each with --with FILE.py:NAME, "
+            f"or run {folder / SCENARIO_FILE} without them."
+        )
 
 
 def _if_built_in(dispatcher: str, folder: Path) -> str:

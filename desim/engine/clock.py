@@ -45,7 +45,9 @@ class Clock(simpy.Environment):
 
     def at(self, time: float, phase: float, event: simpy.Event | None = None) -> simpy.Event:
         """An event at just this time. A timeout would be at `now + (time - now)`, a hair off."""
-        event = event or simpy.Event(self)
+        if event is None:  # Without the constructor, whose call shows in a plain run.
+            event = object.__new__(simpy.Event)
+            event.env, event.callbacks = self, []
         event._ok, event._value = True, None
         heappush(self._queue, (time, phase, next(self._eid), event))  # type: ignore[misc]
         return event

@@ -139,6 +139,17 @@ def test_the_command_line():
     assert [metrics["click_to_delivery_s"]] == alone("cooking.py:kitchen", seeds=1)
     assert "--with" in str(desim_("run", "saved").exception)
     assert json.loads(desim_("run", "saved", *given[-2:]).stdout) == metrics
+    built_in = desim_(
+        "run",
+        *given[:3],
+        "--set",
+        "kitchens.cooks=2",
+        "--set",
+        "claims.preparation=5min",
+        "--out",
+        "cooked",
+    )
+    assert desim_("run", "cooked").stdout == built_in.stdout != ""
     assert "no 'kichen'" in str(desim_("compare", "easy", "--with", "cooking.py:kichen").exception)
 
 
