@@ -161,8 +161,9 @@ def test_the_environment_and_training_run_the_processes(tmp_path):
         pass
     assert env.result().metrics["preparation_s"] > 600
     (tmp_path / "calls").unlink()
-    day = desim.load_scenario("easy", SHORT)
-    train(day, "zone-value", "learned", processes=processes, seconds=0.1)
+    day = desim.load_scenario("easy", {"horizon": "20min"})
+    few = {"rounds": 1, "days": 1, "check_days": 2, "zones": 2, "moves": False}
+    train(day, "zone-value", "learned", processes=processes, options=few)
     assert (tmp_path / "calls").read_text()
     with pytest.raises(desim.InputError, match="different 'processes'"):
         train(day, "zone-value", "learned", resume=True)
