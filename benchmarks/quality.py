@@ -77,7 +77,7 @@ def grubhub() -> None:
 PARTS = {
     "pooled": lambda: over_seeds("hard-pooled", {}, by_trip=True),
     "day": lambda: over_seeds("hard-pooled", {"horizon": "24h"}, by_trip=True),
-    "city": lambda: over_seeds("city", {"uncertainty": None}),
+    "city": lambda: over_seeds("city", {}),
     "grubhub": grubhub,
 }
 

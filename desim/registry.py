@@ -174,10 +174,19 @@ def _import_file(path: Path) -> Any:
     return module
 
 
+def _parameters(found: Any) -> list[inspect.Parameter]:
+    """A built-in class that takes any keywords passes them on to its parent."""
+    parameters = list(inspect.signature(found).parameters.values())
+    is_ours = inspect.isclass(found) and found.__module__.startswith("desim.")
+    if is_ours and parameters and parameters[-1].kind is inspect.Parameter.VAR_KEYWORD:
+        return parameters[:-1] + _parameters(found.__mro__[1])
+    return parameters
+
+
 def _configure(found: Any, options: dict[str, Any]) -> Callable[..., Any]:
     is_class = inspect.isclass(found)
     if options:
-        parameters = list(inspect.signature(found).parameters.values())[0 if is_class else 1 :]
+        parameters = _parameters(found) if is_class else _parameters(found)[1:]
         names = [parameter.name for parameter in parameters]
         if not any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters):
             for key in options.keys() - names:

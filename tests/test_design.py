@@ -11,7 +11,7 @@ import pytest
 from small import ROOT
 
 LAYERS = [
-    {"version", "errors", "units", "settings", "model", "geography", "saving", "display"}
+    {"version", "errors", "units", "settings", "model", "geography", "prices", "saving", "display"}
     | {"compiled", "kernel_cache", "formats"},
     {"travel"},
     {"routing"},

@@ -25,6 +25,7 @@ class WorldObserver:
         self.interval, self.horizon, self.clock = day.interval, day.horizon, day.clock
         self.rules, self.type_names = day.rules, day.type_names
         self.scenario_name, self.spreads = day.scenario_name, day.spreads
+        self.prices, self.origin = day.prices, day.origin
         self.tick = -1  # the one that may be observed now
         self.imagine: Any = None
         self._state, self._tally, self._drafter = state, state.tally, state.drafter

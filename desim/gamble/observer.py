@@ -4,7 +4,9 @@ from typing import Any, Literal, Protocol
 
 import numpy as np
 
+from ..geography import Projection
 from ..model import Rules, Spreads, record
+from ..prices import Prices
 from ..routing.plan import Plan
 
 Group = Literal["waiting", "history", "idle", "busy", "fleet", "upcoming", "charging"]
@@ -23,6 +25,8 @@ class Observer(Protocol):
     clock: float
     rules: Rules
     spreads: Spreads
+    prices: Prices
+    origin: Projection | None
     scenario_name: str
     type_names: np.ndarray
     imagine: Any  # a function of a seed and the seconds ahead, which gives a Simulation

@@ -7,7 +7,9 @@ import numpy as np
 
 from ..display import Displayed, Grid, Sheet, cell
 from ..errors import DispatcherError
+from ..geography import Projection
 from ..model import Rules, Spreads
+from ..prices import Prices
 from ..routing.matching import match_scores
 from ..routing.pairs import PAIR, all_approaches, all_feasible, all_insertions
 from ..routing.plan import Plan
@@ -88,6 +90,16 @@ class Gamble(Displayed):
     def uncertainty(self) -> Spreads:
         """The scenario's spread of `travel` and `preparation`, and chance of `refusal`."""
         return self._observer.spreads
+
+    @property
+    def prices(self) -> Prices:
+        """What the scenario's money and pay come to; None where it states nothing."""
+        return self._observer.prices
+
+    @property
+    def origin(self) -> Projection | None:
+        """The `lat` and `lon` at which x and y are 0, if the scenario lies on the globe."""
+        return self._observer.origin
 
     @property
     def impatient(self) -> bool:

@@ -19,10 +19,11 @@ from ..model import (
     WAITING,
     Columns,
 )
-from ..scenario.money import Money
+from ..scenario.prices import prices_of
+from ..scenario.schema import Settings
 from ..scenario.windows import is_in_window, is_scheduled
 from .columns import EQUIPMENT_TOTALS
-from .money import Terms, extra_pay, margin
+from .money import Terms, extra_pay, margin, priced_cost
 from .rota import only_shifts, overlap, within_shifts
 
 Metrics = dict[str, float | None]
@@ -106,12 +107,15 @@ def courier_totals(
 
 
 def measure(
-    claims: Columns, couriers: Columns, type_names: np.ndarray, period: Period, money: Money | None
+    claims: Columns, couriers: Columns, type_names: np.ndarray, period: Period, settings: Settings
 ) -> Metrics:
+    money = settings.money
     takings = margin(money, claims, couriers, period.start, period.by_horizon) if money else {}
     first = np.searchsorted(claims["created"], period.start)
     claims = {name: column[first:] for name, column in claims.items()}
     metrics = _service(claims) | _claim_details(claims) | _fleet(couriers) | takings
+    if money:
+        metrics["priced_cost"] = priced_cost(prices_of(settings), claims, couriers)
     waits_until = np.fmin(np.fmin(claims["picked_up"], claims["cancelled"]), period.end)
     metrics["total_waiting_s"] = float(
         (waits_until - claims["created"])[~is_scheduled(claims)].sum()

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..model import CANCELLED, WAITING, Columns
+from ..prices import Prices
 from ..scenario.money import Money, Pay
 from ..scenario.windows import is_scheduled
 from ..units import HOUR
@@ -47,19 +48,37 @@ def margin(
     unserved = (status == CANCELLED) & (claims["cancelled"] >= start)
     if not by_horizon:
         unserved |= (status == WAITING) & (claims["created"] >= start)
-    late = np.maximum(claims["delivered"] - claims["promised"], 0)[done]
-    revenue = money.revenue * done.sum() + money.revenue_per_km * claims["trip"][done].sum() / 1000
-    costs = (
-        money.lost_claim * unserved.sum()
-        + money.late_delivery * np.count_nonzero(late)
-        + money.late_minute * late.sum() / 60
-        + money.waiting_minute
-        * (claims["delivered"] - claims["created"])[done & ~is_scheduled(claims)].sum()
-        / 60
-        + money.km * couriers["distance"].sum() / 1000
-    )
+    sold = {"revenue": done.sum(), "revenue_per_km": claims["trip"][done].sum() / 1000}
+    revenue, costs = (_total(money, a) for a in (sold, _outcomes(claims, couriers, done, unserved)))
     return {
-        "revenue": float(revenue),
-        "other_costs": float(costs),
+        "revenue": revenue,
+        "other_costs": costs,
         "margin": float(revenue - costs - np.nansum(couriers["pay"])),
     }
+
+
+def priced_cost(prices: Prices, claims: Columns, couriers: Columns) -> float:
+    """Of the measured claims. As in the completion rate, any that is not delivered is lost."""
+    done = ~np.isnan(claims["delivered"])
+    amounts = _outcomes(claims, couriers, done, ~done)
+    amounts["lost_km"] = claims["trip"][~done].sum() / 1000
+    return _total(prices, amounts | {"overtime_hour": couriers["overtime"].sum() / HOUR})
+
+
+def _outcomes(
+    claims: Columns, couriers: Columns, done: np.ndarray, lost: np.ndarray
+) -> dict[str, Any]:
+    """By the names of their prices."""
+    late = np.maximum(claims["delivered"] - claims["promised"], 0)[done]
+    waits = (claims["delivered"] - claims["created"])[done & ~is_scheduled(claims)]
+    return {
+        "lost_claim": lost.sum(),
+        "late_delivery": np.count_nonzero(late),
+        "late_minute": late.sum() / 60,
+        "waiting_minute": waits.sum() / 60,
+        "km": couriers["distance"].sum() / 1000,
+    }
+
+
+def _total(prices: Money | Prices, amounts: dict[str, Any]) -> float:
+    return float(sum((getattr(prices, name) or 0.0) * amount for name, amount in amounts.items()))

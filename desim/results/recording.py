@@ -95,7 +95,7 @@ def result_of(simulation: Simulation) -> Result:
         [name for name in ROTA_TABLES if getattr(recorded, name)],
     )
     metrics = measure(
-        recorded.claims, recorded.couriers, day.type_names, recorded.period, scenario.settings.money
+        recorded.claims, recorded.couriers, day.type_names, recorded.period, scenario.settings
     )
     timing = measure_timing(recorded.ticks)
     read = partial(_table, recorded, day, scenario.tables.skipped)

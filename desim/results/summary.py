@@ -55,6 +55,7 @@ _ROWS: dict[str, tuple[str, Callable[[float], str]]] = {
     "paused_s": ("Paused in all", duration),
     "on_break_s": ("On breaks in all", duration),
     "cost_per_delivery": ("Cost per delivery", _amount),
+    "priced_cost": ("Cost at your prices", _amount),
     "margin": ("Margin", _amount),
     "revenue": ("  revenue", _amount),
     "cost": ("  less couriers' pay", _amount),

@@ -5,7 +5,9 @@ from functools import cached_property
 
 import numpy as np
 
+from ..geography import Projection
 from ..model import Columns, Congestion, Rules, Spreads
+from ..prices import Prices
 from ..travel.ground import Ground
 from ..travel.traffic import Traffic
 from .draws import ids_of
@@ -30,6 +32,8 @@ class Day:
     interval: float | None  # None: on arrival
     clock: float
     spreads: Spreads
+    prices: Prices
+    origin: Projection | None
     schedule_revealed: bool
     impatient: bool  # the scenario gives claims a patience
     after_horizon: int  # claims of the table that are created too late to be part of the run

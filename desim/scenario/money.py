@@ -58,10 +58,12 @@ class Pay(Section):
 
 
 class Money(Section):
-    revenue: Amount = key(0.0, "For each delivery.")
-    revenue_per_km: Amount = key(0.0, "And for each kilometre of its trip.")
-    lost_claim: Amount = key(0.0, "The cost of a claim that is not served, beyond its revenue.")
-    late_delivery: Amount = key(0.0, "The cost of a delivery that is later than promised.")
-    late_minute: Amount = key(0.0, "And of each minute by which it is.")
-    waiting_minute: Amount = key(0.0, "The cost of each minute from creation to delivery.")
-    km: Amount = key(0.0, "The cost of a kilometre travelled, beyond the courier's pay.")
+    revenue: Amount | None = key(None, "For each delivery.")
+    revenue_per_km: Amount | None = key(None, "And for each kilometre of its trip.")
+    lost_claim: Amount | None = key(
+        None, "The cost of a claim that is not served, beyond its revenue."
+    )
+    late_delivery: Amount | None = key(None, "The cost of a delivery that is later than promised.")
+    late_minute: Amount | None = key(None, "And of each minute by which it is.")
+    waiting_minute: Amount | None = key(None, "The cost of each minute from creation to delivery.")
+    km: Amount | None = key(None, "The cost of a kilometre travelled, beyond the courier's pay.")

@@ -28,6 +28,7 @@ from .ground import build_ground, build_traffic, fit_to_ground, locate, vehicles
 from .matrices import typical_speed
 from .parsing import apply_overrides, validate
 from .preparation import stated_ready
+from .prices import prices_of
 from .scaling import in_order, rows_kept, with_extras
 from .schema import ORIGINS, TRAVEL_TABLES, WEEKDAYS, Area, RuleSettings, Settings
 from .shifts import break_rules, split_shifts
@@ -243,6 +244,8 @@ class Scenario(Displayed):
             interval=None if isinstance(interval, str) else interval,
             clock=self.clock,
             spreads=Spreads(*(float(getattr(settings.uncertainty, k)) for k in Spreads._fields)),
+            origin=self.projection,
+            prices=prices_of(settings),
             schedule_revealed="schedule" in settings.reveal,
             impatient=settings.claims.patience is not None or "cancel_at" in (self._claims or {}),
             after_horizon=after_horizon,

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from ..errors import DispatcherError
 from .parsing import parse_override, parse_value
 
-_FILE_OPTIONS = ("weights", "table")  # of built-in dispatchers
+_FILE_OPTIONS = ("weights", "table", "forecast")  # of built-in dispatchers
 # The options begin at the first colon that is followed by `key=`.
 _SPEC = re.compile(r"(?P<target>.*?)(?::\s*(?P<options>\w+\s*=.*))?", re.DOTALL)
 _NEXT_OPTION = re.compile(r",\s*(?=\w+\s*=)")

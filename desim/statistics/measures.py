@@ -19,7 +19,7 @@ CR, CTD, P95 = "completion_rate", "click_to_delivery_s", "click_to_delivery_p95_
 HEADLINE = (CR, CTD)
 IN_WINDOW = "in_window_share"  # what CTD is to claims that are wanted at once
 # Shown beside those wherever they are not 0: a short CTD may come from sending customers away.
-BESIDE = (IN_WINDOW, "lost_share", "rejected", "margin")
+BESIDE = (IN_WINDOW, "lost_share", "rejected", "priced_cost", "margin")
 # What better CR and CTD may be bought with.
 PRICE = (
     *(P95, "late_share", "lateness_s", "overtime_s", "distance_per_delivery_m"),
@@ -34,7 +34,7 @@ SERVICE = (
 )
 SPENDING = (
     *("overtime_s", "distance_per_delivery_m", "distance_m", "cost_per_delivery", "cost"),
-    *("courier_hours", "other_costs"),
+    *("courier_hours", "other_costs", "priced_cost"),
 )
 _SHORT_NAMES = {"cr": CR, "ctd": CTD, **{f"p{p}": f"{CTD[:-2]}_p{p}_s" for p in (50, 90, 95)}}
 _WITHIN = "delivered_within_"
@@ -52,6 +52,7 @@ _LABELS = {
     "lost_share": "Lost demand",
     IN_WINDOW: "In-window share",
     "rejected": "Rejected",
+    "priced_cost": "Cost at your prices",
     "margin": "Margin",
     "revenue": "Revenue",
 }

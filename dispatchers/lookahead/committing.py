@@ -6,16 +6,15 @@ import numpy as np
 
 from desim.compiled import inline, inner, kernel
 from desim.model import DROPOFF, PICKUP, Record
+from desim.routing.changes import note_positions
 from desim.routing.editing import keep_route, position_of, remove_claim, restore_route
 from desim.routing.plan import Plan, place_of
 from desim.routing.timing import FEASIBLE, time_route
 from desim.travel.traffic import arrival
 
-from .entries import KEPT, LISTED, NOBODY, PLACED, PUT_OFF, QUEUED, SETTLED
+from .entries import KEPT, NOBODY, PLACED, PUT_OFF, QUEUED, SETTLED
 from .patience import chance_lost
 from .valuation import Valuation
-
-_RISK_TAKEN = 0.003  # of a run of refusals that uses up the time before a deadline
 
 
 @kernel
@@ -33,19 +32,10 @@ def commit(plan: Plan, valuation: Valuation, entries: np.ndarray) -> tuple[np.nd
 
     changes, count, fresh = np.empty((len(entries), 4), np.int64), 0, 0
     for row in range(len(entries)):
-        entry = entries[row]
-        if entry.state == SETTLED:
-            courier, before = plan.couriers[entry.holder], 0
-            for position in range(courier.stops):
-                stop = plan.routes[courier.number, position]
-                other = valuation.estimates.notes[stop.claim].entry
-                if other == row:
-                    changes[count, 2 if stop.kind == PICKUP else 3] = before
-                else:
-                    before += other < 0 or entries[other].state != SETTLED
-            changes[count, 0], changes[count, 1] = entry.claim, entry.holder
-            fresh += entry.owner == NOBODY
-            entry.state, count = LISTED, count + 1
+        if entries[row].state == SETTLED:
+            changes[count, 0], changes[count, 1] = entries[row].claim, entries[row].holder
+            count, fresh = count + 1, fresh + (entries[row].owner == NOBODY)
+    note_positions(plan, changes, count)
     return changes[:count], fresh
 
 
@@ -93,7 +83,7 @@ def _cannot_wait(
     pickup, dropoff, next_tick = route[position], route[dropoff_at], valuation.now + wait
     # While many are idle, a claim can always be moved to one of them: little is given up.
     movable = plan.rules.move and plan.rules.divert
-    tight = (1 - valuation.estimates.gauges[0].idle) ** 2 if movable else 1.0
+    tight = (1 - valuation.estimates.gauges[0].idle) ** tuning.idle_flexibility if movable else 1.0
     flexibility = tuning.flexibility * tight * (tuning.priority_flexibility if entry.bonus else 1)
     lost = chance_lost(plan, valuation.estimates, entry.claim, wait)
     if lost * tuning.loss * valuation.job > flexibility * wait:
@@ -141,7 +131,7 @@ def _margin(
     retry = valuation.next_look + tuning.refusal_delay * valuation.job
     road = spreads.travel * (free_at - valuation.now + pickup.leg_seconds)
     usual = _prudence(valuation) * (road + spreads.refusal * retry)
-    retries = math.log(_RISK_TAKEN) / math.log(spreads.refusal) if spreads.refusal else 0.0
+    retries = math.log(tuning.refusal_risk) / math.log(spreads.refusal) if spreads.refusal else 0.0
     return max(usual, retries * retry + 2 * road + tuning.deadline_margin * valuation.job - slack)
 
 
@@ -155,4 +145,4 @@ def _margin_for_kitchen(plan: Plan, valuation: Valuation, pickup: Record) -> flo
 @inline
 def _prudence(valuation: Valuation) -> float:
     """The standard deviations of a delay that are worth a courier's time to guard against."""
-    return max(0.0, -0.55 * math.log(valuation.costs.busy))
+    return max(0.0, -valuation.tuning.prudence * math.log(valuation.costs.busy))

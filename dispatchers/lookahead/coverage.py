@@ -11,23 +11,25 @@ import numpy as np
 
 from desim.compiled import inline, inner, kernel
 from desim.model import Record
-from desim.routing.plan import Plan, route_end
+from desim.routing.plan import Plan, route_end, source_of
 
-from .tuning import Tuning
+from .tuning import SOURCES, Tuning
 from .workload import Estimates
 
-_SOURCES = 96
-X, Y, _COVER, NUMBER = range(4)
+X, Y, _COVER, NODE = range(4)
 WEST, SOUTH, SIDE, _REACH, _STAKE, COUNT = range(6)
 
 
 class Coverage(NamedTuple):
-    sources: np.ndarray  # the latest ones, newest first: a row each for x, y, cover and the claim
+    sources: np.ndarray  # recent or expected ones: a row each for x, y, cover and node
     frame: np.ndarray  # the square that holds recent claims, and the scales in use
 
 
+NO_FORECAST = np.empty((0, 3)), 0.0
+
+
 def blank_coverage() -> Coverage:
-    return Coverage(np.zeros((4, _SOURCES)), np.ones(6))
+    return Coverage(np.zeros((4, SOURCES)), np.ones(6))
 
 
 @inline
@@ -67,27 +69,38 @@ def worth_at(coverage: Coverage, x: float, y: float, own: float) -> float:
 
 @kernel
 def survey(
-    plan: Plan, estimates: Estimates, tuning: Tuning, coverage: Coverage, fleet: np.ndarray
+    plan: Plan,
+    estimates: Estimates,
+    tuning: Tuning,
+    coverage: Coverage,
+    fleet: np.ndarray,
+    forecast: tuple[np.ndarray, float],
 ) -> None:
+    """A `forecast` of sources and their rate, if it has any, stands in for the recent ones."""
+    expected, rate = forecast
     gauges, sources, frame = estimates.gauges[0], coverage.sources, coverage.frame
-    count = min(_SOURCES, gauges.seen)
+    count = min(SOURCES, gauges.seen)
     west = south = math.inf
     east = north = -math.inf
     for source in range(count):
-        number = sources[NUMBER, source] = estimates.history[gauges.seen - 1 - source]
-        claim = plan.claims[number]
-        sources[X, source], sources[Y, source] = claim.source_x, claim.source_y
-        sources[_COVER, source] = tuning.background
+        claim = plan.claims[estimates.history[gauges.seen - 1 - source]]
+        sources[X, source], sources[Y, source], sources[NODE, source] = source_of(claim)
         for x, y in ((claim.source_x, claim.source_y), (claim.destination_x, claim.destination_y)):
             west, east, south, north = min(west, x), max(east, x), min(south, y), max(north, y)
+    count, rate = (len(expected), rate) if len(expected) else (count, gauges.rate)
+    for source in range(count):
+        sources[_COVER, source] = tuning.background
+        if len(expected):
+            sources[X, source], sources[Y, source] = expected[source, 0], expected[source, 1]
+            sources[NODE, source] = expected[source, 2]
     side = max(east - west, north - south, 1.0)
     # A reach below the sample's spacing would chase its noise. Where that is far too coarse, as
     # in a large city, the sample says little.
     natural = tuning.reach * gauges.job * gauges.speed
-    reach = max(natural, side / math.sqrt(_SOURCES))
+    reach = max(natural, side / math.sqrt(SOURCES))
     trust = min(1.0, (2 * natural / reach) ** 2)
     frame[WEST], frame[SOUTH], frame[SIDE], frame[_REACH] = west, south, side, reach
-    frame[_STAKE] = trust * gauges.rate * gauges.job * reach / gauges.speed / count
+    frame[_STAKE] = trust * rate * gauges.job * reach / gauges.speed / count
     frame[COUNT] = count
 
     for number in fleet:

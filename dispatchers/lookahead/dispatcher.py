@@ -1,6 +1,7 @@
 """The look-ahead dispatcher: its setting, what it remembers, and the steps of a tick."""
 
 import math
+from pathlib import Path
 
 import numpy as np
 
@@ -8,34 +9,56 @@ from desim.errors import InputError
 from desim.gamble import Assignment, Gamble
 from desim.routing.plan import Plan
 from desim.routing.readiness import due_claims
+from desim.scenario.scenario import Scenario
 
 from .committing import commit
-from .coverage import Coverage, blank_coverage, survey, value_standby
-from .entries import PASSED_OVER, PUT_OFF
-from .foresight import NO_FORESIGHT
+from .coverage import NO_FORECAST, Coverage, blank_coverage, survey, value_standby
+from .entries import PASSED_OVER, PUT_OFF, TURNED_DOWN
+from .forecast import Forecast
 from .patience import gauge_patience
 from .planning import plan_routes
+from .pricing import Stakes, can_be_weighed, checked_prices, priced, with_eagerness
 from .repositioning import choose_repositions
 from .tuning import REVIEW_EVERY, SURVEY_EVERY, Tuning
 from .valuation import Operation, Valuation, appraise
-from .workload import Estimates, blank_estimates, fit_to_draft, gauge_workload
+from .workload import Estimates, Gauges, blank_estimates, fit_to_draft, gauge_workload
 
 
 class Lookahead:
     """Matches claims to insertions, weighing couriers' time against customers' waiting.
 
-    `completion` above 1 delivers more claims, later; below 1, fewer and sooner.
+    `completion` above 1 delivers more claims, later; below 1, fewer and sooner. The prices
+    override those of the scenario's money. `forecast` is a scenario of other days' demand.
     """
 
-    def __init__(self, completion: float = 1.0) -> None:
+    def __init__(
+        self,
+        completion: float = 1.0,
+        lost_claim: float | None = None,
+        waiting_minute: float | None = None,
+        late_minute: float | None = None,
+        km: float | None = None,
+        overtime_hour: float | None = None,
+        forecast: Scenario | str | Path | None = None,
+    ) -> None:
         if isinstance(completion, str) or not 0.01 <= completion <= 100:
             raise InputError(f"completion must be a number from 0.01 to 100, not {completion!r}.")
-        usual = Tuning()
-        scaled = ("allowance", "few_claims_allowance", "scarce_price")
-        self.tuning = usual._replace(**{name: getattr(usual, name) * completion for name in scaled})
+        self.tuning = with_eagerness(Tuning(), completion, completion)
+        self._own_prices = checked_prices(
+            {"lost_claim": lost_claim, "waiting_minute": waiting_minute, "late_minute": late_minute}
+            | {"km": km, "overtime_hour": overtime_hour}
+        )
+        self._forecast = None if forecast is None else Forecast(forecast)
         self._tick = math.inf
 
     def _begin_day(self, gamble: Gamble) -> None:
+        prices = gamble.prices._replace(**self._own_prices)
+        self._prices = prices if can_be_weighed(prices) else None
+        if self._own_prices and not self._prices:
+            raise InputError(
+                "these prices cannot be weighed against customers. Give a `lost_claim` or a "
+                "`waiting_minute` above 0 as well."
+            )
         self._estimates, self._coverage = blank_estimates(), blank_coverage()
         self._left, self._last_now = np.empty(0, np.int64), 0.0
         self._next_review = self._next_survey = 0.0
@@ -46,7 +69,6 @@ class Lookahead:
         if gamble.tick <= self._tick:
             self._begin_day(gamble)
         self._tick, now = gamble.tick, gamble.now
-        self.operation = Operation(float(gamble.interval or 0), gamble.uncertainty)
         self._estimates = fit_to_draft(self._estimates, plan)._replace(
             history=gamble.history.number
         )
@@ -57,27 +79,31 @@ class Lookahead:
         gauge_workload(plan, estimates, fleet, waiting, now)
         if gamble.impatient:
             gauge_patience(plan, estimates, self._left, waiting, self._last_now, now)
-        job = estimates.gauges["job"][0]
+        job, tuning, stakes = estimates.gauges["job"][0], self.tuning, Stakes()
+        if self._prices:
+            tuning, stakes = priced(tuning, self._prices, Gauges(*estimates.gauges.item()))
+        operation = Operation(float(gamble.interval or 0), gamble.uncertainty, stakes)
         if gamble.upcoming:
             coming = gamble.upcoming[gamble.upcoming.start < now + job]
             fleet = np.concatenate([fleet, self.line_up(gamble.draft(coming), coming.number)])
         surveying, reviewing = now >= self._next_survey, now >= self._next_review
         if surveying:
             self._next_survey = now + SURVEY_EVERY * job
-            survey(plan, estimates, self.tuning, coverage, fleet)
-            value_standby(plan, estimates, self.tuning, coverage, fleet)
-        valuation = self.appraise(estimates, coverage, surveying)
+            forecast = self._forecast.ahead(gamble, plan, job) if self._forecast else NO_FORECAST
+            survey(plan, estimates, tuning, coverage, fleet, forecast)
+            value_standby(plan, estimates, tuning, coverage, fleet)
+        valuation = self.appraise(tuning, operation, estimates, coverage, surveying)
         if reviewing:  # The scarcer couriers are, the more a better route is worth.
             self._next_review = now + REVIEW_EVERY * job * (1 - valuation.selectivity)
 
-        lead = max(self.tuning.preorder_lead * job, estimates.gauges["guard"][0])
+        lead = max(tuning.preorder_lead * job, estimates.gauges["guard"][0])
         leads = math.inf, lead + valuation.next_look
         due, again_at = due_claims(plan, waiting, fleet, now, leads)
         entries = plan_routes(plan, valuation, due, fleet, reviewing)
         repositions = []
         if surveying and plan.rules.reposition:
             view = (plan, estimates, valuation.tuning, coverage, fleet)
-            survey(*view)  # The new routes have changed who is free.
+            survey(*view, forecast)  # The new routes have changed who is free.
             repositions = choose_repositions(*view).tolist()
         changes, fresh = commit(plan, valuation, entries)
 
@@ -89,28 +115,37 @@ class Lookahead:
         if gamble.impatient and len(due) < len(waiting):
             self._left = np.concatenate([self._left, np.setdiff1d(waiting, due, True)])
         assignment = _assignment(plan, changes[:fresh], changes[fresh:].tolist(), repositions)
+        if self._prices:
+            for claim in entries["claim"][entries["state"] == TURNED_DOWN].tolist():
+                assignment.reject(claim)
         return assignment.ask_again(again_at)
 
     def line_up(self, plan: Plan, couriers: np.ndarray) -> np.ndarray:
         """A new array of these couriers, in the order in which the searches take them."""
         return couriers.copy()
 
-    def appraise(self, estimates: Estimates, coverage: Coverage, surveyed: bool) -> Valuation:
+    def appraise(
+        self,
+        tuning: Tuning,
+        operation: Operation,
+        estimates: Estimates,
+        coverage: Coverage,
+        surveyed: bool,
+    ) -> Valuation:
         """This tick's prices. A subclass may correct them, and add foresight.
 
         `surveyed` tells whether the coverage is new, as it is at a day's first call.
         """
-        return appraise(self.tuning, self.operation, estimates, NO_FORESIGHT)
+        return appraise(tuning, operation, estimates, None)
 
 
 def _assignment(
-    plan: Plan, assigned: np.ndarray, moves: list[list[int]], repositions: list[list[int]]
+    plan: Plan, assigned: np.ndarray, moves: list[list[int]], repositions: list[list[float]]
 ) -> Assignment:
     assignment = Assignment().assign_many(assigned)
     for move in moves:
         assignment.move(*move)
-    for courier, claim in repositions:
-        if plan.couriers["claims"][courier] == 0:
-            source = plan.claims[claim]
-            assignment.reposition(courier, source["source_x"], source["source_y"])
+    for courier, x, y in repositions:
+        if plan.couriers["claims"][int(courier)] == 0:
+            assignment.reposition(int(courier), x, y)
     return assignment

@@ -1,9 +1,9 @@
 """The claims whose place can change in this tick."""
 
-from desim.compiled import inner
+from desim.compiled import inline, inner
 from desim.model import Record, record
 from desim.routing.editing import insert_claim
-from desim.routing.plan import Plan
+from desim.routing.plan import Plan, take_in_hand
 from desim.routing.timing import time_route
 
 NOBODY = -1
@@ -16,7 +16,7 @@ NOBODY = -1
     PLACED,  # in a route of the draft, in this tick
     PUT_OFF,  # taken out again, since a later tick will do
     SETTLED,  # to be part of the assignment
-    LISTED,  # in the assignment so far
+    TURNED_DOWN,  # It would cost more than it is worth, even with a courier at its source.
 ) = range(8)
 
 ENTRY = record(
@@ -24,13 +24,21 @@ ENTRY = record(
     holder="i8",  # in the draft
     owner="i8",  # before this tick
     worth="f8",
+    promised="f8",  # the time that it is planned against
     bonus="f8",  # for its priority
     state="i8",
 )
 
 
+@inline
+def take_up(plan: Plan, entry: Record) -> None:
+    take_in_hand(plan, entry.claim)
+    plan.spare[1].promised = entry.promised
+
+
 @inner
 def place(plan: Plan, entry: Record, courier: Record, pickup_at: int, dropoff_at: int) -> None:
     insert_claim(plan, courier, entry.claim, pickup_at, dropoff_at)
+    plan.routes[courier.number, dropoff_at + 1].promised = entry.promised
     time_route(plan, courier, False)
     entry.holder, entry.state = courier.number, PLACED

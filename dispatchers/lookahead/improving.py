@@ -7,11 +7,11 @@ import numpy as np
 from desim.compiled import allocating, inline, inner
 from desim.model import PICKUP, Record, as_int
 from desim.routing.editing import keep_route, position_of, remove_claim, restore_route
-from desim.routing.plan import Plan, has_room, place_of, source_of, take_in_hand, waits_from
+from desim.routing.plan import Plan, has_room, place_of, source_of, waits_from
 from desim.routing.timing import FEASIBLE, cost_of, time_route
 from desim.travel.ground import span
 
-from .entries import KEPT, NOBODY, PLACED, QUEUED, place
+from .entries import KEPT, NOBODY, PLACED, QUEUED, place, take_up
 from .neighbours import Neighbours, find_near
 from .offers import offer
 from .tuning import IMPROVEMENT_PASSES
@@ -63,7 +63,7 @@ def _improve_one(
     near = find_near(plan, neighbours, claim, valuation.now) if bound > 0 else 0
 
     least, taker, pickup_at, dropoff_at = bound, as_int(NOBODY), -1, -1
-    take_in_hand(plan, entry.claim)
+    take_up(plan, entry)
     for index in range(near):
         courier = plan.couriers[neighbours.fleet[neighbours.found[index]]]
         if _may_go(plan, entry, courier):
@@ -127,11 +127,11 @@ def _swap(
     kept = keep_route(plan, courier, room)
     bound += _take_out(plan, valuation, courier, other.claim)
     if _may_go(plan, entry, courier):
-        take_in_hand(plan, entry.claim)
+        take_up(plan, entry)
         limit = bound - _ideal(plan, valuation, other.claim)
         there = offer(plan, valuation, courier, limit, as_int(courier.locked))
         if there.cost < limit:
-            take_in_hand(plan, other.claim)
+            take_up(plan, other)
             back = offer(plan, valuation, holder, bound - there.cost, as_int(holder.locked))
             if there.cost + back.cost < bound:
                 place(plan, entry, courier, there.pickup_at, there.dropoff_at)

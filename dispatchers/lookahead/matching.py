@@ -15,9 +15,9 @@ from desim.routing.nearest import (
     next_nearest,
     search_from,
 )
-from desim.routing.plan import Plan, has_room, may_take, source_of, take_in_hand, waits_from
+from desim.routing.plan import Plan, has_room, may_take, source_of, waits_from
 
-from .entries import PASSED_OVER, QUEUED, UNMATCHED, place
+from .entries import PASSED_OVER, QUEUED, UNMATCHED, place, take_up
 from .neighbours import Neighbours, find_near
 from .offers import Offer, offer, offer_or_promise
 from .tuning import FURTHER_TRIES, OFFER_SPREAD, OFFERS
@@ -51,7 +51,7 @@ def match_waiting(
         for row in range(len(entries)):
             entry = entries[row]
             if entry.state == UNMATCHED:
-                take_in_hand(plan, entry.claim)
+                take_up(plan, entry)
                 size = _gather_offers(plan, valuation, neighbours, entry, offers, size)
                 span = starts[row], size
                 size = _reserve_one(plan, valuation, fleet, (reserves, index), entry, offers, span)

@@ -4,7 +4,7 @@ import math
 from typing import NamedTuple
 
 from desim.compiled import inline, inner
-from desim.model import DROPOFF, Record, as_int
+from desim.model import DROPOFF, WHEN_EMPTY, Record, as_int
 from desim.routing.insertion import cheapest_insertion
 from desim.routing.plan import Plan, has_room
 
@@ -38,9 +38,10 @@ def offer_or_promise(plan: Plan, valuation: Valuation, courier: Record, bound: f
     """A courier without room offers a place for later, which risks losing the claim by then."""
     if has_room(courier):
         return offer(plan, valuation, courier, bound, as_int(courier.locked))
-    now, tuning, (interval, spreads) = valuation.now, valuation.tuning, valuation.operation
+    now, tuning, (interval, spreads, _) = valuation.now, valuation.tuning, valuation.operation
     first, time = _when_room(plan, courier, now)
-    if time + interval >= courier.end:
+    # One who may not turn will be on their way to the depot before a tick can stop them.
+    if time + interval >= courier.end or (courier.returns == WHEN_EMPTY and not plan.rules.divert):
         return Offer(math.inf, -1, -1, 0.0)
     loss = tuning.loss * valuation.job * (1 - valuation.selectivity)
     lost = chance_lost(

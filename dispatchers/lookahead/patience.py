@@ -14,7 +14,7 @@ from desim.model import Record, as_int
 from desim.routing.plan import Plan, is_scheduled, window_end
 from desim.routing.readiness import is_preorder
 
-from .tuning import CLAIMS_TO_TRUST_A_BIN, LEAST_DOUBT, LONGEST_GUARD
+from .tuning import CLAIMS_TO_TRUST_A_BIN, IDLE_DOUBT, LEAST_DOUBT, LONGEST_GUARD, LOSS_MEMORY
 from .workload import AGE_BINS, Estimates
 
 _UNREADY, _BOOKED, _READY = range(3)
@@ -37,13 +37,18 @@ def gauge_patience(
         ages_bin = ages[stage, _bin_of(_age(claim, stage, then))]
         ages_bin.waited += now - then
         ages_bin.cancelled += cancelled
+        gauges.losses += cancelled / (LOSS_MEMORY * gauges.job)
         if cancelled and stage == _BOOKED:
             gauges.guard = max(gauges.guard, min(notes[number].wanted - then, LONGEST_GUARD))
 
     for stage in (_UNREADY, _BOOKED, _READY):
         # Until we know better, patience lasts about one job. But guarding claims that are not
         # ready ties couriers up, so when few are idle that takes a cancellation to prove.
-        doubt = max(gauges.idle**3, LEAST_DOUBT) if stage == _UNREADY else 1.0 * (stage == _READY)
+        doubt = (
+            max(gauges.idle**IDLE_DOUBT, LEAST_DOUBT)
+            if stage == _UNREADY
+            else 1.0 * (stage == _READY)
+        )
         waited, cancelled = gauges.job, doubt
         for index in range(AGE_BINS):
             waited += ages[stage, index].waited

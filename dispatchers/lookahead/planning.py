@@ -3,17 +3,17 @@
 import numpy as np
 
 from desim.compiled import allocating, inline, kernel
-from desim.model import PICKUP
+from desim.model import AT_SHIFT_END, DROPOFF, WHEN_EMPTY, as_int
 from desim.routing.plan import Plan
 from desim.routing.priority import priority_bonus
 
-from .entries import ENTRY, KEPT, NOBODY, UNMATCHED
+from .entries import ENTRY, KEPT, NOBODY, TURNED_DOWN, UNMATCHED
 from .improving import improve
 from .matching import match_waiting
 from .neighbours import map_couriers
 from .patience import chance_lost
 from .tuning import BOUNDLESS, CLAIMS_PER_COURIER, LEAST_CLAIMS
-from .valuation import Valuation, claim_worth
+from .valuation import Valuation, claim_worth, promise_to_keep
 
 
 @kernel
@@ -36,6 +36,8 @@ def _list_entries(
     for number in fleet:
         courier = plan.couriers[number]
         held += courier.claims
+        if courier.returns == WHEN_EMPTY and plan.rules.divert and not valuation.returning:
+            courier.returns = AT_SHIFT_END
         heaviest = max(heaviest, min(courier.capacity, courier.max_weight))
         longest, types = max(longest, courier.range), types | 1 << courier.type
     now, job, costs, estimates = valuation.now, valuation.job, valuation.costs, valuation.estimates
@@ -52,20 +54,25 @@ def _list_entries(
         )
         if possible and count < most and now <= min(claim.pickup_by, claim.deliver_by):
             entry = entries[count]
-            entry.claim, entry.holder, entry.owner, entry.state = number, NOBODY, NOBODY, UNMATCHED
+            entry.claim, entry.holder, entry.owner = number, NOBODY, NOBODY
             # Priority holds no courier for a claim that is neither nearly ready nor at risk.
             nearly_ready = estimates.notes[number].wanted < now + tuning.priority_lead * job
             if bonus[slot] and (nearly_ready or _at_risk(plan, valuation, number)):
                 entry.bonus = bonus[slot]
-            selectivity = 0.0 if entry.bonus else valuation.selectivity
-            entry.worth = claim_worth(plan, valuation, number, selectivity)
+            entry.promised = promise_to_keep(plan, valuation, number)
+            entry.worth, worthwhile = claim_worth(plan, valuation, entry)
+            entry.state = UNMATCHED if worthwhile else TURNED_DOWN
             count += 1
     fresh = count
     for number in fleet:
         courier = plan.couriers[number]
         for position in range(courier.locked, courier.stops):
             stop = plan.routes[number, position]
-            if stop.kind == PICKUP:
+            promised = promise_to_keep(plan, valuation, as_int(stop.claim))
+            if stop.kind == DROPOFF:
+                stop.promised = promised
+            else:
+                entries[count].promised = promised
                 entries[count].claim, entries[count].state = stop.claim, KEPT
                 entries[count].holder = entries[count].owner = number
                 count += 1

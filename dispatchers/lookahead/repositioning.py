@@ -5,12 +5,12 @@ import math
 import numpy as np
 
 from desim.compiled import inner, kernel
-from desim.model import PICKUP, WHEN_EMPTY, Record
+from desim.model import PICKUP, WHEN_EMPTY, Place, Record
 from desim.routing.battery import can_visit
-from desim.routing.plan import Plan, place_of, source_of
+from desim.routing.plan import Plan, place_of
 from desim.travel.ground import free_leg
 
-from .coverage import COUNT, NUMBER, Coverage, X, Y, add_cover, readiness, worth_at
+from .coverage import COUNT, NODE, Coverage, X, Y, add_cover, readiness, worth_at
 from .tuning import MOST_REPOSITIONS, Tuning
 from .workload import Estimates
 
@@ -19,28 +19,29 @@ from .workload import Estimates
 def choose_repositions(
     plan: Plan, estimates: Estimates, tuning: Tuning, coverage: Coverage, fleet: np.ndarray
 ) -> np.ndarray:
-    """Rows of a courier and a claim whose source they should go to, if they end up with none."""
+    """Rows of a courier and the x and y that they should go to, if they end up with no claim."""
     gauges, sources = estimates.gauges[0], coverage.sources
-    moves, made = np.empty((MOST_REPOSITIONS, 2), np.int64), 0
+    moves, made = np.empty((MOST_REPOSITIONS, 3)), 0
     worths, stale = np.empty(int(coverage.frame[COUNT])), True
     for number in fleet:
-        courier, claim = plan.couriers[number], -1
+        courier, goes = plan.couriers[number], False
         if courier.repositioning or not courier.accepts or made == MOST_REPOSITIONS:
             continue
         here = worth_at(coverage, courier.x, courier.y, 0.0) if courier.aboard == 0 else math.inf
         if courier.stops == 0 and courier.returns != WHEN_EMPTY:
             for source in range(len(worths) if stale else 0):
                 worths[source] = worth_at(coverage, sources[X, source], sources[Y, source], 0.0)
-            claim = _better_source(plan, gauges, tuning, coverage, worths, courier, here)
-            stale = claim >= 0
+            best = _better_source(plan, gauges, tuning, coverage, worths, courier, here)
+            goes = stale = best >= 0
+            moves[made, 1], moves[made, 2] = sources[X, best], sources[Y, best]
         elif here < math.inf and courier.locked == 0 < courier.stops:
             # Kept free for a parcel that is not ready: they have to go there anyway.
             stop = plan.routes[number, 0]
             there = worth_at(coverage, stop.x, stop.y, 0.0)
-            claim = stop.claim if stop.kind == PICKUP and there > tuning.early_start * here else -1
-        if claim >= 0:
-            moves[made, 0], moves[made, 1] = number, claim
-            made += 1
+            goes = stop.kind == PICKUP and there > tuning.early_start * here
+            moves[made, 1], moves[made, 2] = stop.x, stop.y
+        moves[made, 0] = number
+        made += goes
     return moves[:made]
 
 
@@ -54,7 +55,7 @@ def _better_source(
     courier: Record,
     here: float,
 ) -> int:
-    """A recent claim whose source is worth the way there, or -1. The cover moves with them."""
+    """A source that is worth the way there, or -1. The cover moves with them."""
     price = tuning.moving_price * plan.ground.least_stretch / courier.speed
     best, most = -1, here
     for source in range(len(worths)):
@@ -68,8 +69,8 @@ def _better_source(
     if best < 0:
         return -1
 
-    claim = int(coverage.sources[NUMBER, best])
-    target = source_of(plan.claims[claim])
+    sources = coverage.sources
+    target = Place(sources[X, best], sources[Y, best], int(sources[NODE, best]))
     seconds = free_leg(plan.ground, courier, place_of(courier), target)[0]
     own = readiness(tuning, gauges, courier, courier.free_at)
     add_cover(coverage, courier.x, courier.y, -own)
@@ -83,4 +84,4 @@ def _better_source(
     )
     place = target if goes else place_of(courier)
     add_cover(coverage, place.x, place.y, own)
-    return claim if goes else -1
+    return best if goes else -1

@@ -1,23 +1,25 @@
 """What routes cost and what claims are worth, in seconds of a customer's waiting."""
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from desim.compiled import inline, inner
 from desim.model import Record, Spreads
 from desim.routing.plan import Plan, waits_from
 from desim.routing.timing import Costs, Cursor
 
-from .foresight import Foresight, claim_correction, courier_value
-from .tuning import BOUNDLESS, OWN_INTERVAL, Tuning
+from .hooks import claim_value, courier_value
+from .pricing import Stakes
+from .tuning import BOUNDLESS, MOST_OVERLOAD, OWN_INTERVAL, Tuning
 from .workload import Estimates, Gauges
 
 
 class Operation(NamedTuple):
-    """What stays the same all day."""
+    """What the scenario and the user have said of it."""
 
     interval: float  # 0 with ticks on arrival
     spreads: Spreads
+    stakes: Stakes
 
 
 class Valuation(NamedTuple):
@@ -28,8 +30,9 @@ class Valuation(NamedTuple):
     next_look: float  # seconds until a decision that is put off can be taken
     job: float
     selectivity: float  # scarcity, as far as it will cost claims anyway
+    returning: float  # the share of couriers whose way back to a depot counts
     estimates: Estimates
-    foresight: Foresight
+    foresight: Any  # None, or what a subclass gives the `hooks`
 
 
 def scarcity_of(tuning: Tuning, gauges: Gauges) -> float:
@@ -38,61 +41,94 @@ def scarcity_of(tuning: Tuning, gauges: Gauges) -> float:
 
 
 def appraise(
-    tuning: Tuning, operation: Operation, estimates: Estimates, foresight: Foresight
+    tuning: Tuning, operation: Operation, estimates: Estimates, foresight: Any
 ) -> Valuation:
     gauges = Gauges(*estimates.gauges.item())
     scarcity, impatience = (
         scarcity_of(tuning, gauges),
-        1 - math.exp(-2 * gauges.hazard * gauges.job),
+        1 - math.exp(-tuning.patience_span * gauges.hazard * gauges.job),
     )
-    price = tuning.ample_price + tuning.scarce_price * scarcity
+    overload = tuning.overload * min(max(gauges.load, 1.0), MOST_OVERLOAD) ** tuning.overload_slope
+    price = tuning.ample_price + tuning.scarce_price * scarcity * overload**impatience
     price += tuning.backlog_price * gauges.backlog * (1 - impatience)
     if gauges.recharge:
-        overrun = gauges.charger_load**4 / (1 + gauges.charger_load**4)
+        overrun = 1 - 1 / (1 + gauges.charger_load**tuning.overrun_slope)
         charging = gauges.recharge * (price + tuning.charger_price * overrun)
         tuning = tuning._replace(
             travel_price=tuning.travel_price + charging, moving_price=tuning.moving_price + charging
         )
-    costs = Costs(
-        tuning.travel_price, price, tuning.overtime_share * price, 1.0, tuning.lateness_price
-    )
+    overtime = tuning.overtime_price + tuning.overtime_share * price
+    overtime += impatience * tuning.overtime_guard * (price + tuning.overtime_floor)
+    costs = Costs(tuning.travel_price, price, overtime, 1.0, tuning.lateness_price)
     # Turning a claim down only helps if some will be lost anyway, and if somebody is at work.
     selectivity = scarcity * impatience * max(0.0, 1 - gauges.idle**tuning.idle_doubt)
     next_look = operation.interval or OWN_INTERVAL * gauges.job
     now, job = gauges.now, gauges.job
+    goes_back = scarcity < tuning.way_back_scarcity or gauges.at_depots > 0.5
     return Valuation(
-        tuning, operation, costs, now, next_look, job, selectivity, estimates, foresight
+        tuning,
+        operation,
+        costs,
+        now,
+        next_look,
+        job,
+        selectivity,
+        gauges.returning * goes_back,
+        estimates,
+        foresight,
     )
 
 
+@inline
+def promise_to_keep(plan: Plan, valuation: Valuation, number: int) -> float:
+    """A little before the real one. And overload must not be relieved by a few very long waits."""
+    claim, tuning, job = plan.claims[number], valuation.tuning, valuation.job
+    longest = tuning.long_wait * job / math.sqrt(valuation.selectivity + 1e-9)
+    since = max(valuation.estimates.notes[number].wanted, waits_from(claim))
+    return min(claim.promised - tuning.promise_margin * job, since + longest)
+
+
 @inner
-def claim_worth(plan: Plan, valuation: Valuation, number: int, selectivity: float) -> float:
-    """The most that an insertion may cost for it to beat leaving the claim waiting."""
-    claim, tuning, costs = plan.claims[number], valuation.tuning, valuation.costs
-    note, gauges = valuation.estimates.notes[number], valuation.estimates.gauges[0]
+def claim_worth(plan: Plan, valuation: Valuation, entry: Record) -> tuple[float, bool]:
+    """The most that an insertion may cost for it to beat leaving the claim waiting.
+
+    Also tells whether the claim could still be served for less than is lost with it.
+    """
+    claim, tuning, costs = plan.claims[entry.claim], valuation.tuning, valuation.costs
+    note, gauges = valuation.estimates.notes[entry.claim], valuation.estimates.gauges[0]
+    selectivity = 0.0 if entry.bonus else valuation.selectivity
     typical, job = valuation.job, note.job
     age, early = max(0.0, valuation.now - note.wanted), max(0.0, note.wanted - valuation.now)
     delivered, price = valuation.now + early + note.quickest_job, costs.busy + costs.travel
-    ideal = max(0.0, delivered - waits_from(claim)) + price * (job + note.way_back)
-    ideal += costs.lateness * max(0.0, delivered - claim.promised)
+    waiting = max(0.0, delivered - waits_from(claim))
+    lateness = costs.lateness * max(0.0, delivered - entry.promised)
+    ideal = waiting + lateness + price * (job + valuation.returning * note.ride)
 
     leeway = min(tuning.ample_allowance * (1 - selectivity) / (selectivity + 1e-9), BOUNDLESS)
     leeway += tuning.few_claims_allowance / math.sqrt(1 + gauges.rate * typical)
     allowance = (1 + price) * typical * (tuning.allowance + leeway)
     allowance -= (1 - selectivity) * tuning.short_first * (1 + price) * (job - typical)
-    allowance -= selectivity * tuning.long_trip_doubt * (1 + price) * (job - typical)
+    favour = tuning.longest_favour * max(0.0, job - tuning.longest_trips * typical)
+    allowance += selectivity * (1 + price) * (favour - tuning.long_trip_doubt * (job - typical))
     allowance += age * (tuning.seniority * (1 - selectivity) - tuning.old_claim_doubt * selectivity)
     slack = min(claim.pickup_by + job, claim.deliver_by) - delivered + early
     allowance += (
         (1 - selectivity) * tuning.deadline_urgency * typical * math.exp(-max(slack, 0.0) / typical)
     )
-    allowance += typical * claim_correction(
-        valuation.foresight, claim, job / typical, age / typical
-    )
+    allowance += typical * claim_value(valuation.foresight, claim, job / typical, age / typical)
     # A claim that is not ready loses less by waiting for the next courier, so others go first.
     if allowance > 0:
         allowance *= allowance / (allowance + early)
-    return ideal + allowance
+    stakes = valuation.operation.stakes
+    real = stakes.waiting * waiting + stakes.travel * costs.travel * claim.trip / gauges.speed
+    real += stakes.lateness * costs.lateness * max(0.0, delivered - claim.promised)
+    gain = (
+        math.inf
+        if claim.priority > gauges.lowest_priority
+        else stakes.lost + stakes.lost_metre * claim.trip - real
+    )
+    # Where waiting has no real price, it is no reason to leave a claim.
+    return ideal + (min(allowance, gain) if stakes.waiting else allowance), gain >= 0
 
 
 @inline
@@ -100,7 +136,7 @@ def costs_for(valuation: Valuation, courier: Record) -> Costs:
     """A slow courier's time is worth less, since they would get less done in it."""
     travel, busy, overtime, waiting, lateness = valuation.costs
     pace = courier.speed / valuation.estimates.gauges[0].speed
-    return Costs(travel * pace, busy * pace, overtime * pace, waiting, lateness)
+    return Costs(travel * pace, busy * pace, overtime, waiting, lateness)
 
 
 @inline

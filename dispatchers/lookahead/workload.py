@@ -7,13 +7,12 @@ import numpy as np
 
 from desim.compiled import inline, kernel
 from desim.model import WHEN_EMPTY, Record, record
-from desim.routing.plan import Plan, destination_of, enlarged, source_of
+from desim.routing.plan import Plan, depot_of, destination_of, enlarged, source_of, straight_line
 from desim.routing.readiness import is_preorder
 from desim.travel.ground import free_leg
 
-_CLAIMS_AVERAGED = 300
-_WITH_APPROACH = 1.4  # metres travelled for each metre of a trip
-_JOBS_AHEAD = 1.5  # at which a pre-order begins to count as load
+from .tuning import AT_DEPOT, CLAIMS_AVERAGED, DEPOT_MEMORY, JOBS_AHEAD, LOSS_MEMORY, WITH_APPROACH
+
 AGE_BINS = 64
 
 
@@ -29,11 +28,14 @@ class Gauges(NamedTuple):
     backlog: float  # likewise, claims that are ready and wait
     idle: float  # share of the couriers on shift
     leaving: float  # and whose shifts end within a job
+    returning: float  # and who go back to a depot when empty
+    at_depots: float  # the share of sources that lie at such a depot
     speed: float
     top_speed: float
     recharge: float  # seconds at a charger that a second of travel needs
     charger_load: float  # what the day's demand needs of the chargers, over what they can give
     hazard: float  # cancellations for each second that a claim is ready and waits
+    losses: float  # recent cancellations a second
     guard: float  # the most seconds before it was wanted that a pre-order has cancelled
 
 
@@ -42,7 +44,7 @@ AGE_BIN = record(waited="f8", cancelled="f8", hazard="f8", before="f8")
 NOTE = record(
     job="f8",
     quickest_job="f8",
-    way_back="f8",  # seconds that it adds, on average, because couriers return to a depot
+    ride="f8",
     wanted="f8",  # the earliest pickup that is of use
     waiting_at="f8",
     entry="i8",
@@ -85,20 +87,28 @@ def gauge_workload(
     """`fleet` is not empty."""
     gauges, rules, history = estimates.gauges[0], plan.rules, estimates.history
     on_shift, idle, leaving, speeds, batteries = 0, 0, 0, 0.0, 0.0
-    returning = 0.0
+    gauges.returning, at_a_depot, newest = 0.0, False, plan.claims[history[-1]]
     for number in fleet:
         courier = plan.couriers[number]
         on_shift += now < courier.end and not (courier.paused and courier.claims == 0)
         idle += courier.claims == 0 and not courier.paused
-        returning += (courier.returns == WHEN_EMPTY) / len(fleet)
+        if courier.returns == WHEN_EMPTY:
+            gauges.returning += 1 / len(fleet)
+            at_a_depot |= (
+                straight_line(depot_of(courier), source_of(newest)) <= AT_DEPOT * newest.trip
+            )
         leaving += now < courier.end < now + gauges.job
         speeds += courier.speed
         gauges.top_speed = max(gauges.top_speed, courier.speed)
         batteries += 1 / courier.battery
     gauges.speed, on_shift = speeds / len(fleet), max(on_shift, 1)
 
+    if gauges.seen < len(history):
+        gauges.at_depots += (at_a_depot - gauges.at_depots) / min(gauges.seen + 1, DEPOT_MEMORY)
+
     fading = math.exp((gauges.now - now) / max(gauges.job, 1.0))
     gauges.work, gauges.rate = gauges.work * fading, gauges.rate * fading
+    gauges.losses *= fading ** (1 / LOSS_MEMORY)
     handling = rules.pickup_entry + rules.pickup_exit + rules.dropoff_entry
     sample = plan.couriers[fleet[0]]
     for seen in range(gauges.seen, len(history)):
@@ -108,13 +118,10 @@ def gauge_workload(
         job = trip * sample.speed / gauges.speed + claim.pickup_service + claim.dropoff_service
         job = note.job = max(job + handling, 1.0)
         saving = trip * sample.speed * (1 / gauges.speed - 1 / gauges.top_speed)
-        note.quickest_job, note.way_back = (
-            job - saving,
-            returning * trip * sample.speed / gauges.speed,
-        )
+        note.quickest_job, note.ride = job - saving, trip * sample.speed / gauges.speed
         note.wanted = max(claim.ready, claim.deliver_after + claim.dropoff_service - job)
-        gauges.job += (job - gauges.job) / min(seen + 1, _CLAIMS_AVERAGED)
-        gauges.trip += (claim.trip - gauges.trip) / min(seen + 1, _CLAIMS_AVERAGED)
+        gauges.job += (job - gauges.job) / min(seen + 1, CLAIMS_AVERAGED)
+        gauges.trip += (claim.trip - gauges.trip) / min(seen + 1, CLAIMS_AVERAGED)
         gauges.lowest_priority = min(gauges.lowest_priority, claim.priority)
         if not is_preorder(claim):
             _count(gauges, note, now - claim.created)
@@ -122,7 +129,7 @@ def gauge_workload(
     backlog = 0
     for number in waiting:
         claim, note = plan.claims[number], estimates.notes[number]
-        if not note.counted and note.wanted < now + _JOBS_AHEAD * gauges.job:
+        if not note.counted and note.wanted < now + JOBS_AHEAD * gauges.job:
             _count(gauges, note, 0.0)
         backlog += note.wanted <= now <= min(claim.pickup_by, claim.deliver_by)
     gauges.load, gauges.backlog = gauges.work / on_shift, max(backlog - idle, 0) / on_shift
@@ -148,8 +155,8 @@ def _gauge_charging(
     for index in range(len(chargers)):
         batteries_a_second += chargers[index].places / chargers[index].full_in
     # Batteries last for hours, so the rate of the last few minutes says too little.
-    first = max(0, gauges.seen - _CLAIMS_AVERAGED)
+    first = max(0, gauges.seen - CLAIMS_AVERAGED)
     rate = (gauges.seen - first) / max(gauges.now - plan.claims[history[first]].created, gauges.job)
-    metres_a_second = rate * gauges.trip * _WITH_APPROACH
+    metres_a_second = rate * gauges.trip * WITH_APPROACH
     gauges.recharge = gauges.speed * batteries_a_metre * chargers[0].full_in
     gauges.charger_load = metres_a_second * batteries_a_metre / batteries_a_second

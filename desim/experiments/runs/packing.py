@@ -124,7 +124,8 @@ def pack(
         imports=tuple(dict.fromkeys(imports)),
         homes=tuple(homes),
         folder=Path.cwd() if files else None,
-        keepable=whole and _is_plain(given),
+        # A forecast is a scenario, which may read further files.
+        keepable=whole and _is_plain(given) and "forecast" not in given,
     )
 
 

@@ -25,7 +25,7 @@ def check(books: Books) -> None:
     try:
         totals = courier_totals(claims, couriers | rates, books.legs, period, terms, books.shifts)
         metrics = measure(
-            claims, couriers | totals, books.names["type"].to_numpy(), period, books.settings.money
+            claims, couriers | totals, books.names["type"].to_numpy(), period, books.settings
         )
     except (ValueError, TypeError, MemoryError):
         books.require_once(False, "metrics", "The tables are too damaged to give metrics.")

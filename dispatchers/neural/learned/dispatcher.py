@@ -1,6 +1,6 @@
 """The `learned` dispatcher."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -8,10 +8,11 @@ from desim.routing.plan import Plan
 
 from ...lookahead import Lookahead
 from ...lookahead.coverage import Coverage
-from ...lookahead.foresight import draw_maps
-from ...lookahead.valuation import Valuation
+from ...lookahead.tuning import Tuning
+from ...lookahead.valuation import Operation, Valuation
 from ...lookahead.workload import Estimates
 from ..weights import SHIPPED, load_weights
+from .networks import draw_maps
 from .values import FEATURES, POLICY, Values, blank_weights
 
 if TYPE_CHECKING:
@@ -22,11 +23,13 @@ class Learned(Lookahead):
     """`lookahead`, with networks that tell what a courier's state and a waiting claim are worth.
 
     `weights` is a file or folder from `desim train`; the default is the shipped weights.
-    `completion` is as for `lookahead`.
+    The other options are as for `lookahead`.
     """
 
-    def __init__(self, weights: "str | Arrays | None" = None, completion: float = 1.0) -> None:
-        super().__init__(completion)
+    def __init__(
+        self, weights: "str | Arrays | None" = None, completion: float = 1.0, **options: Any
+    ) -> None:
+        super().__init__(completion, **options)
         self._values = Values(weights if isinstance(weights, dict) else _load(weights))
 
     def line_up(self, plan: Plan, couriers: np.ndarray) -> np.ndarray:
@@ -34,12 +37,17 @@ class Learned(Lookahead):
         keys = [plan.couriers[name][couriers] for name in ("speed", "y", "x", "end", "start")]
         return couriers[np.lexsort(keys)]
 
-    def appraise(self, estimates: Estimates, coverage: Coverage, surveyed: bool) -> Valuation:
+    def appraise(
+        self,
+        tuning: Tuning,
+        operation: Operation,
+        estimates: Estimates,
+        coverage: Coverage,
+        surveyed: bool,
+    ) -> Valuation:
         if surveyed:
             self._maps = draw_maps(coverage)
-        return self._values.appraise(
-            self.tuning, self.operation, estimates, self._maps, coverage.frame
-        )
+        return self._values.appraise(tuning, operation, estimates, self._maps, coverage.frame)
 
 
 def _load(source: str | None) -> "Arrays":

@@ -4,10 +4,10 @@ import math
 
 import numpy as np
 
-from ...lookahead.foresight import CLAIM_FEATURES, COURIER_FEATURES, Foresight
 from ...lookahead.tuning import Tuning
 from ...lookahead.valuation import Operation, Valuation, appraise, scarcity_of
 from ...lookahead.workload import Estimates, Gauges
+from .networks import CLAIM_FEATURES, COURIER_FEATURES, Foresight
 
 POLICY = "learned"
 HIDDEN_UNITS = 6

@@ -1,4 +1,4 @@
-"""Two small networks that a learned dispatcher adds to the costs. `lookahead` leaves them empty.
+"""Two small networks that add to `lookahead`'s costs.
 
 One gives what a courier's state at the end of a route will be worth, the other how much more it
 is worth to assign a claim than to leave it waiting. Inputs have no units, and values are in jobs.
@@ -13,7 +13,8 @@ from desim.compiled import inline, inner, kernel
 from desim.model import Record
 from desim.routing.timing import Cursor
 
-from .coverage import SIDE, SOUTH, WEST, Coverage, demand_at, worth_at
+from ...lookahead.coverage import SIDE, SOUTH, WEST, Coverage, demand_at, worth_at
+from ...lookahead.hooks import claim_value, courier_value, implements
 
 COURIER_FEATURES = (
     *("until_free", "until_free_squared", "travel", "shift_left", "usable"),
@@ -37,9 +38,6 @@ class Foresight(NamedTuple):
     claim: np.ndarray
     maps: np.ndarray  # of need and demand, each relative to its mean
     frame: np.ndarray  # of the coverage that they were drawn from
-
-
-NO_FORESIGHT = Foresight(np.zeros((0, 0)), np.zeros((0, 0)), np.zeros((0, 0, 0)), np.zeros(0))
 
 
 @kernel
@@ -89,12 +87,10 @@ def _evaluate(network: np.ndarray, features: Any) -> float:
     return value
 
 
-@inline
-def courier_value(
+@implements(courier_value, Foresight)
+def _value_of_courier(
     foresight: Foresight, courier: Record, end: Cursor, claims: int, now: float, job: float
 ) -> float:
-    if len(foresight.courier) == 0:
-        return 0.0
     return _courier_value(foresight, courier, end, claims / max(courier.max_claims, 1), now, job)
 
 
@@ -121,11 +117,8 @@ def _courier_value(
     return _evaluate(foresight.courier, features)
 
 
-@inner
-def claim_correction(foresight: Foresight, claim: Record, job: float, age: float) -> float:
-    """`job` and `age` are in typical jobs."""
-    if len(foresight.claim) == 0:
-        return 0.0
+@implements(claim_value, Foresight)
+def _value_of_claim(foresight: Foresight, claim: Record, job: float, age: float) -> float:
     source = _read_maps(foresight, claim.source_x, claim.source_y)
     destination = _read_maps(foresight, claim.destination_x, claim.destination_y)
     length = min(3 * (job - 1), 3.0)
