@@ -13,7 +13,8 @@ from .matching import match_waiting
 from .neighbours import map_couriers
 from .patience import chance_lost
 from .tuning import BOUNDLESS, CLAIMS_PER_COURIER, LEAST_CLAIMS
-from .valuation import Valuation, claim_worth, promise_to_keep
+from .valuation import Valuation
+from .worth import claim_worth, promise_to_keep
 
 
 @kernel

@@ -73,6 +73,8 @@ def priced(tuning: Tuning, prices: Prices, gauges: Gauges) -> tuple[Tuning, Stak
     if lateness:
         late = (prices.late_minute or 0.0) / 60 + (prices.late_delivery or 0.0) / (LATE_BY * job)
         changes |= {"lateness_price": late / second, "long_wait": math.inf}
+    if prices.late_delivery:
+        changes["promise_margin"] = LATE_BY / 2
     tuning = tuning._replace(**changes)
     if prices.lost_claim is None and prices.lost_km is None:
         return tuning, Stakes()

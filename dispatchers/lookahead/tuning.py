@@ -28,7 +28,7 @@ class Tuning(NamedTuple):
     overtime_price: float = 0.0
     overtime_share: float = 0.18  # of the price of a second within the shift, on top
     # Where customers cancel, overtime would win claims. So it costs more, even at quiet times.
-    overtime_guard: float = 0.72
+    overtime_guard: float = 0.745
     overtime_floor: float = 0.22
 
     # What a second past a promise costs.
@@ -86,7 +86,7 @@ USUAL_WORTH, MOST_WORTH, WORTH_SPENT_ON_WAITING = 2.3, 200.0, 1.3
 MOST_OVERLOAD = 4.0
 FULL_LOSS = 0.15  # the share of claims lost from which all further work means further losses
 LOSS_MEMORY = 2.0  # jobs over which that share is taken
-LATE_BY = 0.5  # a price for each late delivery is spread over this much lateness
+LATE_BY = 0.5  # a price for each late delivery is spread over this much time, around the promise
 
 # The rest limits the work done, and matters little to the choices.
 

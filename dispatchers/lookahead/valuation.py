@@ -1,16 +1,15 @@
-"""What routes cost and what claims are worth, in seconds of a customer's waiting."""
+"""What a tick's routes cost, in seconds of a customer's waiting."""
 
 import math
 from typing import Any, NamedTuple
 
-from desim.compiled import inline, inner
+from desim.compiled import inline
 from desim.model import Record, Spreads
-from desim.routing.plan import Plan, waits_from
 from desim.routing.timing import Costs, Cursor
 
-from .hooks import claim_value, courier_value
+from .hooks import courier_value
 from .pricing import Stakes
-from .tuning import BOUNDLESS, MOST_OVERLOAD, OWN_INTERVAL, Tuning
+from .tuning import MOST_OVERLOAD, OWN_INTERVAL, Tuning
 from .workload import Estimates, Gauges
 
 
@@ -77,58 +76,6 @@ def appraise(
         estimates,
         foresight,
     )
-
-
-@inline
-def promise_to_keep(plan: Plan, valuation: Valuation, number: int) -> float:
-    """A little before the real one. And overload must not be relieved by a few very long waits."""
-    claim, tuning, job = plan.claims[number], valuation.tuning, valuation.job
-    longest = tuning.long_wait * job / math.sqrt(valuation.selectivity + 1e-9)
-    since = max(valuation.estimates.notes[number].wanted, waits_from(claim))
-    return min(claim.promised - tuning.promise_margin * job, since + longest)
-
-
-@inner
-def claim_worth(plan: Plan, valuation: Valuation, entry: Record) -> tuple[float, bool]:
-    """The most that an insertion may cost for it to beat leaving the claim waiting.
-
-    Also tells whether the claim could still be served for less than is lost with it.
-    """
-    claim, tuning, costs = plan.claims[entry.claim], valuation.tuning, valuation.costs
-    note, gauges = valuation.estimates.notes[entry.claim], valuation.estimates.gauges[0]
-    selectivity = 0.0 if entry.bonus else valuation.selectivity
-    typical, job = valuation.job, note.job
-    age, early = max(0.0, valuation.now - note.wanted), max(0.0, note.wanted - valuation.now)
-    delivered, price = valuation.now + early + note.quickest_job, costs.busy + costs.travel
-    waiting = max(0.0, delivered - waits_from(claim))
-    lateness = costs.lateness * max(0.0, delivered - entry.promised)
-    ideal = waiting + lateness + price * (job + valuation.returning * note.ride)
-
-    leeway = min(tuning.ample_allowance * (1 - selectivity) / (selectivity + 1e-9), BOUNDLESS)
-    leeway += tuning.few_claims_allowance / math.sqrt(1 + gauges.rate * typical)
-    allowance = (1 + price) * typical * (tuning.allowance + leeway)
-    allowance -= (1 - selectivity) * tuning.short_first * (1 + price) * (job - typical)
-    favour = tuning.longest_favour * max(0.0, job - tuning.longest_trips * typical)
-    allowance += selectivity * (1 + price) * (favour - tuning.long_trip_doubt * (job - typical))
-    allowance += age * (tuning.seniority * (1 - selectivity) - tuning.old_claim_doubt * selectivity)
-    slack = min(claim.pickup_by + job, claim.deliver_by) - delivered + early
-    allowance += (
-        (1 - selectivity) * tuning.deadline_urgency * typical * math.exp(-max(slack, 0.0) / typical)
-    )
-    allowance += typical * claim_value(valuation.foresight, claim, job / typical, age / typical)
-    # A claim that is not ready loses less by waiting for the next courier, so others go first.
-    if allowance > 0:
-        allowance *= allowance / (allowance + early)
-    stakes = valuation.operation.stakes
-    real = stakes.waiting * waiting + stakes.travel * costs.travel * claim.trip / gauges.speed
-    real += stakes.lateness * costs.lateness * max(0.0, delivered - claim.promised)
-    gain = (
-        math.inf
-        if claim.priority > gauges.lowest_priority
-        else stakes.lost + stakes.lost_metre * claim.trip - real
-    )
-    # Where waiting has no real price, it is no reason to leave a claim.
-    return ideal + (min(allowance, gain) if stakes.waiting else allowance), gain >= 0
 
 
 @inline
