@@ -1,6 +1,6 @@
 """Whether a simple rule beats a dispatcher on any of many unlike operations.
 
-python benchmarks/league.py [--first 1000] [--count 200] [--champion lookahead] [--rival greedy]…
+python benchmarks/league.py [--first 3000] [--count 200] [--champion lookahead] [--rival greedy]…
 
 An apparent loss is played again on more days, and counts if it holds on those.
 """
@@ -44,7 +44,8 @@ def play(subject: Operation, entrants: list[str], seeds: Iterable[int]) -> dict[
         for who in entrants:
             metrics = desim.simulate(day, who, seed).metrics
             figures[who].append([metrics["completion_rate"], metrics["click_to_delivery_s"]])
-    return {who: Service(*np.mean(days, axis=0)) for who, days in figures.items()}
+    # A day on which only scheduled claims are delivered has no delivery time.
+    return {who: Service(*np.nanmean(np.array(days, float), 0)) for who, days in figures.items()}
 
 
 def contest(subject: Operation, champion: str, rivals: list[str]) -> dict[str, Service]:
@@ -57,7 +58,7 @@ def contest(subject: Operation, champion: str, rivals: list[str]) -> dict[str, S
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--first", type=int, default=1000, help="those below 1000 were tuned on")
+    parser.add_argument("--first", type=int, default=3000, help="those below were tuned on")
     parser.add_argument("--count", type=int, default=200)
     parser.add_argument("--champion", default="lookahead")
     parser.add_argument("--rival", action="append", help="default: the simple rules")
