@@ -63,7 +63,9 @@ def appraise(
     selectivity = scarcity * impatience * max(0.0, 1 - gauges.idle**tuning.idle_doubt)
     next_look = operation.interval or OWN_INTERVAL * gauges.job
     now, job = gauges.now, gauges.job
-    goes_back = scarcity < tuning.way_back_scarcity or gauges.at_depots > 0.5
+    # The price of charge is too rough to send a far courier for the sake of their way home.
+    unhurried = scarcity < tuning.way_back_scarcity and not gauges.recharge
+    goes_back = unhurried or gauges.at_depots > 0.5
     return Valuation(
         tuning,
         operation,
