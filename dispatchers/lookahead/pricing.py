@@ -72,7 +72,7 @@ def priced(tuning: Tuning, prices: Prices, gauges: Gauges) -> tuple[Tuning, Stak
     lateness = prices.late_minute is not None or prices.late_delivery is not None
     if lateness:
         late = (prices.late_minute or 0.0) / 60 + (prices.late_delivery or 0.0) / (LATE_BY * job)
-        changes |= {"lateness_price": late / second, "long_wait": math.inf}
+        changes |= {"lateness_price": late / second, "long_wait": math.inf, "long_wait_guard": 0.0}
     if prices.late_delivery:
         changes["promise_margin"] = LATE_BY / 2
     tuning = tuning._replace(**changes)

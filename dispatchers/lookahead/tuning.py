@@ -32,7 +32,8 @@ class Tuning(NamedTuple):
     overtime_floor: float = 0.22
 
     # What a second past a promise costs.
-    lateness_price: float = 1.05
+    lateness_price: float = 0.3
+    long_wait_guard: float = 0.77  # on top, where customers cancel and long waits would win claims
     promise_margin: float = 0.0  # by which it plans to be early
     long_wait: float = 1.26  # under overload, the promise that every customer is taken to have
 

@@ -58,7 +58,8 @@ def appraise(
         )
     overtime = tuning.overtime_price + tuning.overtime_share * price
     overtime += impatience * tuning.overtime_guard * (price + tuning.overtime_floor)
-    costs = Costs(tuning.travel_price, price, overtime, 1.0, tuning.lateness_price)
+    lateness = tuning.lateness_price + impatience * tuning.long_wait_guard
+    costs = Costs(tuning.travel_price, price, overtime, 1.0, lateness)
     # Turning a claim down only helps if some will be lost anyway, and if somebody is at work.
     selectivity = scarcity * impatience * max(0.0, 1 - gauges.idle**tuning.idle_doubt)
     next_look = operation.interval or OWN_INTERVAL * gauges.job

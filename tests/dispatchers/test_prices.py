@@ -8,7 +8,7 @@ import desim
 from desim.dispatchers.lookahead import Lookahead
 
 PRICES = {
-    "lost_claim": 12,
+    "lost_claim": 8,
     "waiting_minute": 0.2,
     "late_minute": 0.1,
     "km": 0.2,
@@ -43,6 +43,7 @@ def with_prices(prices):
 @pytest.mark.parametrize("name", PRICES)
 def test_raising_a_price_lowers_its_quantity(name):
     day, factor = desim.Scenario(BUSY), 3 if name in ("lost_claim", "waiting_minute") else 8
+    day = day.with_overrides({"claims.scale": 1.4})
     usual, dearer = (
         mean_of(QUANTITIES[name], day, with_prices(PRICES | {name: PRICES[name] * times}))
         for times in (1, factor)
@@ -69,7 +70,7 @@ def test_knowing_the_prices_lowers_their_total(change):
 
 
 def test_options_and_money_are_the_same_prices():
-    keys = {"money": {"revenue": 14, "lost_claim": 1, "waiting_minute": 0.2, "late_minute": 0.1}}
+    keys = {"money": {"revenue": 10, "lost_claim": 1, "waiting_minute": 0.2, "late_minute": 0.1}}
     keys["couriers.pay"] = {"per_claim": 3, "per_km": 0.2, "overtime_hour": 5}
     plain = desim.Scenario(BUSY)
     by_money = desim.simulate(plain.with_overrides(keys), "lookahead")
@@ -77,7 +78,7 @@ def test_options_and_money_are_the_same_prices():
     assert by_money.claims["delivered"].equals(by_options.claims["delivered"])
     # Whatever is saved at those prices is gained as margin.
     metrics = by_money.metrics
-    assert metrics["margin"] == pytest.approx(11 * metrics["claims"] - metrics["priced_cost"])
+    assert metrics["margin"] == pytest.approx(7 * metrics["claims"] - metrics["priced_cost"])
     assert desim.audit(by_money) == []
 
 
