@@ -51,6 +51,11 @@ def with_eagerness(tuning: Tuning, for_offers: float, for_time: float) -> Tuning
     )
 
 
+def losing_of(gauges: Gauges) -> float:
+    """From 0, when no claim has cancelled of late, to 1."""
+    return min(gauges.losses / (FULL_LOSS * gauges.rate + 1e-12), 1.0)
+
+
 def priced(tuning: Tuning, prices: Prices, gauges: Gauges) -> tuple[Tuning, Stakes]:
     job, trip, speed = gauges.job, gauges.trip, gauges.speed
     lost_metre = (prices.lost_km or 0.0) / 1000
@@ -84,7 +89,7 @@ def priced(tuning: Tuning, prices: Prices, gauges: Gauges) -> tuple[Tuning, Stak
         worth = max(left / (USUAL_WORTH - WORTH_SPENT_ON_WAITING), 0.01)
         # But time saved wins further claims only as far as any are being lost. And while
         # many are, guarding one claim just loses another.
-        losing = min(gauges.losses / (FULL_LOSS * gauges.rate + 1e-12), 1.0)
+        losing = losing_of(gauges)
         eager, guarded = (min(worth, 1 + (worth - 1) * share) for share in (losing, 1 - losing))
         # The roots did better than the full factors, on four unlike operations.
         tuning = with_eagerness(tuning, eager, math.sqrt(eager))
