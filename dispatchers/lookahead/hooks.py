@@ -30,7 +30,7 @@ def implements(hook: Callable[..., float], kind: type | None) -> Callable[[Any],
         def choose(foresight: Any, *arguments: Any) -> Any:
             return function if getattr(foresight, "instance_class", None) is kind else None
 
-        overload(hook, jit_options=INLINE_OPTIONS, strict=False)(choose)
+        overload(hook, jit_options=INLINE_OPTIONS, strict=False)(choose)  # type: ignore[arg-type]
         return function
 
     return register
