@@ -16,7 +16,7 @@ import desim
 from desim.statistics.intervals import estimate
 
 DISPATCHERS = ["hungarian", "insertion", "lookahead", "learned"]
-SEEDS = range(20)
+SEEDS = range(100, 120)
 CR, CTD = "completion_rate", "click_to_delivery_s"
 TRIPS_KM = [0, 10, 20, 30, np.inf]
 
@@ -43,7 +43,7 @@ def over_seeds(name: str, overrides: dict[str, object], by_trip: bool = False) -
         who: pd.DataFrame(figures(desim.simulate(scenario, who, seed), by_trip) for seed in SEEDS)
         for who in DISPATCHERS
     }
-    print(f"\n{name} {overrides or ''}, seeds 0 to {SEEDS[-1]}")
+    print(f"\n{name} {overrides or ''}, seeds {SEEDS[0]} to {SEEDS[-1]}")
     print(pd.DataFrame({who: runs.mean() for who, runs in days.items()}).T.round(4).to_string())
     for who, base in [
         ("lookahead", "hungarian"),

@@ -51,9 +51,9 @@ def with_eagerness(tuning: Tuning, for_offers: float, for_time: float) -> Tuning
     )
 
 
-def losing_of(gauges: Gauges) -> float:
-    """From 0, when no claim has cancelled of late, to 1."""
-    return min(gauges.losses / (FULL_LOSS * gauges.rate + 1e-12), 1.0)
+def losing_of(gauges: Gauges, share: float) -> float:
+    """From 0, when no claim has cancelled of late, to 1 when that share of them has."""
+    return min(gauges.losses / (share * gauges.rate + 1e-12), 1.0)
 
 
 def priced(tuning: Tuning, prices: Prices, gauges: Gauges) -> tuple[Tuning, Stakes]:
@@ -89,11 +89,15 @@ def priced(tuning: Tuning, prices: Prices, gauges: Gauges) -> tuple[Tuning, Stak
         worth = max(left / (USUAL_WORTH - WORTH_SPENT_ON_WAITING), 0.01)
         # But time saved wins further claims only as far as any are being lost. And while
         # many are, guarding one claim just loses another.
-        losing = losing_of(gauges)
+        losing = losing_of(gauges, FULL_LOSS)
         eager, guarded = (min(worth, 1 + (worth - 1) * share) for share in (losing, 1 - losing))
-        # The roots did better than the full factors, on four unlike operations.
+        # The roots did better than the full factors, on three unlike operations.
         tuning = with_eagerness(tuning, eager, math.sqrt(eager))
-        tuning = tuning._replace(loss=tuning.loss * math.sqrt(guarded), longest_favour=0.0)
+        tuning = tuning._replace(
+            loss=tuning.loss * math.sqrt(guarded),
+            old_claim_doubt=tuning.old_claim_doubt / max(worth, 1.0),
+            longest_favour=0.0,
+        )
     real = (
         prices.waiting_minute is not None,
         prices.late_delivery is None and lateness,

@@ -9,7 +9,7 @@ from desim.routing.timing import Costs, Cursor
 
 from .hooks import courier_value
 from .pricing import Stakes, losing_of
-from .tuning import MOST_OVERLOAD, OWN_INTERVAL, Tuning
+from .tuning import MOST_OVERLOAD, OWN_INTERVAL, SOME_LOSS, Tuning
 from .workload import Estimates, Gauges
 
 
@@ -62,7 +62,7 @@ def appraise(
     costs = Costs(tuning.travel_price, price, overtime, 1.0, lateness)
     # Turning a claim down only helps if some will be lost anyway, and if somebody is at work.
     selectivity = scarcity * impatience * max(0.0, 1 - gauges.idle**tuning.idle_doubt)
-    if (losing := losing_of(gauges)) < 1:  # No claim is given up on while hardly any is lost.
+    if (losing := losing_of(gauges, SOME_LOSS)) < 1:
         tuning = tuning._replace(
             old_claim_doubt=tuning.old_claim_doubt * losing,
             long_trip_doubt=tuning.long_trip_doubt * losing,

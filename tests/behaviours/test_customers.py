@@ -84,8 +84,8 @@ def test_to_a_dispatcher_the_lost_never_existed(name):
         "claims": {k.removeprefix("claims."): keys[k] for k in keys if "claims.p" in k and keys[k]}
     }
     log["claims"]["dropoff_service"] = "1min"
-    same = {k: market.keys[k] for k in ("travel", "rules")} | log
-    same["couriers"] = {"speed": "19km/h", "max_claims": 2}
+    same = {k: market.keys[k] for k in ("travel", "rules", "money")} | log
+    same["couriers"] = {"speed": "19km/h", "max_claims": 2, "pay": market.keys["couriers"]["pay"]}
     fleet = result.couriers[["id", "start", "end", "x", "y"]]
     replay = desim.simulate(desim.Scenario(same, claims=orders[places], couriers=fleet), name)
     assert replay.claims.delivered.tolist() == pytest.approx(orders.delivered.tolist())

@@ -8,7 +8,7 @@ import desim
 from desim.dispatchers.lookahead import Lookahead
 
 PRICES = {
-    "lost_claim": 8,
+    "lost_claim": 6,
     "waiting_minute": 0.2,
     "late_minute": 0.1,
     "km": 0.2,
@@ -70,7 +70,7 @@ def test_knowing_the_prices_lowers_their_total(change):
 
 
 def test_options_and_money_are_the_same_prices():
-    keys = {"money": {"revenue": 10, "lost_claim": 1, "waiting_minute": 0.2, "late_minute": 0.1}}
+    keys = {"money": {"revenue": 8, "lost_claim": 1, "waiting_minute": 0.2, "late_minute": 0.1}}
     keys["couriers.pay"] = {"per_claim": 3, "per_km": 0.2, "overtime_hour": 5}
     plain = desim.Scenario(BUSY)
     by_money = desim.simulate(plain.with_overrides(keys), "lookahead")
@@ -78,7 +78,7 @@ def test_options_and_money_are_the_same_prices():
     assert by_money.claims["delivered"].equals(by_options.claims["delivered"])
     # Whatever is saved at those prices is gained as margin.
     metrics = by_money.metrics
-    assert metrics["margin"] == pytest.approx(7 * metrics["claims"] - metrics["priced_cost"])
+    assert metrics["margin"] == pytest.approx(5 * metrics["claims"] - metrics["priced_cost"])
     assert desim.audit(by_money) == []
 
 

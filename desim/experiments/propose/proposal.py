@@ -72,7 +72,9 @@ class Proposal(Displayed):
         for section in ("claims", "couriers"):
             if (table := getattr(self.tables, section)) is not None:
                 rows, keys = len(next(iter(table.values()))), self.keys[section]
-                lines.append(f"{rows:,} {section} from {keys['file']}")
+                split = "id" in table and len(set(table["id"])) < rows
+                counted = f"shifts of {len(set(table['id'])):,} couriers" if split else section
+                lines.append(f"{rows:,} {counted} from {keys['file']}")
                 lines += [f"  {ours:16} = {theirs!r}" for ours, theirs in keys["columns"].items()]
                 if kept := keys.get("keep"):
                     lines.append(f"  Kept for the results: {', '.join(kept)}")
