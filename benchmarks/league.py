@@ -1,6 +1,6 @@
 """Whether a simple rule beats a dispatcher on any of many unlike operations.
 
-python benchmarks/league.py [--first 3000] [--count 200] [--champion lookahead] [--rival greedy]…
+python benchmarks/league.py [--first 3071] [--count 200] [--champion lookahead] [--rival greedy]…
 
 An apparent loss is played again on more days, and counts if it holds on those.
 """
@@ -58,7 +58,7 @@ def contest(subject: Operation, champion: str, rivals: list[str]) -> dict[str, S
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--first", type=int, default=3000, help="those below were tuned on")
+    parser.add_argument("--first", type=int, default=3071, help="those below were tuned on")
     parser.add_argument("--count", type=int, default=200)
     parser.add_argument("--champion", default="lookahead")
     parser.add_argument("--rival", action="append", help="default: the simple rules")

@@ -90,7 +90,10 @@ def shown_metrics(extra: Iterable[str], runs: Sequence[Metrics]) -> list[str]:
 
 
 def headline_of(runs: Sequence[Metrics]) -> list[str]:
-    return [*HEADLINE, *(name for name in BESIDE if any(run.get(name) for run in runs))]
+    beside = [name for name in BESIDE if any(run.get(name) for run in runs)]
+    if any(run.get("revenue") for run in runs):  # The margin then says more: it counts all pay.
+        beside = [name for name in beside if name != "priced_cost"]
+    return [*HEADLINE, *beside]
 
 
 def with_price(shown: Sequence[str], runs: Iterable[Metrics]) -> list[str]:

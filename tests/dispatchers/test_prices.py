@@ -82,6 +82,15 @@ def test_options_and_money_are_the_same_prices():
     assert desim.audit(by_money) == []
 
 
+@pytest.mark.parametrize(
+    ("money", "shown"),
+    [({"lost_claim": 6, "km": 1}, True), ({"revenue": 8, "lost_claim": 6, "km": 1}, False)],
+)
+def test_a_comparison_leaves_the_priced_cost_to_the_margin_where_there_is_revenue(money, shown):
+    priced = desim.Scenario(BUSY).with_overrides({"money": money})
+    assert ("Cost at your prices" in str(desim.compare(priced, ["greedy"], seeds=2))) == shown
+
+
 def test_a_claim_that_costs_more_than_it_brings_is_turned_down():
     claims = [claim(0, 0, 900), claim(0, 0, 5000), claim(9, 0, 5000, priority=1)]
     result = desim.simulate(scenario(claims, [courier()] * 3), "lookahead:lost_claim=3,km=1")
