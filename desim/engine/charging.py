@@ -11,7 +11,7 @@ from ..compiled import inline, kernel
 from ..model import CHARGE, NO_CHARGER, TOLERANCE, WAITING, Record
 from ..routing.battery import battery_lasts
 from ..routing.insertion import fits
-from ..routing.plan import may_take, place_of, take_in_hand
+from ..routing.plan import Plan, may_take, place_of, take_in_hand
 from ..travel.ground import free_leg
 from . import faults
 from .clock import PLUG, Process, in_turn
@@ -203,18 +203,28 @@ def _find_in_need(handle: Handle, now: float, below: float) -> int:
 
 @inline
 def _too_flat(world: World, courier: Record) -> bool:
-    """The battery rules out some waiting claim, and the courier can take none of the others."""
+    """The battery alone rules out some waiting claim, and the courier can take no other."""
     plan, ruled_out = world.plan, False
     for slot in range(world.tally[0].listed if courier.charge < courier.battery else 0):
         number = world.waiting[slot]
         claim = plan.claims[number]
         if world.fates[number].status == WAITING and may_take(courier, claim):
             take_in_hand(plan, number)
-            if not battery_lasts(plan.chargers, plan, courier, 0, 0):
-                ruled_out |= claim.trip <= courier.battery
-            elif fits(plan, courier, number):
-                return False
+            lasts = battery_lasts(plan.chargers, plan, courier, 0, 0)
+            matters = lasts or (not ruled_out and claim.trip <= courier.battery)
+            if matters and _fits_but_for_charge(plan, courier, number):
+                if lasts:
+                    return False
+                ruled_out = True
     return ruled_out
+
+
+@inline
+def _fits_but_for_charge(plan: Plan, courier: Record, number: int) -> bool:
+    charge, courier.charge = courier.charge, math.inf
+    fitting = fits(plan, courier, number)
+    courier.charge = charge
+    return fitting
 
 
 @kernel

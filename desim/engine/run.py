@@ -76,7 +76,7 @@ class Run:
         self._assigner.carry_out(assignment, gamble.now, self.ticker.rhythm.next_tick)
         self.gamble, self.observer.tick = None, -1
         if self._afterwards:
-            self.ticker.set_alarm(assignment.again_at)
+            self.ticker.note_answer(assignment.again_at)
             self._afterwards()
         idle = tally[counts.IDLE]
         busy, assigned = tally[counts.ACTIVE] - idle, tally[counts.ASSIGNED]

@@ -41,7 +41,7 @@ class Ticker:
         self._clock.start(self._periodic(self.ticks) if self.ticks else self._on_arrival())
         alarm, rhythm.alarm = rhythm.alarm, math.inf
         if alarm > self._clock.now:
-            self.set_alarm(alarm)
+            self._set_alarm(alarm)
 
     def _periodic(self, ticks: Ticks) -> Process:
         rhythm, horizon = self.rhythm, self._state.horizon
@@ -70,6 +70,9 @@ class Ticker:
             if now >= self._state.horizon:
                 return
             self._bell, self._rung = self._clock.event(), False
+            if self._tally[WAITING_COUNT] and not self.has_work():
+                self._tally[WANTS_TICK] = 0  # Idle couriers' errands could ring for ever.
+                continue
             more = following < len(self._created)
             self.rhythm.next_tick = float(self._created[following]) if more else math.inf
             self._hand_over(now)
@@ -88,8 +91,14 @@ class Ticker:
             self._asleep.succeed()
             self._asleep = None
 
-    def set_alarm(self, time: float) -> None:
-        """With ticks on arrival, have one at this time, unless another comes first."""
+    def note_answer(self, again_at: float) -> None:
+        """For ticks on arrival, once the assignment is carried out."""
+        if self._tally[UNDER_WAY]:
+            self.rhythm.quiet_since = math.inf
+        self._set_alarm(again_at)
+
+    def _set_alarm(self, time: float) -> None:
+        """Have a tick at this time, unless another comes first."""
         if time != self.rhythm.alarm and time < self._state.horizon:
             self._clock.at(time, PLUG).callbacks.append(self._sound_alarm)
         self.rhythm.alarm = time

@@ -137,3 +137,26 @@ def test_on_random_days_a_charger_is_always_within_reach(dispatcher, seed):
     assert (home - 1e-4 <= left).all()
     assert left.max() <= 1000 + 1e-4
     assert gained.sum() > 3000
+
+
+def far_from_the_charger(waiting, interval):
+    """The courier's depot is 100 m from the charger, so they are never full there."""
+    keys = {"dispatch_interval": interval, "couriers.returns": "when_empty"}
+    home = courier(100, end=np.nan, depot_x=100, depot_y=0)
+    return electric([waiting], [home], start=0.9).with_overrides(keys)
+
+
+@pytest.mark.parametrize("interval", ["10s", "on_arrival"])
+def test_nobody_charges_for_a_claim_that_they_could_not_serve_in_time(interval):
+    day = far_from_the_charger(claim(0, 100, 520, deliver_by=50), interval)
+    assert stays(desim.simulate(day, "greedy")) == []
+
+
+@pytest.mark.parametrize("interval", ["10s", "on_arrival"])
+def test_charging_in_vain_does_not_keep_a_run_going(interval):
+    def impatient(gamble):
+        assert gamble.now < 90_000
+        return desim.Assignment()
+
+    result = desim.simulate(far_from_the_charger(claim(0, 100, 900), interval), impatient)
+    assert result.claims.status.tolist() == ["waiting"]

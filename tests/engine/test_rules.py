@@ -169,3 +169,9 @@ def test_stepping_gives_the_same_run_as_simulate():
     while gamble := simulation.gamble:
         simulation.step(gamble.match(np.exp(-gamble.distances() / 100_000)))
     assert desim.result_of(simulation).metrics == desim.simulate(hard, "hungarian", 3).metrics
+
+
+def test_ticks_on_arrival_go_on_for_days_while_a_backlog_is_worked_off():
+    claims = [claim(0, 0, 20_000)] * 6
+    day = scenario(claims, [courier(end=1e6)], {"dispatch_interval": "on_arrival"})
+    assert desim.simulate(day, "greedy").claims.delivered.max() == 11 * 20_000
