@@ -140,10 +140,10 @@ def test_on_random_days_a_charger_is_always_within_reach(dispatcher, seed):
 
 
 def far_from_the_charger(waiting, interval):
-    """The courier's depot is 100 m from the charger, so they are never full there."""
+    """Two couriers take turns to charge, and are never full once back at their depots."""
     keys = {"dispatch_interval": interval, "couriers.returns": "when_empty"}
-    home = courier(100, end=np.nan, depot_x=100, depot_y=0)
-    return electric([waiting], [home], start=0.9).with_overrides(keys)
+    couriers = [courier(x, end=1e6, depot_x=x, depot_y=0) for x in (100, 180)]
+    return electric([waiting], couriers, start=0.9).with_overrides(keys)
 
 
 @pytest.mark.parametrize("interval", ["10s", "on_arrival"])
