@@ -11,6 +11,7 @@ from typer.testing import CliRunner
 
 import desim
 from desim.cli import app
+from desim.experiments.calibrate.knobs import Model
 from desim.experiments.calibrated import Alternative, Provenance, as_good_as, with_new_days
 from desim.experiments.days import Days
 from desim.experiments.fit.measures import measure
@@ -101,6 +102,21 @@ def test_batches_patience_and_a_grid_are_measured(tmp_path):
     settings, _, _ = measured(*export(tmp_path, range(6), dispatcher="insertion", **keys)[:2])
     assert (settings.couriers.max_claims, settings.travel.metric) == (3, "manhattan")
     assert settings.claims.patience.mean() == pytest.approx(600, rel=0.1)
+
+
+def test_orders_left_over_at_closing_are_no_sign_of_impatience(tmp_path):
+    def has_patience(rows):
+        log = pd.read_csv(path).drop(columns="cancelled_at")
+        log.loc[log.groupby(log["created_at"].str[:10]).nth[rows].index, outcomes] = None
+        log.to_csv(tmp_path / "lost.csv", index=False)
+        scenario = desim.propose(tmp_path / "lost.csv", roster, every_day=True).scenario()
+        orders = orders_of(scenario, Days(scenario, replay=True))[0]
+        assert (orders["served"] == 0).sum() == 8
+        return "patience" in Model(scenario, orders, measure(orders, scenario), []).knobs
+
+    path, roster, _ = export(tmp_path, range(2))
+    outcomes = [f"{stage}_at" for stage in STAGES[:-1]]
+    assert (has_patience(slice(-4, None)), has_patience(slice(20, 24))) == (False, True)
 
 
 def test_a_sample_is_told_from_a_whole_log(tmp_path):

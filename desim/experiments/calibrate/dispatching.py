@@ -13,7 +13,9 @@ def candidates(model: Model) -> list[Point]:
     """The first is quick to run, since most of the search is done with it."""
     measures, roster = model.measures, model.scenario.tables.couriers or {}
     lead = f"hungarian:lead={_seconds(2 * model.unit)}"
-    alone = [lead, "hungarian", "greedy", "random", "lookahead"]
+    # No operation dispatches at random, so only couriers who are seen to come from afar suggest it.
+    far = ["random"] * ("courier" in model.orders)
+    alone = [lead, "hungarian", "greedy", *far, "lookahead"]
     known = _CLAIMS in measures.keys or overlaps(_CLAIMS, model.given) or "max_claims" in roster
     if known:
         limits = measures.keys.get(_CLAIMS) or model.scenario.day().couriers["max_claims"].max()

@@ -11,7 +11,7 @@ from ...model import Columns
 from ...scenario.scenario import Scenario
 from ...statistics.shapes import skewed
 from ..fit.measures import MINUTES, Measures, overlaps
-from ..fit.orders import stage_seconds
+from ..fit.orders import near_closing, stage_seconds
 from ..variants import Point
 from .supply import Supply
 
@@ -185,7 +185,10 @@ class Model:
                 "refusal",
                 Knob("uncertainty.refusal", "Offers refused", 0, 0.2, 0.3, (0, 0.85), _share),
             )
-        if (self.orders["served"] == 0).sum() >= _FEWEST_LOST and "cancel_at" not in self._claims:
+        gave_up = self.orders["served"] == 0
+        if "cancelled" not in seen:
+            gave_up &= ~near_closing(self.orders)
+        if gave_up.sum() >= _FEWEST_LOST and "cancel_at" not in self._claims:
             start = 1.5 * self.orders.get("cancelled", self.orders["delivered"] / 2).mean()
             patience = start, 0.2, 0.8, (start / 10, start * 30), _minutes, True
             yield "patience", Knob("claims.patience", "Patience", *patience)

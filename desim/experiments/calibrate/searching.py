@@ -57,6 +57,7 @@ class Search:
         self._report(0.9)
         if self._fit_kitchens(best, hours=True):
             best, *alike = self._refine(self._solver.judge([best, *alike]), 1)
+            alike = [fit for fit in alike if fit.loss <= best.loss + allowed]
         # The finished scenario states the preparation that was found, with no factor on it.
         model = self.model
         model.usual_preparation = model.values(best.steps).get(

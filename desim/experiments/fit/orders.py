@@ -98,15 +98,23 @@ def _settle_fates(orders: pd.DataFrame) -> list[str]:
     if "cancelled" in orders:
         lost = blank & orders["cancelled"].notna()
         orders["cancelled"] = orders["cancelled"].where(lost)
-    elif "picked_up" not in orders and not _rises_with_load(blank, orders["load"]):
-        lost &= False
+    elif "picked_up" not in orders and not _rises_with_load(orders[~near_closing(orders)]):
+        last = orders["created"].mask(blank).groupby(orders["day"]).transform("max")
+        lost &= orders["created"] > last
     orders["served"] = np.where(lost, 0.0, np.where(blank & ~carried, np.nan, 1.0))
     unknown = int((blank & ~lost).sum())
     note = f"{unknown:,} orders have no delivery time, but no sign of being lost. They go unscored."
     return [note] if unknown else []
 
 
-def _rises_with_load(blank: pd.Series, load: pd.Series) -> bool:
+def near_closing(orders: pd.DataFrame) -> pd.Series:
+    """Such an order may be left over when the last courier goes home, however patient it is."""
+    served = orders["created"].where(orders["delivered"].notna())
+    return orders["created"] > served.groupby(orders["day"]).transform("max") - HOUR
+
+
+def _rises_with_load(orders: pd.DataFrame) -> bool:
+    blank, load = orders["delivered"].isna(), orders["load"]
     busy, quiet = (blank[side].sum() for side in (load > load.median(), load <= load.median()))
     return bool(busy - quiet > 3 * np.sqrt(busy + quiet))
 
