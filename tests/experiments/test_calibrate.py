@@ -107,7 +107,7 @@ def test_batches_patience_and_a_grid_are_measured(tmp_path):
 def test_orders_left_over_at_closing_are_no_sign_of_impatience(tmp_path):
     def has_patience(rows):
         log = pd.read_csv(path).drop(columns="cancelled_at")
-        log.loc[log.groupby(log["created_at"].str[:10]).nth[rows].index, outcomes] = None
+        log.loc[log.groupby(log["created_at"].str[:10]).nth(rows).index, outcomes] = None
         log.to_csv(tmp_path / "lost.csv", index=False)
         scenario = desim.propose(tmp_path / "lost.csv", roster, every_day=True).scenario()
         orders = orders_of(scenario, Days(scenario, replay=True))[0]
