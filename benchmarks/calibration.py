@@ -19,6 +19,7 @@ import desim
 
 FITTED, LATER, REPEATS = range(10), range(10, 17), 2
 STAFFING = {"same": 1.0, "a sixth fewer": 5 / 6, "a quarter more": 1.25}
+LOGS = {"wolt": "wolt_august_2020.csv", "sendy": "sendy_first_half.csv"}
 DATA = Path(os.environ.get("DESIM_DATA", Path(__file__).parents[2] / "shared" / "data"))
 
 
@@ -35,48 +36,40 @@ def truth(number, folder):
     log = operation.write_log(FITTED, folder / "log.csv")
     with timed() as spent:
         found = desim.calibrate(log, operation.write_roster(FITTED, folder / "roster.csv"), **how)
-    later, real, model = operation.write_log(LATER, folder / "later.csv"), {}, {}
+    later, true_times, model = operation.write_log(LATER, folder / "later.csv"), {}, {}
     for name, staffing in STAFFING.items():
         claims = pd.concat(
             operation.run(day, operation.roster(day, staffing), repeat).claims
             for day in LATER
             for repeat in range(REPEATS)
         )
-        real[name] = claims["delivered"] - claims["created"]
+        true_times[name] = claims["delivered"] - claims["created"]
         roster = operation.write_roster(LATER, folder / "shifts.csv", staffing)
         replayed = desim.backtest(found.scenario(), later, roster, REPEATS, **how)
         model[name] = replayed.claims["simulated"]
 
     cells, met = [], True
     for name in STAFFING:
-        base = [0 if name == "same" else each["same"].mean() for each in (real, model)]
+        base = [0 if name == "same" else each["same"].mean() for each in (true_times, model)]
         true, told = (
-            (each[name].mean() - b) / 60 for each, b in zip((real, model), base, strict=True)
+            (each[name].mean() - b) / 60 for each, b in zip((true_times, model), base, strict=True)
         )
         met &= abs(told - true) <= (1 if name == "same" else max(0.25 * abs(true), 0.4))
-        sign, rates = "+" * (name != "same"), [each[name].notna().mean() for each in (real, model)]
+        sign, rates = (
+            "+" * (name != "same"),
+            [each[name].notna().mean() for each in (true_times, model)],
+        )
         cells.append(f"{true:{sign}.1f}, {told:{sign}.1f} ({rates[0]:.0%}, {rates[1]:.0%})")
     about = [number, operation, operation.record, found.scenario().settings.dispatcher]
     row = [*about, *cells, "yes" if met else "no", f"{spent['cpu']:.0f}"]
     print(f"| {' | '.join(map(str, row))} |", flush=True)
 
 
-def wolt(folder):
-    """Days 4, 8, 12, … are in another file, which the calibration never reads."""
-    log = pd.read_csv(DATA / "outcomes" / "wolt_august_2020.csv")
-    log = log.drop(columns=[name for name in log if "ESTIMATED" in name])
-    held = pd.to_datetime(log["TIMESTAMP"]).dt.day % 4 == 0
-    log[~held].to_csv(folder / "fitted.csv", index=False)
-    log[held].to_csv(folder / "held.csv", index=False)
+def real(name):
+    """Every fourth day is held out, which of Wolt's are the 4th, 8th, 12th and so on."""
     with timed() as spent:
-        found = desim.calibrate(folder / "fitted.csv", cache=False)
-    print(found.summary(), desim.backtest(found.scenario(), folder / "held.csv"), spent, sep="\n\n")
-
-
-def sendy(_):
-    with timed() as spent:
-        found = desim.calibrate(DATA / "outcomes" / "sendy_first_half.csv", cache=False)
-    print(found.summary(), spent, sep="\n\n")
+        found = desim.calibrate(DATA / "outcomes" / LOGS[name], cache=False)
+    print(found.summary(), found.check.as_data(), spent, sep="\n\n")
 
 
 if __name__ == "__main__":
@@ -87,4 +80,4 @@ if __name__ == "__main__":
                 for each in range(int(first), int(last or first) + 1):
                     truth(each, Path(scratch))
         else:
-            {"wolt": wolt, "sendy": sendy}[sys.argv[1]](Path(scratch))
+            real(sys.argv[1])
