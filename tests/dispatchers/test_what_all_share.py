@@ -48,7 +48,7 @@ def test_asking_again_needs_a_later_time_and_cannot_go_on_for_ever():
     with pytest.raises(desim.IllegalAssignment, match="ask_again"):
         desim.simulate(day, lambda gamble: desim.Assignment().ask_again(gamble.now))
     result = desim.simulate(day, lambda gamble: desim.Assignment().ask_again(gamble.now + 36_000))
-    assert result.ticks["time"].tolist() == [0, 36_000, 72_000, 108_000]
+    assert result.ticks["time"].tolist() == [0, 36_000, 72_000]  # The next is past 24 hours.
 
 
 def overloaded(low, high):
