@@ -1,6 +1,6 @@
 """How well `desim calibrate` finds a known truth, and how well it reproduces real logs.
 
-calibration.py truth 200..209   invented operations with these numbers
+calibration.py truth 300..309   invented operations with these numbers
 calibration.py wolt             needs the data folder, as in DESIM_DATA
 calibration.py sendy
 """
@@ -17,7 +17,7 @@ from known_truth import Operation
 
 import desim
 
-FITTED, LATER, REPEATS = range(10), range(10, 17), 2
+FITTED, LATER, REPEATS = range(10), range(10, 17), 5
 STAFFING = {"same": 1.0, "a sixth fewer": 5 / 6, "a quarter more": 1.25}
 LOGS = {"wolt": "wolt_august_2020.csv", "sendy": "sendy_first_half.csv"}
 DATA = Path(os.environ.get("DESIM_DATA", Path(__file__).parents[2] / "shared" / "data"))

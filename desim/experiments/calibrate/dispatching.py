@@ -7,6 +7,8 @@ from ..variants import DISPATCHER, Point
 from .knobs import Model
 
 _CLAIMS = "couriers.max_claims"
+# Without second thoughts, `lookahead` is like the batching rules that operations write themselves.
+_PLAIN = {f"rules.{name}": False for name in ("reposition", "move", "replace", "divert")}
 
 
 def candidates(model: Model) -> list[Point]:
@@ -24,6 +26,8 @@ def candidates(model: Model) -> list[Point]:
     else:
         found = [{DISPATCHER: name, _CLAIMS: 1} for name in alone[:-1]]
         found += [{DISPATCHER: "insertion", _CLAIMS: 2}, {DISPATCHER: "lookahead", _CLAIMS: 3}]
+    if not known or limits > 1:
+        found.append({DISPATCHER: "lookahead", **_PLAIN} | ({} if known else {_CLAIMS: 2}))
     if measures.sample:  # Its few orders would give no dispatcher a batch to make.
         found = [point for point in found if point[DISPATCHER] in alone[:-1]]
     if overlaps(DISPATCHER, model.given):

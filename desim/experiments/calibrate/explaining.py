@@ -21,6 +21,7 @@ _OPTIONS = {
     "rules.single_source": "Batches have one source",
     "rules.max_aboard": "Longest time aboard",
     "rules.reposition": "Idle couriers are sent ahead",
+    "rules.move": "Orders move, and routes change",
 }
 _UNINFORMED = 0.8  # of the doubt that a knob started with
 

@@ -81,9 +81,14 @@ class Search:
         fits[0] = self._try_options(fits[0], other_options(model))
         self._report(0.3)
         if slow := [point for point in points if point not in quick]:
-            fits = self._race(fits, slow)
-            if not is_quick(fits[0].options) and fits[0].loss > _NOISE:
-                (fits[0],) = self._solver.refine([self._solver.with_slopes(fits[0])], 3)
+            # Where no quick one fits, its knobs are bent to make up for that, and mislead.
+            unexplained = fits[0].loss > 2 * _NOISE
+            fits = self._race(fits, slow, afresh=unexplained)
+            places = [at for at, fit in enumerate(fits) if not is_quick(fit.options)]
+            for at in places[: 1 + (fits[0].loss > 4 * _NOISE)]:
+                hopeful = at == 0 or (unexplained and fits[at].loss < 2 * fits[0].loss)
+                if hopeful and fits[0].loss > _NOISE:
+                    (fits[at],) = self._solver.refine([self._solver.with_slopes(fits[at])], 4)
         self._report(0.5)
         fits.sort(key=_loss)
         for at, fit in enumerate(fits[:2]):
@@ -93,11 +98,14 @@ class Search:
         self._report(0.65)
         return fits
 
-    def _race(self, fits: list[Fit], points: list[Point]) -> list[Fit]:
-        """Each point sets out from the best of the fits."""
+    def _race(self, fits: list[Fit], points: list[Point], afresh: bool = False) -> list[Fit]:
+        """Each point sets out from the best of the fits, or `afresh` if that is more promising."""
         rounds = 4 if fits[0].loss > _NOISE or all(map(is_quick, points)) else 2
         shared = {k: v for k, v in fits[0].options.items() if k in other_options(self.model)}
         entrants = self._solver.judge([replace(fits[0], options=p | shared) for p in points])
+        if afresh:
+            anew = self._solver.judge([replace(fit, steps=0 * fit.steps) for fit in entrants])
+            entrants = [min(pair, key=_loss) for pair in zip(entrants, anew, strict=True)]
         return sorted(
             self._solver.refine([fits[0], *entrants], rounds, hopeless=2) + fits[1:], key=_loss
         )
@@ -116,7 +124,10 @@ class Search:
     def _settle(self, rivals: list[Fit]) -> list[Fit]:
         """The best few once more, on more orders and fresh seeds."""
         finalists = [fit for fit in rivals[:_FINALISTS] if _is_close(fit, rivals[0], 2)]
-        finalists = self._improve(finalists, 1)
+        for side in (1, -1, 1):
+            before, finalists = finalists[0].loss, self._improve(finalists, side)
+            if not _NOISE < finalists[0].loss < 0.93 * before:
+                break
         self._fit_kitchens(finalists[0], hours=False)
         self._report(0.75)
         rough = self._solver.card
