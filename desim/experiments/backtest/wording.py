@@ -87,7 +87,7 @@ def _limits(found: Findings) -> list[str]:
         return [
             "The log looks like a sample: most couriers have one or two orders at a stretch. A "
             f"sample cannot give {listed(names) or 'the wait for a courier'}, which depend on the "
-            "orders and couriers that are not in it. Use the model for rides, not for staffing."
+            "orders and couriers that are not in it. Trust its rides at most, not its staffing."
         ]
     if found.rostered:
         return []

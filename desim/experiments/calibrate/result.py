@@ -54,8 +54,8 @@ class Calibration(Presented):
         lead = list(check.lead)
         if others := [each.label for each in self.provenance.alternatives]:
             lead.append(
-                f"Other settings fit as well ({'; '.join(others)}). `compare --variant` and "
-                "`size` try those too, and give the range of their answers."
+                f"Other settings fit as well ({'; '.join(others)}). What-if and staffing "
+                "answers from this model try those too, and give a range."
             )
         read = listed([f"{ours} is {theirs}" for ours, theirs in self.columns.items()])
         return Account(
