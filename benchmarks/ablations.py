@@ -10,9 +10,9 @@ import json
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from desim import load_scenario
+from desim import simulate
 from desim.training import RECORD, train
-from desim.training.scores import mean_scores, play_days
+from desim.training.scores import mean_scores
 
 TEST_DAYS = 5
 SMALL = {"days": 3, "minibatch": 64, "validation_days": 1, "test_days": TEST_DAYS, "baselines": []}
@@ -83,7 +83,7 @@ def main() -> None:
     print("| scenario | variant | CR | CTD (s) | arrival distance (m) |\n" + "| --- " * 5 + "|")
     for scenario in dict.fromkeys(VARIANTS[name].scenario for name in arguments.only):
         for baseline in ("random", "greedy", "hungarian"):
-            days = play_days(load_scenario(scenario), baseline, range(TEST_DAYS))
+            days = [simulate(scenario, baseline, day).metrics for day in range(TEST_DAYS)]
             print_row(scenario, baseline, map(mean_scores(days, SCORES).get, SCORES))
     for name in arguments.only:
         variant, out = VARIANTS[name], arguments.out / name

@@ -55,7 +55,7 @@ class Learner(ABC):
 
     @abstractmethod
     def play(self, policy: Arrays, days: Sequence[int]) -> list[Metrics]:
-        """The metrics of this policy on each day; `scores.play_days` will do."""
+        """The metrics of this policy on each day; `Job.play` will do."""
 
     @abstractmethod
     def save(self, policy: Arrays, path: Path, origin: dict[str, Any]) -> str:

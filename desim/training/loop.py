@@ -12,7 +12,7 @@ from .checkpoint import CHECKPOINT, FORMAT, Row, Standing, load_checkpoint, save
 from .job import Job, Summary
 from .learner import Learner, TrainingSettings
 from .plot import save_training_plot
-from .scores import Scores, mean_scores, play_days, repeats_its_claims
+from .scores import Scores, mean_scores
 
 PLOT = "training.png"
 _VALIDATIONS = 6
@@ -111,7 +111,7 @@ class _Run:
         for name, others in (beside | self.score_baselines(days)).items():
             summary |= {f"{score}[{name}]": value for score, value in others.items()}
         objective = learner.objective
-        if repeats_its_claims(job.scenario):
+        if job.repeats_its_claims():
             summary["note"] = "Every seed has the same claims: the test days were trained on."
         elif "untrained" in beside and objective(scores) <= objective(beside["untrained"]):
             summary["note"] = "On the test days, it does no better than its untrained start."
@@ -119,7 +119,7 @@ class _Run:
 
     def score_baselines(self, days: Sequence[int]) -> dict[str, Scores]:
         return {
-            name: mean_scores(play_days(self.job.scenario, name, days), self.learner.shown)
+            name: mean_scores(self.job.play(name, days), self.learner.shown)
             for name in self.settings.baselines
         }
 

@@ -38,7 +38,7 @@ TRAINERS: dict[str, Trainer] = {
 
 
 def train(
-    scenario: Scenario | str | Path,
+    scenario: Scenario | str | Path | Callable[[int], Scenario],
     policy: str,
     out: str | Path,
     *,
@@ -51,8 +51,12 @@ def train(
     options: Mapping[str, Any] | None = None,
     report: Callable[[str], None] = lambda line: None,
 ) -> list[Summary]:
-    """Train once for each of `seeds` seeds from `seed` on. Several go to `out`/seed-N."""
-    scenario = load_scenario(scenario).with_processes(processes)
+    """Train once for each of `seeds` seeds from `seed` on. Several go to `out`/seed-N.
+
+    To train on many operations, give a function that returns the scenario for a day's seed.
+    """
+    scenario_of = _by_day(scenario, list(processes))
+    scenario = scenario_of(0)
     out, options = Path(out), dict(options or {})
     trainer = _find(policy, options)
     if seed < 0 or not 1 <= seeds <= MOST_SEEDS:
@@ -69,7 +73,7 @@ def train(
         for number in range(seed, seed + seeds):
             folder = out / f"seed-{number}" if seeds > 1 else out
             folder.mkdir(exist_ok=True)
-            job = Job(scenario, folder, number, seconds, device, resume, report)
+            job = Job(scenario_of, folder, number, seconds, device, resume, report)
             summaries.append({"seed": number, **trainer(job, **options)})
             _write_record(out, setup | {"options": options, "summaries": summaries})
     finally:
@@ -78,6 +82,15 @@ def train(
     if seeds > 1:
         _plot_spread(out, policy, summaries)
     return summaries
+
+
+def _by_day(
+    source: Scenario | str | Path | Callable[[int], Scenario], processes: list[Any]
+) -> Callable[[int], Scenario]:
+    if callable(source):
+        return lambda day: load_scenario(source(day)).with_processes(processes)
+    scenario = load_scenario(source).with_processes(processes)
+    return lambda day: scenario
 
 
 def _find(policy: str, options: dict[str, Any]) -> Callable[..., Summary]:

@@ -20,13 +20,11 @@ from desim.learning.days import training_days
 from desim.mdp import Counts, Experience
 from desim.plots.style import new_figure, save_figure
 from desim.results.metrics import Metrics
-from desim.running import simulate
 from desim.scenario.parsing import checked
 from desim.training import Job
 from desim.training.arrays import Arrays
 from desim.training.checkpoint import CHECKPOINT, FORMAT, Row, Standing, save_checkpoint
 from desim.training.learner import Days, Learner, TrainingSettings
-from desim.training.scores import play_days
 
 from .tables import TABLE_FILE, Across, Table
 from .trials import Merit, Trials
@@ -122,13 +120,13 @@ class TableLearner(Learner):
         return takewhile(lambda _: time.monotonic() < self._deadline, days)
 
     def _merit_on(self, table: Table, day: int) -> Merit:
-        return self.objective(simulate(self.job.scenario, self.dispatcher(table), day).metrics)
+        return self.objective(self.job.play(self.dispatcher(table), [day])[0])
 
     def policy(self) -> Arrays:
         return _packed(self.table)
 
     def play(self, policy: Arrays, days: Sequence[int]) -> list[Metrics]:
-        return play_days(self.job.scenario, self.dispatcher(self._unpacked(policy)), days)
+        return self.job.play(self.dispatcher(self._unpacked(policy)), days)
 
     def save(self, policy: Arrays, path: Path, origin: dict[str, Any]) -> str:
         self._unpacked(policy).save(path)

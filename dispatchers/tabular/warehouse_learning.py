@@ -77,7 +77,7 @@ class WarehouseLearner(TableLearner):
         return {"charging": partial(plot_thresholds, table)}
 
     def sample(self, seed: int) -> Experience:
-        return sample_day(self.job.scenario, self.table, seed, self._options.epsilon)
+        return sample_day(self.job.scenario_of(seed), self.table, seed, self._options.epsilon)
 
     def solve(
         self, steps: Experience, trials: Callable[[Any], Trials]

@@ -73,7 +73,8 @@ class ZoneLearner(TableLearner):
         super().__init__(job, options, first, (values.size, 1))
 
     def sample(self, seed: int) -> Experience:
-        return delivery_steps(simulate(self.job.scenario, ZoneValue(self.table), seed), self.table)
+        result = simulate(self.job.scenario_of(seed), ZoneValue(self.table), seed)
+        return delivery_steps(result, self.table)
 
     def solve(self, steps: Experience, trials: Callable[[Any], Trials]) -> tuple[ValueTable, Plots]:
         table, counts = self.table, self.counts

@@ -32,7 +32,8 @@ def test_a_change_must_win_clearly_on_the_same_days(gains, adopted, played):
 
 def test_later_rounds_find_each_part_of_the_day_its_own_threshold(tmp_path):
     best = np.repeat([0.48, 0.3, 0.19, 0.3], 2)
-    job = Job(desim.load_scenario("warehouse"), tmp_path, 0, None, "cpu", False, print)
+    scenario = desim.load_scenario("warehouse")
+    job = Job(lambda day: scenario, tmp_path, 0, None, "cpu", False, print)
     learner = WarehouseLearner(job, WarehouseOptions())
 
     def play(table, day):

@@ -14,7 +14,7 @@ from desim.dispatchers.neural.transformer.rollout import play_together
 from desim.dispatchers.neural.weights import load_weights
 from desim.statistics.measures import CR, CTD
 from desim.training import loop, train
-from desim.training.scores import mean_scores, play_days
+from desim.training.scores import mean_scores
 
 CPU = torch.device("cpu")
 SMALL = desim.Scenario(
@@ -28,6 +28,10 @@ SMALL = desim.Scenario(
 )
 QUICK = {"days": 2, "validation_days": 1, "test_days": 2, "baselines": ["hungarian"]}
 QUICK |= {"iterations": 4, "cloning": 0.5}
+
+
+def scores_of(dispatcher, days):
+    return mean_scores([desim.simulate(SMALL, dispatcher, day).metrics for day in days])
 
 
 @pytest.fixture
@@ -80,7 +84,7 @@ def test_insertions_into_open_orders_are_lessons_too():
 
 def test_a_clone_matches_its_teacher():
     ours = learn(SMALL, cloning=1, iterations=3, minibatch=24)
-    theirs = mean_scores(play_days(SMALL, "hungarian", range(10)))
+    theirs = scores_of("hungarian", range(10))
     assert ours[CR] == pytest.approx(theirs[CR], abs=0.025)
     assert ours[CTD] == pytest.approx(theirs[CTD], rel=0.07)
 
@@ -90,14 +94,14 @@ def test_ppo_learns_from_scratch_what_the_reward_asks_for():
         learn(SMALL, cloning=0, iterations=6, minibatch=32, terms=terms, half_life="30s")
         for terms in ({"assigned": 1, "delay": -0.4}, {"assigned": -1})
     )
-    assert near[CR] > mean_scores(play_days(SMALL, "random", range(10)))[CR] + 0.05
+    assert near[CR] > scores_of("random", range(10))[CR] + 0.05
     assert none[CR] == 0
 
 
 def test_a_training_leaves_usable_weights_logs_and_a_plot(tmp_path):
     (summary,) = train(SMALL, "transformer", tmp_path, options=QUICK)
     for name, dispatcher in [(CR, summary["dispatcher"]), (f"{CR}[hungarian]", "hungarian")]:
-        assert summary[name] == pytest.approx(mean_scores(play_days(SMALL, dispatcher, [0, 1]))[CR])
+        assert summary[name] == pytest.approx(scores_of(dispatcher, [0, 1])[CR])
     history = pd.read_csv(tmp_path / "history.csv")
     assert history["loss/cloning"].notna().tolist() == [True, True, False, False]
     logged = EventAccumulator(str(tmp_path)).Reload()

@@ -49,7 +49,7 @@ class Peaking(Learner):
 def run(tmp_path, monkeypatch):
     def run(learner, seconds=45.0, resume=False, report=lambda line: None, day=DAY):
         monkeypatch.setattr(time, "monotonic", lambda: 10.0 * learner.done)
-        job = Job(day, tmp_path, 0, seconds, "cpu", resume, report)
+        job = Job(lambda seed: day, tmp_path, 0, seconds, "cpu", resume, report)
         return loop.run_training(job, learner, SETTINGS)
 
     monkeypatch.setattr(loop, "save_training_plot", lambda *arguments: None)

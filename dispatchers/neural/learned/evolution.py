@@ -20,7 +20,7 @@ from desim.scenario.scenario import Scenario
 from desim.statistics.measures import CR, CTD
 from desim.training.checkpoint import Row
 from desim.training.learner import Days, TrainingSettings
-from desim.training.scores import Scores, mean_scores, play_days
+from desim.training.scores import Scores, mean_scores
 
 from ..learner import NetworkLearner
 from ..weights import Weights
@@ -105,7 +105,10 @@ class Evolution(NetworkLearner):
             )
             for variant, (scenario, _) in enumerate(self._variants)
         ]
-        allowed = [_mean_time(play_days(on, limit, days)) for on, days, limit in trials]
+        allowed = [
+            _mean_time([simulate(on, limit, day).metrics for day in days])
+            for on, days, limit in trials
+        ]
 
         def excess(weights: Arrays) -> np.ndarray:
             played = [self._play(on, [(weights, day) for day in days]) for on, days, _ in trials]
