@@ -11,8 +11,7 @@ import numpy as np
 from known_truth import OPENS, Operation
 
 import desim
-from desim.scenario.schema import WEEKDAYS
-from desim.units import parse_clock
+from desim.units import WEEKDAYS, parse_clock
 
 HOW = {"workers": 1, "cache": False}
 COVERED = ("CR", "CTD", "p95", "cost_per_delivery")

@@ -2,7 +2,7 @@
 
 import math
 import re
-from typing import Literal
+from typing import Literal, get_args
 
 from .errors import InputError
 
@@ -10,6 +10,8 @@ Dimension = Literal["duration", "length", "speed", "rate"]
 
 HOUR = 3600.0
 DAY = 24 * HOUR
+Weekday = Literal["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"]
+WEEKDAYS: tuple[Weekday, ...] = get_args(Weekday)
 
 _SECONDS = {
     name: size

@@ -2,7 +2,7 @@
 
 from ..engine.clock import Process
 from ..engine.open_model import Model
-from ..scenario.people import Admission
+from ..scenario.schema.people import Admission
 
 
 def admission(model: Model, rule: Admission) -> Process:

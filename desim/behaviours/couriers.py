@@ -7,8 +7,8 @@ from typing import Any
 from ..engine.actors import LiveClaim, LiveCourier
 from ..engine.clock import Process
 from ..engine.open_model import Model
-from ..scenario.money import Pay
-from ..scenario.people import Offers
+from ..scenario.schema.money import Pay
+from ..scenario.schema.people import Offers
 from ..units import HOUR
 
 _BENEFIT_OF_THE_DOUBT = 5  # offers that count as accepted before any is made

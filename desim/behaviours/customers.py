@@ -4,7 +4,7 @@ import math
 
 from ..engine.clock import Process
 from ..engine.open_model import Model
-from ..scenario.people import Customers
+from ..scenario.schema.people import Customers
 
 
 def customers(model: Model, settings: Customers) -> Process:

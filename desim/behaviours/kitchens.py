@@ -9,7 +9,7 @@ import simpy
 from ..engine.actors import LiveClaim
 from ..engine.clock import Process
 from ..engine.open_model import Model
-from ..scenario.people import Kitchens
+from ..scenario.schema.people import Kitchens
 
 
 class Kitchen:

@@ -27,7 +27,7 @@ from ..routing.timing import Stand, reach, serve
 from ..running import simulate
 from ..scenario.day import Day
 from ..scenario.scenario import Scenario
-from ..scenario.schema import CourierType
+from ..scenario.schema.couriers import CourierType
 from ..scenario.windows import WINDOW, is_scheduled
 from ..travel.ground import free_leg
 from ..travel.traffic import Traffic

@@ -7,7 +7,7 @@ import numpy as np
 
 from ..model import CANCELLED, WAITING, Columns
 from ..prices import Prices
-from ..scenario.money import Money, Pay
+from ..scenario.schema.money import Money, Pay
 from ..scenario.windows import is_scheduled
 from ..units import HOUR
 

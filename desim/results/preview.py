@@ -7,9 +7,8 @@ import numpy as np
 from ..model import MOST_MATRIX_PLACES
 from ..scenario.day import Day
 from ..scenario.scenario import Scenario
-from ..scenario.schema import WEEKDAYS
 from ..travel.matrix import Matrix
-from ..units import DAY, format_clock
+from ..units import DAY, WEEKDAYS, format_clock
 from .rota import shifts_of
 from .summary import aligned, distance, duration, printable
 

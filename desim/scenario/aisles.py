@@ -3,7 +3,7 @@
 import networkx as nx
 import numpy as np
 
-from .schema import Aisles
+from .schema.travel import Aisles
 
 
 def aisle_graph(layout: Aisles) -> nx.Graph:

@@ -8,8 +8,10 @@ from ..model import Columns
 from ..settings import Section
 from ..units import DAY
 from .generators import expected_arrivals
-from .money import Pay
-from .schema import OPEN_GROUND_KEYS, ORIGINS, TRAVEL_TABLES, Arrivals, Settings, Travel
+from .schema import ORIGINS, Settings
+from .schema.claims import Arrivals
+from .schema.money import Pay
+from .schema.travel import OPEN_GROUND_KEYS, TRAVEL_TABLES, Travel
 
 MOST_CLAIMS = 20_000_000
 MOST_COURIERS = 2_000_000

@@ -7,9 +7,9 @@ from zoneinfo import ZoneInfo
 
 import numpy as np
 
-from ..units import DAY, HOUR
+from ..units import DAY, HOUR, WEEKDAYS
 from .generators import arrival_times
-from .schema import WEEKDAYS, Arrivals
+from .schema.claims import Arrivals
 
 # When the clocks change, and by how many seconds they are then ahead of those at time 0.
 Changes = list[tuple[float, float]]

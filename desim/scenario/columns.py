@@ -7,8 +7,11 @@ from ..logs.contents import Tables
 from ..logs.fields import CLAIMS, COURIERS, plain
 from ..logs.settings import TableFile
 from .demand import AFTER_CREATION
-from .money import Pay
-from .schema import Claims, Couriers, RuleSettings, Settings, Vehicle
+from .schema import Settings
+from .schema.claims import Claims
+from .schema.couriers import Couriers, Vehicle
+from .schema.money import Pay
+from .schema.rules import RuleSettings
 
 _KEYS = {
     plain(key): f"{section}.{key}"

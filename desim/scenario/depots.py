@@ -9,7 +9,8 @@ from ..geography import Projection
 from ..model import AT_SHIFT_END, NO_DEPOT, RETURNS, WHEN_EMPTY, Columns
 from .equipment import locate_points
 from .ground import locate
-from .schema import CourierType, Settings
+from .schema import Settings
+from .schema.couriers import CourierType
 
 _PARTS = ("x", "y", "node")
 

@@ -9,7 +9,10 @@ from ..errors import InputError
 from ..geography import Projection
 from ..model import CHARGER, Columns, Congestion
 from ..travel.plane import Plane
-from .schema import ChargingSettings, CourierType, Point, Settings, Travel
+from .schema import Settings
+from .schema.couriers import ChargingSettings, CourierType
+from .schema.places import Point
+from .schema.travel import Travel
 
 
 class Charging(NamedTuple):

@@ -6,9 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from ..units import DAY, HOUR
+from ..units import DAY, HOUR, WEEKDAYS
 from .draws import choose, noise, stream
-from .schema import WEEKDAYS, Area, Arrivals, Places
+from .schema.claims import Arrivals
+from .schema.places import Area, Places
 
 _LAYOUT_SEED = 0
 _CANDIDATES, _BLOCK = 64, 8192

@@ -17,7 +17,9 @@ from ..travel.roads.vehicles import Vehicle, likely_mode
 from ..travel.traffic import SLOWDOWN, Traffic
 from .clocks import WallClock
 from .matrices import build_matrix
-from .schema import CourierType, Settings, Travel
+from .schema import Settings
+from .schema.couriers import CourierType
+from .schema.travel import Travel
 
 _PLACES = {"claims": ("source_", "destination_"), "couriers": ("", "depot_", "end_")}
 _EXAMPLES = 3

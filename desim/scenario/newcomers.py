@@ -8,9 +8,9 @@ import numpy as np
 
 from ..errors import InputError, suggestion
 from ..logs.fields import CLAIMS, COURIERS, Fields
+from ..logs.settings import MOST_OPEN_CLAIMS
 from ..model import Columns
 from .scenario import Scenario
-from .schema import MOST_OPEN_CLAIMS
 from .supply import complete_couriers
 
 

@@ -11,7 +11,8 @@ from pydantic import ValidationError
 from ..errors import InputError
 from ..formats import refuse_newer
 from ..settings import Section
-from .schema import FORMAT_VERSION, OPEN_GROUND_KEYS, ORIGINS, SITE_TABLES, TRAVEL_TABLES, Settings
+from .schema import FORMAT_VERSION, ORIGINS, SITE_TABLES, Settings
+from .schema.travel import OPEN_GROUND_KEYS, TRAVEL_TABLES
 
 SectionType = TypeVar("SectionType", bound=Section)
 

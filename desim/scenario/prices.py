@@ -5,8 +5,8 @@ from collections.abc import Iterable
 import numpy as np
 
 from ..prices import Prices
-from .money import Pay
 from .schema import Settings
+from .schema.money import Pay
 
 
 def prices_of(settings: Settings) -> Prices:

@@ -7,10 +7,11 @@ import numpy as np
 
 from ..errors import InputError
 from ..model import Columns
-from ..units import DAY
+from ..units import DAY, WEEKDAYS
 from .checks import MOST_COURIERS
 from .clocks import WallClock, as_passed
-from .schema import WEEKDAYS, Settings, Shift
+from .schema import Settings
+from .schema.couriers import Shift
 
 
 def planned_couriers(settings: Settings, claims: Columns, clock: WallClock) -> Columns:

@@ -17,6 +17,7 @@ from ..logs.settings import TableFile
 from ..model import Columns, Rules, Spreads
 from ..travel.function import TravelFunction
 from ..travel.trips import trip_metres
+from ..units import WEEKDAYS
 from .checks import LONGEST_RUN, check_offers, check_open_ended, check_settings, check_tables
 from .clocks import WallClock, wall_clock
 from .columns import notes_on_columns
@@ -30,7 +31,10 @@ from .parsing import apply_overrides, validate
 from .preparation import stated_ready
 from .prices import prices_of
 from .scaling import in_order, rows_kept, with_extras
-from .schema import ORIGINS, TRAVEL_TABLES, WEEKDAYS, Area, RuleSettings, Settings
+from .schema import ORIGINS, Settings
+from .schema.places import Area
+from .schema.rules import RuleSettings
+from .schema.travel import TRAVEL_TABLES
 from .shifts import break_rules, split_shifts
 from .sites import check_sites, sites_of
 from .supply import (

@@ -9,7 +9,7 @@ import numpy as np
 from ..model import Columns, Record, record
 from ..units import DAY
 from .clocks import Changes, WallClock, as_passed, on_the_clocks
-from .schema import Break
+from .schema.couriers import Break
 
 SHIFT = record(
     courier="i8",

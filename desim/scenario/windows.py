@@ -4,7 +4,7 @@ import numpy as np
 
 from ..model import TOLERANCE, Columns
 from .draws import stream
-from .schema import Booking
+from .schema.claims import Booking
 
 WINDOW = ("deliver_after", "promised", "deliver_by")
 

@@ -8,7 +8,7 @@ from typer.testing import CliRunner
 
 import desim
 from desim.cli import app
-from desim.scenario.schema import Durations
+from desim.scenario.distributions import Durations
 from desim.statistics.shapes import fit_distribution
 
 RATES = {11: 40, 12: 120, 19: 80}

@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 from scipy.stats import ks_2samp
 
-from ...scenario.schema import WEEKDAYS
 from ...statistics.effects import group_means
+from ...units import WEEKDAYS
 from ..fit.orders import stage_seconds, stages_of
 
 _FEWEST_IN_A_GROUP = {"hour": 50, "restaurant": 20}

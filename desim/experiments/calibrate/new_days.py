@@ -9,8 +9,7 @@ import pandas as pd
 
 from ...model import Columns
 from ...scenario.scenario import Scenario
-from ...scenario.schema import WEEKDAYS
-from ...units import DAY, format_clock
+from ...units import DAY, WEEKDAYS, format_clock
 from ..days import Days
 from ..fit.generators import fit_columns, fit_types, fit_vehicles, own_keys, rounded
 from ..fit.week import fit_week

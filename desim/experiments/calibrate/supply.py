@@ -5,8 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ...scenario.schema import WEEKDAYS
-from ...units import HOUR
+from ...units import HOUR, WEEKDAYS
 from ..fit import riders
 from ..fit.demand import hours_covered
 from ..fit.generators import rounded

@@ -13,7 +13,7 @@ from ...logs.settings import TableFile
 from ...model import Columns
 from ...scenario.demand import AFTER_CREATION
 from ...scenario.parsing import validate
-from ...scenario.schema import CourierType
+from ...scenario.schema.couriers import CourierType
 from ...scenario.supply import states_speed, typical_vehicles
 from ...scenario.windows import is_scheduled
 from ...statistics.shapes import fit_distribution, fit_places

@@ -4,9 +4,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...scenario.schema import WEEKDAYS
 from ...statistics.effects import group_means, shrunk
-from ...units import DAY, HOUR
+from ...units import DAY, HOUR, WEEKDAYS
 from .generators import rounded
 
 _FEWEST_DAYS = 3

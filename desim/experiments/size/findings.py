@@ -8,11 +8,10 @@ import numpy as np
 
 from ...results.metrics import Metrics
 from ...scenario.scenario import Scenario
-from ...scenario.schema import WEEKDAYS
 from ...statistics.intervals import Estimate, estimate
 from ...statistics.measures import CR, HEADLINE, column, frame, headline_of
 from ...statistics.targets import Target, days_met, requirements
-from ...units import DAY, format_clock
+from ...units import DAY, WEEKDAYS, format_clock
 from ..chance import Varies, repeats
 from .fleets import Week
 from .rostering import on_duty

@@ -8,9 +8,8 @@ from typing import Any
 import numpy as np
 
 from ...scenario.scenario import Scenario
-from ...scenario.schema import WEEKDAYS
 from ...scenario.supply import DEFAULT_TYPE, typical_vehicles
-from ...units import DAY, format_clock
+from ...units import DAY, WEEKDAYS, format_clock
 from ..days import Days, days_of
 from .rostering import Shift, deal
 from .week import Kind

@@ -10,8 +10,7 @@ import numpy as np
 from ...errors import InputError
 from ...results.metrics import Metrics
 from ...scenario.scenario import Scenario
-from ...scenario.schema import WEEKDAYS
-from ...units import DAY, HOUR
+from ...units import DAY, HOUR, WEEKDAYS
 from ..ceiling import earliest_deliveries
 from ..days import Days
 from ..runs.measuring import delivery_metrics

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from ...scenario.clocks import on_the_clocks
-from ...scenario.money import PAY_RATES
+from ...scenario.schema.money import PAY_RATES
 from ..metrics import count_reasons, courier_totals, measure, period_of
 from ..money import Terms
 from .accounts import vehicle_setting

@@ -5,9 +5,9 @@ from typing import Annotated, Any, Self
 import numpy as np
 from pydantic import Field, model_validator
 
-from ..errors import InputError
-from ..settings import Amount, Clock, Section, key
-from ..units import DAY, HOUR
+from ...errors import InputError
+from ...settings import Amount, Clock, Section, key
+from ...units import DAY, HOUR
 
 PAY_RATES = ("per_claim", "per_km", "hourly_guarantee")  # columns of a day's couriers
 

@@ -4,9 +4,9 @@ from typing import Annotated, Self
 
 from pydantic import Field, model_validator
 
-from ..errors import InputError
-from ..settings import Amount, Duration, Factor, HourlyFactors, Length, Section, Spread, key
-from .distributions import Durations, Numbers
+from ...errors import InputError
+from ...settings import Amount, Duration, Factor, HourlyFactors, Length, Section, Spread, key
+from ..distributions import Durations, Numbers
 
 
 class Kitchens(Section):
