@@ -12,8 +12,8 @@ if TYPE_CHECKING:
     from .experiments.compare.result import Comparison as Comparison
     from .experiments.compare.result import load_comparison as load_comparison
     from .experiments.compare.run import compare as compare
-    from .experiments.fit.fitting import fit_log as fit_log
-    from .experiments.propose.proposal import propose as propose
+    from .experiments.fit.run import fit_log as fit_log
+    from .experiments.propose.run import propose as propose
     from .experiments.size.run import size as size
     from .experiments.sweep.run import sweep as sweep
     from .experiments.tune.run import tune as tune
@@ -24,9 +24,9 @@ if TYPE_CHECKING:
     from .report import write_report as write_report
     from .results.audit import audit as audit
     from .results.exports import export as export
+    from .results.loading import load_run as load_run
     from .results.recording import result_of as result_of
     from .results.result import Result as Result
-    from .results.storage import load_run as load_run
     from .routing.timing import Costs as Costs
     from .running import simulate as simulate
     from .scenario.loading import load_scenario as load_scenario
@@ -43,17 +43,17 @@ _HOMES = {
     "Result": "results.result",
     "Scenario": "scenario.scenario",
     "Simulation": "simulation",
-    "fit_log": "experiments.fit.fitting",
+    "fit_log": "experiments.fit.run",
     "audit": "results.audit",
     "backtest": "experiments.backtest.run",
     "calibrate": "experiments.calibrate.run",
     "export": "results.exports",
     "load_dispatcher": "registry",
-    "load_run": "results.storage",
+    "load_run": "results.loading",
     "compare": "experiments.compare.run",
     "load_comparison": "experiments.compare.result",
     "load_scenario": "scenario.loading",
-    "propose": "experiments.propose.proposal",
+    "propose": "experiments.propose.run",
     "result_of": "results.recording",
     "simulate": "running",
     "size": "experiments.size.run",

@@ -83,3 +83,13 @@ def _html(grid: Grid) -> str:
         return f"<tr>{''.join(cells)}</tr>"
 
     return f"<table>{''.join(line(*numbered) for numbered in enumerate(grid.rows))}</table>"
+
+
+def duration(seconds: float) -> str:
+    if seconds < 120:
+        return f"{seconds:.3g} s"
+    return f"{seconds / 60:.1f} min" if seconds < 3 * 3600 else f"{seconds / 3600:,.1f} h"
+
+
+def distance(metres: float) -> str:
+    return f"{metres:.3g} m" if metres < 999.5 else f"{metres / 1000:,.2f} km"

@@ -1,4 +1,4 @@
-"""Finding a dispatcher by name, module, file or entry point."""
+"""Finding a dispatcher or a process by name, module, file or entry point."""
 
 import hashlib
 import importlib
@@ -78,7 +78,7 @@ def load_dispatcher(dispatcher: Any, spec: Spec | None = None) -> Callable[..., 
     name = name_of(dispatcher)
     spec = spec or (parse_spec(dispatcher) if isinstance(dispatcher, str) else Spec(name, {}))
     try:
-        found = find_dispatcher(spec) if isinstance(dispatcher, str) else dispatcher
+        found = find_code(spec) if isinstance(dispatcher, str) else dispatcher
         if not callable(found):
             raise DispatcherError("it is not callable. A dispatcher is called with a gamble.")
         return _configure(found, spec.options)
@@ -112,7 +112,7 @@ def load_process(process: Any, spec: Spec | None = None) -> NamedProcess:
             spec = spec or parse_spec(process)
             if ":" not in spec.target and spec.file is None:
                 raise DispatcherError("write it as FILE.py:NAME, or MODULE:NAME.")
-            process = find_dispatcher(spec)
+            process = find_code(spec)
             process = _configure(process, spec.options) if callable(process) else process
         if not callable(process):
             raise DispatcherError(
@@ -123,7 +123,8 @@ def load_process(process: Any, spec: Spec | None = None) -> NamedProcess:
     return NamedProcess(name, process)
 
 
-def find_dispatcher(spec: Spec) -> Any:
+def find_code(spec: Spec) -> Any:
+    """The dispatcher, process or metric that the spec names, before it is given its options."""
     target = spec.target
     if target in BUILT_IN:
         target = f"desim.dispatchers.{BUILT_IN[target].target}"

@@ -9,8 +9,8 @@ from .options import JsonOption, RunArgument
 
 def audit(run: RunArgument, as_json: JsonOption = False) -> None:
     """Recheck a stored run against the rules. Exits with 1 if it breaks any."""
+    from ..display import printable
     from ..results.audit import audit
-    from ..results.summary import printable
 
     findings = audit(run)
     if as_json:

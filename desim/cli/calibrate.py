@@ -31,7 +31,7 @@ def calibrate(
 
     It goes to the folder `model` unless --out names another.
     """
-    from ..experiments.calibrated import MARKER
+    from ..experiments.provenance import MARKER
 
     shared = replace(shared, out=shared.out or Path("model"))
     with shared.running(MARKER) as how, keys_by_option():
@@ -86,8 +86,8 @@ def _overrides(shared: ManyRuns) -> dict[str, Any]:
 
 
 def _conclude(shared: ManyRuns, found: Any) -> None:
+    from ..display import printable
     from ..report import write_report
-    from ..results.summary import printable
 
     shared.conclude(found)
     if shared.out:

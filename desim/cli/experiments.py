@@ -82,7 +82,7 @@ class ManyRuns:
 
     def conclude(self, found: Any, well: bool = True) -> None:
         """Print first, so that a full disk loses no finding. Exits with 1 unless all went well."""
-        from ..results.summary import printable
+        from ..display import printable
 
         print(found.to_json() if self.as_json else found.summary(), flush=True)
         if self.out:

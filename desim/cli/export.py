@@ -18,7 +18,7 @@ def export(
     overwrite: OverwriteOption = False,
 ) -> None:
     """Write a stored run in a format that other tools read."""
+    from ..display import printable
     from ..results.exports import export
-    from ..results.summary import printable
 
     print(f"Wrote {printable(export(run, out, format, overwrite))}")

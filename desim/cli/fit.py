@@ -30,10 +30,10 @@ def fit(
     for path in (out, plot):
         check_target(path, overwrite)
 
-    from ..experiments.fit.fitting import fit_log
+    from ..display import printable
+    from ..experiments.fit.run import fit_log
     from ..plots.fit import fit_figure
     from ..plots.style import save_figure
-    from ..results.summary import printable
     from ..scenario.parsing import parse_override
 
     with keys_by_option():

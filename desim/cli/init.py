@@ -35,7 +35,7 @@ def init(
     overwrite: OverwriteOption = False,
 ) -> None:
     """Write a scenario to start from, or one that replays your log."""
-    from ..results.summary import printable
+    from ..display import printable
     from ..saving import check_target, new_file
 
     out = scenario_path(out)
@@ -50,7 +50,7 @@ def init(
         with new_file(out, overwrite) as staged:
             staged.write_bytes((files("desim.scenario") / "starter.toml").read_bytes())
     else:
-        from ..experiments.propose.proposal import propose
+        from ..experiments.propose.run import propose
         from ..scenario.parsing import parse_override
 
         with keys_by_option():

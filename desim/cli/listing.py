@@ -12,8 +12,8 @@ def list_all(as_json: JsonOption = False) -> None:
     """Show the bundled scenarios, and the dispatchers with their options."""
     from importlib.metadata import entry_points
 
+    from ..display import aligned, printable
     from ..registry import BUILT_IN, ENTRY_POINT_GROUP, plugin_names
-    from ..results.summary import aligned, printable
     from ..scenario.loading import bundled_scenarios
     from ..scenario.parsing import read_toml
 
@@ -45,10 +45,11 @@ def list_all(as_json: JsonOption = False) -> None:
 
 
 def _options_of(name: str) -> dict[str, Any]:
-    from ..registry import Spec, find_dispatcher
+    from ..registry import find_code
+    from ..scenario.specs import Spec
 
     try:
-        parameters = inspect.signature(find_dispatcher(Spec(name, {}))).parameters.values()
+        parameters = inspect.signature(find_code(Spec(name, {}))).parameters.values()
     except (ImportError, DispatcherError) as error:
         return {"unavailable": str(error)}
     return {"options": {p.name: None if p.default is p.empty else p.default for p in parameters}}

@@ -43,8 +43,8 @@ def plot(
     overwrite: OverwriteOption = False,
 ) -> None:
     """Draw a run's timelines, fleet, service, delivery times and map."""
-    from ..results.storage import load_run
-    from ..results.summary import printable
+    from ..display import printable
+    from ..results.loading import load_run
 
     result, out = load_run(run), (out or run / "plots").expanduser()
     from ..plots import save_animation, save_plots

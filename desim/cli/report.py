@@ -28,8 +28,8 @@ def report(
 
     Runs and comparisons also get a replay. --from and --until choose what it covers.
     """
+    from ..display import printable
     from ..report import write_report
-    from ..results.summary import printable
 
     path = (out or source).expanduser()
     if out is None or path.is_dir() or not path.suffix:

@@ -34,8 +34,8 @@ def run(
 
     Given a run folder, repeat that run: its dispatcher and seed become the defaults.
     """
+    from ..display import printable
     from ..results.folder import MARKER, read_manifest
-    from ..results.summary import printable
     from ..saving import check_target
     from ..scenario.loading import bundled_scenarios
 
@@ -79,7 +79,8 @@ def _check_no_own_process(names: list[str], folder: Path) -> None:
 
 def _if_built_in(dispatcher: str, folder: Path) -> str:
     """A run folder may come from anyone, so it never chooses code to be run."""
-    from ..registry import BUILT_IN, parse_spec
+    from ..registry import BUILT_IN
+    from ..scenario.specs import parse_spec
 
     if parse_spec(dispatcher).target not in BUILT_IN:
         raise InputError(

@@ -17,7 +17,7 @@ def validate(
 ) -> None:
     """Check a scenario, draw one day of it, and say what that day holds."""
     from ..registry import dispatcher_of, load_dispatcher
-    from ..results.preview import preview
+    from ..scenario.preview import preview
 
     loaded = open_scenario(scenario, overrides)
     text = preview(loaded, seed)

@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Any
 from pydantic import TypeAdapter
 from pydantic_core import to_json
 
+from ..display import aligned, printable
 from ..formats import Format, Stated
-from ..results.summary import aligned, printable
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -19,7 +19,7 @@ from ..statistics.measures import (
     show_estimate,
     unit_of,
 )
-from .wording import listed
+from .phrases import listed
 
 # What decides who wins, with its name in a sentence.
 _SERVING = {CR: "completion", CTD: "the mean delivery", IN_WINDOW: "the share in the window"}

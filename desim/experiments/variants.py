@@ -5,12 +5,13 @@ from functools import cached_property
 from typing import Any
 
 from ..errors import DesimError, InputError, suggestion
-from ..registry import BUILT_IN, dispatcher_of, parse_spec
+from ..registry import BUILT_IN, dispatcher_of
 from ..scenario.scenario import Scenario
+from ..scenario.specs import parse_spec
 from ..statistics.measures import names_in
 from .days import Days
+from .runs.extra_metrics import Measure, OwnMetric
 from .runs.jobs import Setup, rehearse
-from .runs.measuring import Measure, OwnMetric
 from .runs.packing import Packed, pack
 
 # Values for dotted scenario keys, for "dispatcher.OPTION", and for "dispatcher.NAME.OPTION", which

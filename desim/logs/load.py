@@ -13,9 +13,9 @@ from .contents import TableInput, Tables, Zero
 from .fields import CLAIMS, COURIERS, MATRIX, PLACES, ROW, SITES
 from .matrices import read_matrix
 from .places import Places
+from .plausibility import judge_tables
 from .quantities import settle_decimal_mark
 from .record import take_record
-from .sense import judge_tables
 from .settings import LogSettings
 from .table import Table
 from .timeline import Timeline

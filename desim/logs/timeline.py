@@ -13,8 +13,8 @@ from .quantities import read_durations
 from .settings import LogSettings, parse_moment
 from .stamps import Stamps, read_stamps
 from .table import Table
+from .time_zones import as_written_in, instant_of, offsets_in, utc_offsets, wall_seconds
 from .values import end_shifts
-from .zones import as_written_in, instant_of, offsets_in, utc_offsets, wall_seconds
 
 _USUAL_SHIFT = 8 * HOUR  # only to tell which night a shift without an end belongs to
 _UNDATED = np.array([7 * DAY])  # The day given to clock times; a shift may begin the day before.

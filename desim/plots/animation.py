@@ -11,8 +11,8 @@ from matplotlib.lines import Line2D
 from PIL import Image
 
 from ..errors import InputError
+from ..results.loading import load_run
 from ..results.result import Result
-from ..results.storage import load_run
 from ..saving import write_files
 from . import style
 from .activity import IDLE_COLOUR, activities, queue_of

@@ -7,8 +7,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from ..errors import InputError, suggestion
+from ..results.loading import load_run
 from ..results.result import Result
-from ..results.storage import load_run
 from ..saving import write_files
 from . import style
 from .clock import Moment

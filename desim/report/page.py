@@ -10,6 +10,7 @@ import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from matplotlib.axes import Axes
 
+from ..display import duration
 from ..errors import InputError
 from ..experiments import account as accounts
 from ..experiments.account import Presented, read_account
@@ -21,9 +22,9 @@ from ..plots.clock import Moment, Window, describe, unit_for
 from ..plots.files import PLOTS, TALL_PLOTS
 from ..plots.phases import PHASES, journeys
 from ..results import folder as runs
+from ..results.loading import load_run
 from ..results.result import Result
-from ..results.storage import load_run
-from ..results.summary import duration, figure_of, is_shown, summary_tables
+from ..results.summary import figure_of, is_shown, summary_tables
 from ..saving import write_files
 from ..version import VERSION
 from .coverage import choose_coverage

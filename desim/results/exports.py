@@ -9,9 +9,9 @@ from ..saving import new_folder
 from .columns import OWN_TABLES, TABLES
 from .geojson import write_geojson
 from .grubhub import write_solution
+from .loading import load_run
 from .result import Result
 from .spreadsheets import write_csv
-from .storage import load_run
 
 _METRICS = "metrics.csv"
 _GEOJSON = (".geojson", ".json")

@@ -24,7 +24,7 @@ from ..scenario.schema import Settings
 from ..scenario.windows import is_in_window, is_scheduled
 from .columns import EQUIPMENT_TOTALS
 from .money import Terms, extra_pay, margin, priced_cost
-from .rota import only_shifts, overlap, within_shifts
+from .shifts import only_shifts, overlap, within_shifts
 
 Metrics = dict[str, float | None]
 

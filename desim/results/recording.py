@@ -6,11 +6,12 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
+from ..display import duration
 from ..engine.journal import Action
 from ..engine.run import TICK_COLUMNS
 from ..errors import DispatcherError
 from ..logs.fields import CLAIMS
-from ..logs.sense import judge_queue
+from ..logs.plausibility import judge_queue
 from ..model import (
     DELIVERED,
     HORIZON,
@@ -23,6 +24,7 @@ from ..model import (
     Columns,
 )
 from ..scenario.day import Day
+from ..scenario.preview import notes_on, time_of_day
 from ..simulation import Simulation
 from ..travel.function import ENDS, Function
 from ..travel.plane import Plane
@@ -42,10 +44,8 @@ from .columns import (
 from .contents import RunInfo
 from .metrics import Period, count_reasons, courier_totals, measure, measure_timing, period_of
 from .money import Terms
-from .preview import notes_on, time_of_day
 from .result import Result
-from .rota import breaks_of, shifts_of, whole_duty
-from .summary import duration
+from .shifts import breaks_of, shifts_of, whole_duty
 
 if TYPE_CHECKING:
     import pandas as pd

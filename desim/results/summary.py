@@ -3,22 +3,12 @@
 import re
 from collections.abc import Callable
 
-from ..display import aligned, printable
+from ..display import aligned, distance, duration, printable
 from .contents import Contents
 from .metrics import Metrics
 
 _SPLIT = re.compile(r"\w+\[(priority|type)=(.*)\]", re.DOTALL)
 _UNDEFINED = "-"
-
-
-def duration(seconds: float) -> str:
-    if seconds < 120:
-        return f"{seconds:.3g} s"
-    return f"{seconds / 60:.1f} min" if seconds < 3 * 3600 else f"{seconds / 3600:,.1f} h"
-
-
-def distance(metres: float) -> str:
-    return f"{metres:.3g} m" if metres < 999.5 else f"{metres / 1000:,.2f} km"
 
 
 _count, _share, _amount = "{:,.0f}".format, "{:.1%}".format, "{:,.2f}".format

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -12,7 +13,8 @@ from ..travel.ground import Ground
 from ..travel.traffic import Traffic
 from .draws import ids_of
 from .equipment import Charging
-from .shifts import BreakRule
+from .schema.rules import RuleSettings
+from .shifts import BreakRule, first_shifts, is_worked
 
 
 @dataclass(frozen=True)
@@ -51,14 +53,19 @@ class Day:
     @property
     def working(self) -> np.ndarray:
         """Which couriers turn up for their first shift."""
-        return (self.couriers["end"] > self.couriers["start"]) & ~self.couriers["no_show"]
+        return is_worked(self.couriers)
+
+    @property
+    def shifts(self) -> np.ndarray:
+        """First and later ones together, by courier and then time."""
+        shifts = np.concatenate([first_shifts(self.couriers), self.later_shifts])
+        return shifts[np.argsort(shifts["courier"], kind="stable")]
 
     @property
     def shift_starts(self) -> np.ndarray:
         """Of all the shifts that are worked."""
         later = self.later_shifts
-        worked = (later["end"] > later["start"]) & ~later["no_show"]
-        return np.concatenate([self.couriers["start"][self.working], later["start"][worked]])
+        return np.append(self.couriers["start"][self.working], later["start"][is_worked(later)])
 
     @property
     def has_breaks(self) -> bool:
@@ -68,3 +75,12 @@ class Day:
     def has_duties(self) -> bool:
         """Whether there is more to anybody's rota than one shift."""
         return len(self.later_shifts) > 0 or self.has_breaks or "returns" in self.couriers
+
+
+def rules_of(settings: RuleSettings) -> Rules:
+    derived: dict[str, Any] = {
+        "share_pickups": settings.shared_service != "never" or settings.single_source,
+        "share_dropoffs": settings.shared_service == "always",
+        "max_aboard": np.inf if settings.max_aboard is None else settings.max_aboard,
+    }
+    return Rules(*(derived[k] if k in derived else getattr(settings, k) for k in Rules._fields))

@@ -12,16 +12,15 @@ import numpy as np
 from ..display import Displayed, Grid, Sheet, cell
 from ..errors import InputError
 from ..geography import Projection
-from ..logs.contents import TableInput, Tables
-from ..logs.settings import TableFile
-from ..model import Columns, Rules, Spreads
+from ..logs.contents import Tables
+from ..model import Columns, Spreads
 from ..travel.function import TravelFunction
 from ..travel.trips import trip_metres
 from ..units import WEEKDAYS
 from .checks import LONGEST_RUN, check_offers, check_open_ended, check_settings, check_tables
 from .clocks import WallClock, wall_clock
-from .columns import notes_on_columns
-from .day import Day
+from .column_notes import notes_on_columns
+from .day import Day, rules_of
 from .demand import allowed_types, complete_claims, generate_claims
 from .depots import Depots
 from .equipment import build_charging, build_congestion
@@ -30,20 +29,14 @@ from .matrices import typical_speed
 from .parsing import apply_overrides, validate
 from .preparation import stated_ready
 from .prices import prices_of
+from .reading import read_tables, reading_keys
 from .scaling import in_order, rows_kept, with_extras
-from .schema import ORIGINS, Settings
+from .schema import ORIGINS
 from .schema.places import Area
-from .schema.rules import RuleSettings
 from .schema.travel import TRAVEL_TABLES
 from .shifts import break_rules, split_shifts
 from .sites import check_sites, sites_of
-from .supply import (
-    as_driven,
-    complete_couriers,
-    courier_types,
-    generate_couriers,
-    states_speed,
-)
+from .supply import as_driven, complete_couriers, courier_types, generate_couriers, states_speed
 from .windows import book_windows
 
 
@@ -243,7 +236,7 @@ class Scenario(Displayed):
             type_names=np.array(list(self.types), object),
             ground=self.ground,
             traffic=build_traffic(settings.travel, self.wall_clock, self.ground),
-            rules=_rules(settings.rules),
+            rules=rules_of(settings.rules),
             horizon=settings.horizon,
             interval=None if isinstance(interval, str) else interval,
             clock=self.clock,
@@ -316,58 +309,8 @@ class Scenario(Displayed):
         return None if file is None else self.folder / Path(file).expanduser()
 
     def _table_keys(self) -> list[Any]:
-        specs = (self.settings.claims, self.settings.couriers)
-        layout = [getattr(spec, key) for spec in specs for key in TableFile.model_fields]
-        placing: list[Any] = [self.settings.log, self.settings.origin, self.settings.started]
-        shift = self.settings.couriers.shift if not self.settings.couriers.generated else None
-        placing += [self.settings.travel.places, self.settings.travel.matrix]
-        placing += [self.settings.site_tables]
-        return [*placing, shift, sorted(self.given), *layout]
+        return [sorted(self.given), *reading_keys(self.settings)]
 
     def _ground_keys(self) -> list[Any]:
         vehicles = vehicles_of(self.types)
         return [self.settings.travel.model_dump(exclude={"hourly_speed", "slowdowns"}), vehicles]
-
-
-def read_tables(settings: Settings, frames: Mapping[str, Any], folder: Path) -> Tables:
-    """From their files in `folder`, or from the DataFrames that stand in for those."""
-
-    def table(name: str, shift: float | None = None) -> TableInput | None:
-        spec = getattr(settings.travel if name in TRAVEL_TABLES else settings, name)
-        if spec is None:
-            return None
-        source = frames.get(
-            name, None if spec.file is None else folder / Path(spec.file).expanduser()
-        )
-        return None if source is None else TableInput(spec, source, shift)
-
-    shift = settings.couriers.shift
-    claims, couriers = table("claims"), table("couriers", shift.value if shift else None)
-    tables, origin = Tables(), settings.origin
-    sites = {
-        name: TableInput(spec, folder / Path(spec.file or "").expanduser())
-        for name, spec in settings.site_tables.items()
-    }
-    if claims or couriers or sites or settings.travel.places:
-        from ..logs.load import load_tables
-
-        tables = load_tables(
-            claims, couriers, settings.log, table("places"), table("matrix"), sites
-        )
-    if origin and tables.projection:
-        raise InputError("origin would have no effect: the tables are on the globe already.")
-    return replace(
-        tables,
-        projection=Projection(origin.lat, origin.lon) if origin else tables.projection,
-        started=settings.started or tables.started,
-        time_zone=settings.log.time_zone or tables.time_zone,
-    )
-
-
-def _rules(settings: RuleSettings) -> Rules:
-    derived: dict[str, Any] = {
-        "share_pickups": settings.shared_service != "never" or settings.single_source,
-        "share_dropoffs": settings.shared_service == "always",
-        "max_aboard": np.inf if settings.max_aboard is None else settings.max_aboard,
-    }
-    return Rules(*(derived[k] if k in derived else getattr(settings, k) for k in Rules._fields))

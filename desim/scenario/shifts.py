@@ -39,6 +39,10 @@ def first_shifts(couriers: Columns, first_number: int = 0) -> np.ndarray:
     return shifts
 
 
+def is_worked(shifts: Columns | np.ndarray) -> np.ndarray:
+    return (shifts["end"] > shifts["start"]) & ~shifts["no_show"]
+
+
 def earliest_rows(rows: Columns) -> np.ndarray:
     """For each row, the one with the first shift of the same courier."""
     order = np.lexsort((rows["end"], rows["start"]))[::-1]

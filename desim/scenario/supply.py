@@ -13,11 +13,11 @@ from .clocks import WallClock
 from .draws import choose, stream
 from .equipment import starting_charge
 from .generators import draw_places, sample_rows
-from .rosters import planned_couriers
 from .schema import Settings
 from .schema.couriers import MOST_TYPES, Couriers, CourierType, Vehicle
 from .schema.money import PAY_RATES
 from .schema.places import Area, Places
+from .shift_plans import planned_couriers
 from .shifts import earliest_rows
 from .sites import draw_sites, points_of
 

@@ -12,11 +12,11 @@ from typer.testing import CliRunner
 import desim
 from desim.cli import app
 from desim.experiments.calibrate.knobs import Model
-from desim.experiments.calibrated import Alternative, Provenance, as_good_as, with_new_days
 from desim.experiments.days import Days
-from desim.experiments.fit.measures import measure
+from desim.experiments.fit.measured import measure
 from desim.experiments.fit.orders import orders_of
 from desim.experiments.fit.week import fit_week
+from desim.experiments.provenance import Alternative, Provenance, as_good_as, with_new_days
 from desim.statistics.effects import effects
 from desim.statistics.measures import CTD, show
 

@@ -12,7 +12,7 @@ from small import claim, courier, scenario
 import desim
 from desim.experiments.ceiling import earliest_deliveries
 from desim.experiments.size.fleets import Fleets
-from desim.results.preview import preview
+from desim.scenario.preview import preview
 
 
 def test_a_couriers_own_capacity_keeps_a_heavy_claim_waiting():

@@ -7,8 +7,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import desim
-from desim.registry import load_dispatcher, parse_spec
+from desim.registry import load_dispatcher
 from desim.scenario.parsing import parse_override
+from desim.scenario.specs import parse_spec
 from desim.units import parse_quantity
 
 FUZZ = settings(max_examples=300, derandomize=True, deadline=None)

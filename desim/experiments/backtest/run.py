@@ -13,10 +13,10 @@ from ...registry import dispatcher_of, name_of
 from ...scenario.loading import load_scenario
 from ...scenario.parsing import apply_overrides
 from ...scenario.scenario import Scenario
-from ..calibrated import provenance_of
 from ..days import Days
 from ..fit.orders import orders_of
 from ..propose.swapping import with_files
+from ..provenance import provenance_of
 from ..runs.runner import How, Runner, seed_list
 from .replaying import Replays
 from .result import Backtest

@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from ..account import Account, Cell, Table
-from ..wording import counted, listed, terms
+from ..phrases import counted, listed, terms
 from .findings import Breakdown, Findings, Stage
 
 # How near counts as the same.

@@ -1,7 +1,7 @@
 """The built-in dispatchers that may stand in for the real one, and their options."""
 
 from ...registry import dispatcher_of
-from ..fit.measures import overlaps
+from ..fit.measured import overlaps
 from ..search.space import Choice, Space, Span
 from ..variants import DISPATCHER, Point
 from .knobs import Model

@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from ...registry import parse_spec
-from ..calibrated import Alternative, value_at
-from ..fit.measures import Setting, overlaps
+from ...scenario.specs import parse_spec
+from ..fit.measured import Setting, overlaps
+from ..phrases import listed
+from ..provenance import Alternative, value_at
 from ..variants import DISPATCHER, value_text
-from ..wording import listed
 from .knobs import Model
 from .searching import Found, tolerance
 from .solving import Fit

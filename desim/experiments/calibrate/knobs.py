@@ -10,7 +10,7 @@ import pandas as pd
 from ...model import Columns
 from ...scenario.scenario import Scenario
 from ...statistics.shapes import skewed
-from ..fit.measures import MINUTES, Measures, overlaps
+from ..fit.measured import MINUTES, Measures, overlaps
 from ..fit.orders import near_closing, stage_seconds
 from ..variants import Point
 from .supply import Supply

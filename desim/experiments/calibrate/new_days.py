@@ -13,7 +13,7 @@ from ...units import DAY, WEEKDAYS, format_clock
 from ..days import Days
 from ..fit.generators import fit_columns, fit_types, fit_vehicles, own_keys, rounded
 from ..fit.week import fit_week
-from ..propose.proposal import Proposal
+from ..propose.result import Proposal
 
 RESTAURANTS, CUSTOMERS, HOMES, ROSTER = (
     f"inputs/{name}.csv" for name in ("restaurants", "customers", "starting-places", "last-week")

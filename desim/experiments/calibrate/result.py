@@ -13,9 +13,9 @@ from ...statistics.measures import json_text
 from ..account import Account, Cell, Panel, Presented, Table
 from ..backtest.result import Backtest
 from ..backtest.wording import basis_of
-from ..calibrated import MARKER, NEW_DAYS, Provenance
-from ..fit.measures import Setting
-from ..wording import counted, listed
+from ..fit.measured import Setting
+from ..phrases import counted, listed
+from ..provenance import MARKER, NEW_DAYS, Provenance
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -19,12 +19,13 @@ from ...scenario.scenario import Scenario
 from ...scenario.schema import ORIGINS
 from ...statistics.measures import json_text
 from ..backtest.run import check_roster, replay
-from ..calibrated import MARKER, NEW_DAYS, REPLAY, Provenance
 from ..days import Days
-from ..fit.measures import measure, overlaps
+from ..fit.measured import measure, overlaps
 from ..fit.orders import orders_of
-from ..propose.proposal import Proposal, is_scenario, replay_of
+from ..propose.result import Proposal
+from ..propose.run import is_scenario, replay_of
 from ..propose.writing import commented_toml
+from ..provenance import MARKER, NEW_DAYS, REPLAY, Provenance
 from ..runs.runner import How, Runner
 from .explaining import alternatives_of, comments_of, settings_of
 from .knobs import Model

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from ...model import Columns
-from ..fit import riders
+from ..fit import couriers
 from ..fit.orders import FEWEST, stage_seconds, stages_of
 
 _LOADS = (0.2, 0.4, 0.6, 0.75, 0.87, 0.95)
@@ -99,9 +99,9 @@ class Scorecard:
         if "picked_up" in self.laid:
             values["until_pickup"] = times["picked_up"]
         if "courier" in self.laid and not self._sample:
-            values["approach"] = riders.approach_metres(times)
+            values["approach"] = couriers.approach_metres(times)
             for since in filter(self.laid.__contains__, ("assigned", "picked_up")):
-                values[f"with_others_{since}"] = done * (riders.held_at_once(times, since) > 1)
+                values[f"with_others_{since}"] = done * (couriers.held_at_once(times, since) > 1)
         if "cancelled" in self.laid:
             values["cancelled"] = times["cancelled"]
         return values

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from ...units import HOUR, WEEKDAYS
-from ..fit import riders
+from ..fit import couriers
 from ..fit.demand import hours_covered
 from ..fit.generators import rounded
 from ..fit.week import fit_week
@@ -27,7 +27,7 @@ class Supply:
         days = orders["day"].nunique()
         week = fit_week(orders["local"].to_numpy(), orders["day"].to_numpy(), orders["weekday"])
         if self.from_activity:
-            shifts = riders.shifts_worked(orders)
+            shifts = couriers.shifts_worked(orders)
             lengths = shifts["end"] - shifts["start"]
             self.hours = int(np.clip(round(lengths.median() / HOUR), 1, _LONGEST_SHIFT))
             on_duty = hours_covered(shifts["start"].to_numpy(), shifts["end"].to_numpy()) / days

@@ -8,10 +8,10 @@ from ...errors import DesimError, InputError
 from ...registry import dispatcher_of
 from ...scenario.parsing import parse_override
 from ..days import Days
+from ..phrases import about
 from ..runs.jobs import Setup
 from ..runs.packing import labelled
 from ..variants import DISPATCHER, Point, Variants, by_day, check_options_reach, point_text
-from ..wording import about
 from .findings import UNCHANGED, Entry
 
 MOST_ENTRIES = 100

@@ -23,7 +23,7 @@ from ...plots.style import (
 )
 from ...statistics.intervals import Estimate
 from ...statistics.measures import CR, CTD
-from ..wording import sample_of
+from ..phrases import sample_of
 from .findings import Findings
 from .wording import pairs_shown
 

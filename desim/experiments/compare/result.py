@@ -11,7 +11,7 @@ from pydantic import TypeAdapter
 
 from ...errors import InputError
 from ...formats import Format
-from ...results.storage import load_run
+from ...results.loading import load_run
 from ...saving import new_folder
 from ...statistics.intervals import check_confidence
 from ...version import VERSION

@@ -13,10 +13,10 @@ from ...errors import DispatcherError, InputError
 from ...scenario.scenario import Scenario
 from ...statistics.intervals import check_confidence, seeds_needed
 from ...statistics.measures import CR, CTD, label_of, metric_named, read_amount, show, shown_metrics
-from ..calibrated import as_good_as, doubt_of, span_of
 from ..chance import SEEDS_TO_SEE_CHANCE, most_varied, notes_on, repeats
+from ..provenance import as_good_as, doubt_of, span_of
+from ..runs.extra_metrics import read_metrics
 from ..runs.jobs import Setup, play
-from ..runs.measuring import read_metrics
 from ..runs.runner import How, Runner, seed_list
 from ..variants import Variants
 from .entries import Lineup, line_up, parse_variants

@@ -6,7 +6,7 @@ from ...registry import BUILT_IN
 from ...statistics.measures import CR, CTD, label_of, show_estimate
 from ..account import Account, Cell, Table
 from ..differences import service_in, standing, verdict_on
-from ..wording import counted, lacking_note, listed, sample_of, terms, undefined_note
+from ..phrases import counted, lacking_note, listed, sample_of, terms, undefined_note
 from .findings import UNCHANGED, Findings
 
 _MOST_PAIRS = 15

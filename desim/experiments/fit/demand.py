@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.stats import ks_2samp
 
-from ...logs.sense import trip_lengths
+from ...logs.plausibility import trip_lengths
 from ...model import Columns
 from ...units import DAY, HOUR
 

@@ -18,7 +18,8 @@ from ...scenario.supply import states_speed, typical_vehicles
 from ...scenario.windows import is_scheduled
 from ...statistics.shapes import fit_distribution, fit_places
 from ...units import DAY
-from ..propose.proposal import DETOUR, SPEED, Proposal
+from ..propose.assumptions import DETOUR, SPEED
+from ..propose.result import Proposal
 from .demand import Demand, hourly_rates, hours_covered
 
 _DELAYS = {column: key for column, key, _ in AFTER_CREATION}

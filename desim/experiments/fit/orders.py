@@ -6,13 +6,13 @@ import numpy as np
 import pandas as pd
 
 from ...logs.fields import CLAIMS, OBSERVED_COURIER
-from ...logs.sense import trip_lengths
+from ...logs.plausibility import trip_lengths
+from ...logs.time_zones import local_times
 from ...model import Columns
 from ...scenario.scenario import Scenario
 from ...scenario.windows import is_scheduled
 from ...units import DAY, HOUR
 from ..days import Days
-from ..propose.proposal import local_times
 
 MILESTONES = ("assigned", "arrived", "picked_up", "delivered")
 FEWEST = 30  # orders, of anything that is estimated

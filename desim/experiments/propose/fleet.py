@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from ...logs.fields import CLAIMS
-from ...logs.sense import hourly_waits
+from ...logs.plausibility import hourly_waits
 from ...model import Columns
 from ...running import simulate
 from ...scenario.scenario import Scenario

@@ -10,7 +10,7 @@ from ...logs.settings import TableFile
 from ...scenario.parsing import apply_overrides, checked, validate
 from ...scenario.scenario import Scenario
 from ...units import DAY
-from .proposal import require_file
+from .run import require_file
 
 _OF_ONE_FORMAT = ("sheet", "header", "encoding", "decimal")
 

@@ -13,8 +13,8 @@ import joblib
 from platformdirs import user_cache_path
 
 from ...errors import InputError
+from .extra_metrics import OwnMetric
 from .jobs import Outcome, Setup
-from .measuring import OwnMetric
 from .versions import versions
 
 CacheChoice = bool | str | Path

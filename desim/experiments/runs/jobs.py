@@ -15,7 +15,7 @@ from ...running import simulate
 from ...scenario.scenario import Scenario
 from ..ceiling import earliest_deliveries
 from ..playing import unpacked
-from .measuring import Measure, OwnMetric, delivery_metrics
+from .extra_metrics import Measure, OwnMetric, delivery_metrics
 from .packing import Packed, pack
 from .processes import code_of, repacked
 

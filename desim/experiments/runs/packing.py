@@ -12,8 +12,9 @@ from pathlib import Path
 from typing import Any
 
 from ...errors import InputError
-from ...registry import BUILT_IN, Spec, load_dispatcher, name_of, parse_spec
-from .cloning import clone, snapshot
+from ...registry import BUILT_IN, load_dispatcher, name_of
+from ...scenario.specs import Spec, parse_spec
+from .copying import clone, snapshot
 from .user_code import files_under, fresh_imports, own_modules
 
 MOST_DISPATCHERS = 100

@@ -13,9 +13,9 @@ from ...statistics.measures import CR, HEADLINE, column, frame, headline_of
 from ...statistics.targets import Target, days_met, requirements
 from ...units import DAY, WEEKDAYS, format_clock
 from ..chance import Varies, repeats
+from .day_kinds import Kind
 from .fleets import Week
 from .rostering import on_duty
-from .week import Kind
 
 if TYPE_CHECKING:
     import pandas as pd

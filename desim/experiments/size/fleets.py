@@ -11,8 +11,8 @@ from ...scenario.scenario import Scenario
 from ...scenario.supply import DEFAULT_TYPE, typical_vehicles
 from ...units import DAY, WEEKDAYS, format_clock
 from ..days import Days, days_of
+from .day_kinds import Kind
 from .rostering import Shift, deal
-from .week import Kind
 
 Week = dict[Kind, list[Shift]]
 

@@ -11,7 +11,7 @@ from ...statistics.targets import Target, check_defined, requirements
 from ..days import Days
 from ..runs.jobs import Setup
 from ..runs.runner import Runner
-from .week import Kind
+from .day_kinds import Kind
 
 FEWEST_DAYS = 10  # on which a spread is believed
 _ATTEMPTS = 7

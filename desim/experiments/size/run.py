@@ -18,19 +18,19 @@ from ...statistics.intervals import check_confidence, estimate
 from ...statistics.measures import CR, is_service, shown_metrics
 from ...statistics.targets import Target, completion_floor, parse_targets, requirements
 from ...units import DAY, HOUR, parse_quantity
-from ..calibrated import as_good_as, with_new_days
 from ..chance import notes_on, what_varies
+from ..provenance import as_good_as, with_new_days
+from ..runs.extra_metrics import read_metrics, within_measures
 from ..runs.jobs import Setup
-from ..runs.measuring import read_metrics, within_measures
 from ..runs.runner import How, Runner, seed_list
 from ..variants import Variants
+from .day_kinds import Kind, has_week, survey
 from .findings import Staffing
 from .fleets import Fleets, Week
 from .judging import FEWEST_DAYS, Judge
 from .result import Sizing
 from .rostering import Roster, Shift, apportion, on_duty
 from .searching import cheapest_shape, shapes, smallest, trimmed
-from .week import Kind, has_week, survey
 
 _ROUGHLY, _CLOSELY = 0.02, 0.01
 _USUAL_TRIALS = 100

@@ -9,9 +9,9 @@ from ...statistics.measures import CR, column, label_of, show, show_estimate, wi
 from ...statistics.targets import days_met, targets_text
 from ...units import DAY, HOUR, format_clock
 from ..account import Account, Cell, Table
-from ..calibrated import doubt_of, span_of
 from ..chance import repeats
-from ..wording import about, counted, level_of, listed, terms
+from ..phrases import about, counted, level_of, listed, terms
+from ..provenance import doubt_of, span_of
 from .findings import Findings, Staffing
 
 _MOST_SHIFTS_SHOWN = 60

@@ -11,7 +11,7 @@ from ...errors import InputError, suggestion
 from ...plots.estimates import axis_label, draw_curve, limit_axis, places_of, tick_places
 from ...plots.style import INK, PALETTE, legend, new_figure, plain, styled
 from ...statistics.measures import CR, metric_named
-from ..wording import level_of
+from ..phrases import level_of
 from .findings import Findings
 
 _MOST_LINES = 24

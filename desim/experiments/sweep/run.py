@@ -10,12 +10,12 @@ from ...scenario.scenario import Scenario
 from ...statistics.intervals import check_confidence
 from ...statistics.measures import shown_metrics
 from ..chance import SEEDS_TO_SEE_CHANCE, notes_on, repeats, what_varies
+from ..phrases import about
+from ..runs.extra_metrics import read_metrics
 from ..runs.jobs import Setup
-from ..runs.measuring import read_metrics
 from ..runs.packing import labelled
 from ..runs.runner import How, Runner, seed_list
 from ..variants import DISPATCHER, Point, Variants, by_day, check_options_reach, point_text
-from ..wording import about
 from .findings import Cell
 from .grids import points_of
 from .result import Sweep

@@ -8,8 +8,8 @@ from ...statistics.measures import HEADLINE, label_of, show_estimate
 from ..account import Account, Table
 from ..account import Cell as Text
 from ..differences import standing, verdict_on
+from ..phrases import counted, lacking_note, listed, sample_of, terms, undefined_note
 from ..variants import point_text, value_text
-from ..wording import counted, lacking_note, listed, sample_of, terms, undefined_note
 from .findings import Cell, Findings
 
 _MOST_ROWS_SHOWN = 200

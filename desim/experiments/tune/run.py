@@ -17,8 +17,8 @@ from ..chance import SEEDS_TO_SEE_CHANCE, most_varied, repeats
 from ..compare.entries import line_up
 from ..compare.run import run_lineup
 from ..days import Days
+from ..runs.extra_metrics import read_metrics, within_measures
 from ..runs.jobs import Setup
-from ..runs.measuring import read_metrics, within_measures
 from ..runs.runner import How, Runner, seed_list
 from ..search.run import Trial, check_trials, try_points
 from ..search.space import space_of

@@ -6,8 +6,8 @@ from ..account import Account, Cell, Table
 from ..compare.findings import UNCHANGED
 from ..compare.wording import failures_of, gaps_in, tables_of
 from ..differences import change_in, price_in, service_in
+from ..phrases import counted, sample_of, terms
 from ..variants import point_text, value_text
-from ..wording import counted, sample_of, terms
 from .findings import TUNED, Findings
 
 _TRIALS_SHOWN = 5

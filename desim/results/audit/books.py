@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from ...display import printable
 from ...model import (
     LOST,
     PAUSE,
@@ -21,8 +22,7 @@ from ...model import (
 )
 from ..columns import EQUIPMENT_TOTALS, LIMITS_IF_ANY, TABLES, TEXT_COLUMNS
 from ..result import Result
-from ..rota import only_shifts
-from ..summary import printable
+from ..shifts import only_shifts
 
 # Seconds, metres or weight. Far above rounding error, and far below anything that matters.
 SLACK = 1e-4

@@ -11,7 +11,7 @@ from ...model import BREAK, PAUSE, REPOSITION, RETURN
 from ...units import DAY, HOUR
 from ..columns import MOMENTS
 from .books import BLANK, SLACK, Books, at, close
-from .stated import check_stated_legs
+from .stated_times import check_stated_legs
 from .streets import check_paths
 
 _LONGEST = 20 * 365 * DAY  # of a run

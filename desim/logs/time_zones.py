@@ -6,6 +6,8 @@ from zoneinfo import ZoneInfo
 import numpy as np
 
 from ..errors import InputError
+from ..units import DAY
+from .contents import Tables
 from .midnight import after
 from .settings import parse_moment
 from .stamps import Stamps
@@ -78,3 +80,15 @@ def offsets_in(
         # A doubtful time stays near its place, so that a window can still leave it out.
         local = np.where(doubtful, utc_offsets(values, zone), local)
     return np.where(np.isnan(stated), local, stated)
+
+
+def local_times(tables: Tables) -> np.ndarray:
+    """Each claim's creation on the wall clock: seconds from 1970, or from day 0."""
+    assert tables.claims is not None
+    created = tables.claims["created"]
+    if tables.started and tables.time_zone:
+        instants = created + datetime.fromisoformat(tables.started).timestamp()
+        return instants + utc_offsets(instants, ZoneInfo(tables.time_zone))
+    if tables.started:
+        return created + wall_seconds(tables.started)
+    return created + (tables.clock or 0.0) + (tables.day_number or 0) * DAY

@@ -4,13 +4,13 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from ..display import aligned, distance, duration, printable
 from ..model import MOST_MATRIX_PLACES
-from ..scenario.day import Day
-from ..scenario.scenario import Scenario
 from ..travel.matrix import Matrix
 from ..units import DAY, WEEKDAYS, format_clock
-from .rota import shifts_of
-from .summary import aligned, distance, duration, printable
+from .day import Day
+from .scenario import Scenario
+from .shifts import is_worked
 
 _SKIPPED_SHOWN = 5
 
@@ -98,8 +98,8 @@ def _claims(scenario: Scenario, day: Day) -> Iterator[tuple[str, str]]:
 
 
 def _working_hours(day: Day) -> tuple[np.ndarray, np.ndarray]:
-    shifts = shifts_of(day)
-    worked = (shifts["end"] > shifts["start"]) & ~shifts["no_show"]
+    shifts = day.shifts
+    worked = is_worked(shifts)
     return np.sort(shifts["start"][worked]), np.sort(shifts["end"][worked])
 
 
@@ -109,10 +109,7 @@ def _couriers(day: Day) -> Iterator[tuple[str, str]]:
     if len(day.later_shifts):
         count = f"{len(day.courier_ids):,} in {count} shifts"
     on_shift = np.arange(1, len(start) + 1) - np.searchsorted(end, start, "right")
-    yield (
-        "Couriers",
-        f"{count}, at most {on_shift.max(initial=0):,} on shift at once",
-    )
+    yield "Couriers", f"{count}, at most {on_shift.max(initial=0):,} on shift at once"
     if len(day.type_names) > 1:
         counts = np.bincount(day.couriers["type"][day.working], minlength=len(day.type_names))
         yield "Types", ", ".join(map("{:,} {}".format, counts, day.type_names))

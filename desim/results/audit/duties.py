@@ -3,7 +3,7 @@
 import numpy as np
 
 from ...model import AT_SHIFT_END, BREAK, NO_DEPOT, REPOSITION, RETURN, WHEN_EMPTY
-from ..rota import whole_duty
+from ..shifts import whole_duty
 from .books import BLANK, SLACK, Books, at, close, pairs
 
 

@@ -1,20 +1,18 @@
 """A run's shifts and breaks as tables, by courier and then time."""
 
 from itertools import takewhile
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from ..model import Columns
-from ..scenario.shifts import breaks_in, first_shifts
+from ..scenario.day import Day
+from ..scenario.shifts import breaks_in
 from .columns import TABLES
 
-if TYPE_CHECKING:
-    from ..scenario.day import Day
 
-
-def shifts_of(day: "Day") -> Columns:
-    shifts = _in_order(day)
+def shifts_of(day: Day) -> Columns:
+    shifts = day.shifts
     return {name: shifts[name] for name in TABLES["shifts"] + ("charge",) * bool(day.charging)}
 
 
@@ -31,10 +29,10 @@ def whole_duty(shifts: Columns) -> Columns:
     return {"end": shifts["end"][last], "no_show": worked == 0}
 
 
-def breaks_of(day: "Day", last_work: float) -> Columns:
+def breaks_of(day: Day, last_work: float) -> Columns:
     """Those that fell due. In a shift without an end, they count as long as there is work."""
     rows = []
-    for shift in _in_order(day):
+    for shift in day.shifts:
         if not shift["no_show"]:
             until = day.horizon or (shift["end"] if shift["end"] < np.inf else last_work)
             rows += [(shift["courier"], *due) for due in _breaks_until(day, shift, until)]
@@ -42,14 +40,9 @@ def breaks_of(day: "Day", last_work: float) -> Columns:
     return {"courier": courier.astype(np.int64), "due": due, "seconds": seconds}
 
 
-def _breaks_until(day: "Day", shift: np.void, until: float) -> list[tuple[float, float]]:
+def _breaks_until(day: Day, shift: np.void, until: float) -> list[tuple[float, float]]:
     breaks = breaks_in(shift, day.breaks[day.couriers["type"][shift["courier"]]])
     return list(takewhile(lambda due: due[0] <= until and due[0] < shift["end"], breaks))
-
-
-def _in_order(day: "Day") -> np.ndarray:
-    shifts = np.concatenate([first_shifts(day.couriers), day.later_shifts])
-    return shifts[np.argsort(shifts["courier"], kind="stable")]
 
 
 def shift_rows(shifts: Columns, couriers: np.ndarray, times: np.ndarray) -> np.ndarray:

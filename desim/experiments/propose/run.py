@@ -1,101 +1,35 @@
-"""A scenario that replays a log, proposed from the log itself."""
+"""Proposing a scenario that replays a log: its columns, its city and its day."""
 
 import copy
 import re
 from collections import Counter
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
-from datetime import datetime, timedelta
+from datetime import timedelta
 from pathlib import Path
 from typing import Any
-from zoneinfo import ZoneInfo
 
 import numpy as np
 
-from ...display import Displayed, Grid, Sheet
 from ...errors import InputError
 from ...logs.contents import NeedsOneDay, Tables
 from ...logs.dates import EPOCH
 from ...logs.fields import CLAIMS, COURIERS
 from ...logs.guessing.guess import guess_table
 from ...logs.settings import TableFile
-from ...logs.zones import utc_offsets, wall_seconds
-from ...saving import new_file
-from ...scenario.columns import notes_on_columns
+from ...logs.time_zones import local_times, wall_seconds
+from ...scenario.column_notes import notes_on_columns
 from ...scenario.loading import load_scenario
 from ...scenario.parsing import apply_overrides, file_keys, validate
-from ...scenario.scenario import Scenario, read_tables
-from ...scenario.schema import ORIGINS
-from ...statistics.shapes import fit_distribution
+from ...scenario.reading import read_tables
+from ...scenario.scenario import Scenario
 from ...units import DAY
+from .assumptions import assume_the_rest
 from .fleet import enough_couriers
-from .writing import commented_toml, path_from
+from .result import Proposal
 
-SPEED, DETOUR = "20km/h", 1.3
-_SPEEDS = {  # by a word in the vehicle's name; the first match counts
-    "25km/h": ("motor", "moto", "moped", "scooter", "car", "van"),
-    "20km/h": ("ebike", "e-bike", "electric"),
-    "15km/h": ("bike", "cycl", "bici"),
-    "5km/h": ("walk", "foot"),
-}
 _LONGEST_REPLAY = 7 * DAY
 _SAID_ALREADY = re.compile(r"rows (lie outside|as bad|repeat an id)|log\.day chooses")
 _AREA_MARGIN = 0.01  # degrees
-
-
-@dataclass(repr=False)
-class Proposal(Displayed):
-    """The keys of a scenario file, and what its user should check."""
-
-    keys: dict[str, Any]
-    tables: Tables = field(default_factory=Tables)
-    notes: list[str] = field(default_factory=list)
-    comments: dict[str, str] = field(default_factory=dict)
-    unused: dict[str, list[str]] = field(default_factory=dict)  # headers, by table
-
-    def scenario(self) -> Scenario:
-        return Scenario(self.keys)
-
-    def save(self, path: str | Path, overwrite: bool = False) -> None:
-        keys, folder = copy.deepcopy(self.keys), Path(path).expanduser().parent
-        for table, key in file_keys(keys):
-            table[key] = path_from(folder, Path(table[key]).expanduser())
-        with new_file(path, overwrite) as staged:
-            staged.write_text(commented_toml(keys, self.comments), "utf-8")
-
-    def check(self) -> None:
-        """Raise whatever would stop a run."""
-        self.scenario().day()
-
-    def summary(self) -> str:
-        lines = []
-        for section in ("claims", "couriers"):
-            if (table := getattr(self.tables, section)) is not None:
-                rows, keys = len(next(iter(table.values()))), self.keys[section]
-                split = "id" in table and len(set(table["id"])) < rows
-                counted = f"shifts of {len(set(table['id'])):,} couriers" if split else section
-                lines.append(f"{rows:,} {counted} from {keys['file']}")
-                lines += [f"  {ours:16} = {theirs!r}" for ours, theirs in keys["columns"].items()]
-                if kept := keys.get("keep"):
-                    lines.append(f"  Kept for the results: {', '.join(kept)}")
-                if unused := [h for h in self.unused.get(section, ()) if h not in (kept or ())]:
-                    lines.append(f"  Not used: {', '.join(unused)}")
-        return "\n".join([*lines, "", *(f"Note: {note}" for note in self.notes)]).rstrip()
-
-    def _sheet(self) -> Sheet:
-        rows = [
-            (section, ours, str(theirs))
-            for section in ("claims", "couriers")
-            for ours, theirs in self.keys.get(section, {}).get("columns", {}).items()
-        ]
-        notes = [f"`summary()` has {len(self.notes)} notes to check."] * bool(self.notes)
-        return Sheet(
-            "Proposed scenario", [Grid([("table", "column", "from"), *rows], left=3)], notes
-        )
-
-    def explain(self, key: str, note: str) -> None:
-        self.comments[key] = note
-        self.notes.append(f"{key}: {note}")
 
 
 def propose(
@@ -149,7 +83,7 @@ def propose(
     proposal.notes += notes_on_columns(proposal.tables, validate(proposal.keys))
     if not log:
         del proposal.keys["log"]
-    _assume_the_rest(proposal)
+    assume_the_rest(proposal)
     _try_out(proposal, None if every_day else _own_ground(proposal.keys["travel"]))
     return proposal
 
@@ -235,59 +169,6 @@ def _choose_day(proposal: Proposal) -> None:
     proposal.tables = _load(proposal.keys)
 
 
-def _assume_the_rest(proposal: Proposal) -> None:
-    tables, couriers = proposal.tables, proposal.keys["couriers"]
-    assert tables.claims is not None
-    speeds = (tables.couriers or {}).get("speed", np.array([np.nan]))
-    by_matrix = tables.matrix is not None and "speed" not in (tables.couriers or {})
-    own_speed = by_matrix or "speed" in couriers or np.isfinite(speeds).all()
-    if not own_speed:
-        couriers["speed"] = SPEED
-        proposal.explain("couriers.speed", "Assumed, as are the speeds of any types.")
-    if "max_claims" not in (tables.couriers or {}):
-        couriers.setdefault("max_claims", 1)
-    proposal.comments["couriers.max_claims"] = "Above 1, routes can be pooled."
-    if tables.couriers is not None and "type" in tables.couriers and not own_speed:
-        types = couriers.setdefault("types", {})
-        for name in sorted(set(tables.couriers["type"]) - {""}):
-            if name.casefold() not in map(str.casefold, types):
-                types[name] = {"speed": _usual_speed(name)}
-    if not couriers.keys() & ORIGINS:
-        couriers["count"] = 1
-        proposal.explain(
-            "couriers.count",
-            "Assumed: enough that no queue builds up in the busiest hours, with these settings.",
-        )
-    if proposal.keys.setdefault("travel", {}).keys() <= {"places"}:
-        proposal.keys["travel"]["detour"] = DETOUR
-        proposal.comments["travel.detour"] = (
-            'Assumed: streets are longer than straight lines. Or use network = "city.graphml".'
-        )
-    recorded = (tables.record or {}).get("observed_ready", np.empty(0))
-    if "ready" not in tables.claims and np.isfinite(recorded).any():
-        fitted = fit_distribution(recorded[np.isfinite(recorded)], "s")
-        proposal.keys["claims"].setdefault("preparation", fitted)
-        proposal.comments["claims.preparation"] = "Drawn like the recorded ready times."
-    if "observed_delivered" in (tables.record or {}):
-        proposal.notes.append(
-            "The log has real delivery times, which these assumptions will not match. "
-            "`desim calibrate` fits the model to them."
-        )
-    lacking = [
-        f'{key} = "{value}"'
-        for column, key, value in (
-            ("cancel_at", "patience", "20min"),
-            ("pickup_service", "pickup_service", "3min"),
-            ("dropoff_service", "dropoff_service", "3min"),
-        )
-        if column not in tables.claims and key not in proposal.keys["claims"]
-    ]
-    if lacking:
-        proposal.comments["claims.file"] = "\n".join(
-            ["What the log lacks can be added here, for example:", *lacking]
-        )
-
-
 def _own_ground(travel: Mapping[str, Any]) -> str | None:
     return next((key for key in ("network", "matrix") if key in travel), None)
 
@@ -317,20 +198,3 @@ def _dotted(keys: Mapping[str, Any]) -> Iterator[str]:
     for key, value in keys.items():
         inner = _dotted(value) if isinstance(value, Mapping) else ()
         yield from (key, *(f"{key}.{rest}" for rest in inner))
-
-
-def _usual_speed(vehicle: str) -> str:
-    speeds = (speed for speed, words in _SPEEDS.items() if any(w in vehicle.lower() for w in words))
-    return next(speeds, SPEED)
-
-
-def local_times(tables: Tables) -> np.ndarray:
-    """Each claim's creation on the wall clock: seconds from 1970, or from day 0."""
-    assert tables.claims is not None
-    created = tables.claims["created"]
-    if tables.started and tables.time_zone:
-        instants = created + datetime.fromisoformat(tables.started).timestamp()
-        return instants + utc_offsets(instants, ZoneInfo(tables.time_zone))
-    if tables.started:
-        return created + wall_seconds(tables.started)
-    return created + (tables.clock or 0.0) + (tables.day_number or 0) * DAY

@@ -13,7 +13,7 @@ from ...scenario.scenario import Scenario
 from ...units import DAY, HOUR, WEEKDAYS
 from ..ceiling import earliest_deliveries
 from ..days import Days
-from ..runs.measuring import delivery_metrics
+from ..runs.extra_metrics import delivery_metrics
 from .rostering import hour_edges, offered_load
 
 

@@ -7,7 +7,7 @@ import pandas as pd
 
 from ...model import DROPOFF, MOST_MATRIX_PLACES, PICKUP
 from ..folder import INPUTS
-from ..storage import read_parquet
+from ..loading import read_parquet
 from .books import BLANK, SLACK, Books, at, close
 
 # For each part of the day: which of the 24 hours it has, and what each leg takes then.

@@ -11,9 +11,10 @@ import numpy as np
 
 from ...errors import InputError, describe_crash
 from ...model import Columns
-from ...registry import Spec, find_dispatcher, name_of, parse_spec
+from ...registry import find_code, name_of
 from ...results.metrics import Metrics
 from ...results.result import Result
+from ...scenario.specs import Spec, parse_spec
 from ...scenario.windows import WINDOW, is_in_window, is_scheduled
 from ...statistics.measures import CR, CTD, within_key
 from ...statistics.targets import Target
@@ -105,7 +106,7 @@ def _name_of(metric: Any) -> str:
 
 def _load_metric(metric: Any, spec: Spec) -> Callable[[Result], Any]:
     try:
-        function = find_dispatcher(spec) if isinstance(metric, str) else metric
+        function = find_code(spec) if isinstance(metric, str) else metric
         if not callable(function):
             raise InputError("it is no function. A metric is called with a result.")
     except (Exception, SystemExit) as error:

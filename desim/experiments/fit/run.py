@@ -1,30 +1,30 @@
-"""A generator scenario fitted to a log, and checked against it."""
+"""Fitting a scenario's generators to a log, and checking them on days that are held out."""
 
 import copy
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from ...display import Displayed, Grid, Sheet, aligned
 from ...errors import InputError
 from ...logs.dates import EPOCH
 from ...logs.fields import CLAIMS
-from ...logs.zones import wall_seconds
+from ...logs.time_zones import local_times, wall_seconds
 from ...model import Columns
 from ...scenario.parsing import apply_overrides, validate
 from ...scenario.scenario import Scenario
 from ...scenario.supply import courier_types
 from ...units import DAY, format_clock
 from ..days import Days
-from ..propose.proposal import Proposal, is_scenario, local_times, replay_of
-from .demand import Demand, differences, hours_covered
+from ..propose.result import Proposal
+from ..propose.run import is_scenario, replay_of
+from .demand import Demand, hours_covered
 from .generators import fit_claims, fit_couriers, fit_ground, fit_vehicles
-from .measures import measure
+from .measured import measure
 from .orders import orders_of
+from .result import Fit
 from .week import fit_week
 
 FEWEST_CLAIMS = 30
@@ -33,71 +33,6 @@ _DAYS_FOR_A_WEEK = 9
 _GENERATED_CLAIMS, _MOST_SEEDS = 30_000, 1500
 _MARGIN = 300.0  # metres around the log's places
 _OF_THE_LOG = ("log", "clock", "started", "origin", "area", "name", "description")
-_MEANINGS = {
-    "volume": "claims too many (+) or too few (-)",
-    "hours": "claims in another hour",
-    "sources": "sources in another part of town",
-    "destinations": "destinations in another part of town",
-    "trips": "trip lengths, largest gap in shares",
-    "preparation": "preparation times, likewise",
-}
-
-
-@dataclass(frozen=True, repr=False)
-class Fit(Displayed):
-    """The proposal is fitted to the `whole` log, and its method is checked on held-out days.
-
-    For the check, days are `generated` by a second fit, to the `fitted` days alone. `checks`
-    compares those with the held-out days; `baseline`, the fitted with the held-out days.
-    """
-
-    proposal: Proposal
-    whole: Demand
-    fitted: Demand
-    held_out: Demand | None
-    generated: Demand
-
-    @property
-    def real(self) -> Demand:
-        return self.held_out or self.fitted
-
-    @property
-    def checks(self) -> dict[str, float]:
-        return differences(self.real, self.generated)
-
-    @property
-    def baseline(self) -> dict[str, float] | None:
-        return differences(self.held_out, self.fitted) if self.held_out else None
-
-    def scenario(self) -> Scenario:
-        return self.proposal.scenario()
-
-    def save(self, path: str | Path, overwrite: bool = False) -> None:
-        self.proposal.save(path, overwrite)
-
-    def summary(self) -> str:
-        title, (grid,), notes = self._sheet()
-        return "\n".join([title, *notes, "", aligned(grid.rows)])
-
-    def _sheet(self) -> Sheet:
-        def extent(demand: Demand) -> str:
-            return f"{len(demand.local):,} claims on {demand.days:,} day{'s' * (demand.days > 1)}"
-
-        baseline = self.baseline
-        checked = "No day could be held out, so the check is on those same claims."
-        if self.held_out:
-            checked = (
-                f"As a check, a fit to {extent(self.fitted)} is compared with "
-                f"{extent(self.held_out)}, held out."
-            )
-        columns = {"generated": self.checks} | ({"fitted days": baseline} if baseline else {})
-        rows = [["", *columns]]
-        for name in columns["generated"]:
-            style = "+.1%" if name == "volume" else ".1%"
-            rows.append(
-                [_MEANINGS[name], *(format(each[name], style) for each in columns.values())]
-            )
-        return Sheet(f"Fitted to {extent(self.whole)}.", [Grid(rows)], [checked])
 
 
 def fit_log(

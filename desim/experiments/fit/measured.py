@@ -11,8 +11,8 @@ from scipy import stats
 from ...scenario.scenario import Scenario
 from ...statistics.effects import effects
 from ...statistics.shapes import fit_distribution, skewed
-from ..wording import counted
-from . import riders
+from ..phrases import counted
+from . import couriers
 from .orders import FEWEST
 from .rides import Rides, fit_rides
 
@@ -80,15 +80,15 @@ def overlaps(key: str, others: Iterable[str]) -> bool:
 
 def measure(orders: pd.DataFrame, scenario: Scenario, given: Iterable[str] = ()) -> Measures:
     found, roster, given = Measures(), scenario.tables.couriers, list(given)
-    shifts = riders.shifts_of(orders, roster)
+    shifts = couriers.shifts_of(orders, roster)
     if "courier" in orders and "delivered" in orders:
-        found.sample = roster is None and riders.shifts_worked(orders)["orders"].median() <= 2
+        found.sample = roster is None and couriers.shifts_worked(orders)["orders"].median() <= 2
         _batches(found, orders)
     if "picked_up" in orders and "delivered" in orders:
         _rides(found, orders, scenario, shifts, given)
     if "ready" in orders:
         _kitchens(found, orders)
-    if "assigned" in orders and (beat := riders.dispatch_interval(orders)):
+    if "assigned" in orders and (beat := couriers.dispatch_interval(orders)):
         basis = "the beat that assignments keep"
         found.add(
             "dispatch_interval", f"{beat:g}s", "Time between ticks", f"{beat:g} s", basis=basis
@@ -96,7 +96,7 @@ def measure(orders: pd.DataFrame, scenario: Scenario, given: Iterable[str] = ())
     if "cancelled" in orders and "assigned" in orders:
         _cancellations(found, orders)
     if roster is not None and np.mean(shifts >= 0) > 0.8:
-        _absences(found, riders.missed_shifts(orders, roster, shifts))
+        _absences(found, couriers.missed_shifts(orders, roster, shifts))
     return found.without(given)
 
 
@@ -115,7 +115,7 @@ def _absences(found: Measures, missed: np.ndarray) -> None:
 
 def _batches(found: Measures, orders: pd.DataFrame) -> None:
     since = next((name for name in ("assigned", "arrived", "picked_up") if name in orders), None)
-    held = riders.held_at_once(orders, since) if since else np.empty(0)
+    held = couriers.held_at_once(orders, since) if since else np.empty(0)
     if len(held := held[np.isfinite(held)]) < FEWEST:
         return
     found.pooled = float(np.mean(held > 1))
@@ -126,7 +126,7 @@ def _batches(found: Measures, orders: pd.DataFrame) -> None:
     basis = f"{found.pooled:.0%} of orders went to a courier who held another"
     found.add("couriers.max_claims", most, "Orders held at once", str(most), basis=basis)
     if most > 1 and "picked_up" in orders:
-        same, at_once = riders.pickups_together(orders)
+        same, at_once = couriers.pickups_together(orders)
         if len(same) >= FEWEST and same.mean() > 1 - 5 * _NOW_AND_THEN:
             basis = f"{same.mean():.0%} of {len(same):,} added parcels"
             found.add("rules.single_source", True, "Batches have one source", "yes", basis=basis)
@@ -143,7 +143,7 @@ def _rides(
 ) -> None:
     roster, names = scenario.tables.couriers or {}, list(scenario.types)
     usable = (orders["delivered"] - orders["picked_up"] >= 0).to_numpy()
-    if "courier" in orders and (direct := riders.rides_direct(orders)).sum() >= FEWEST:
+    if "courier" in orders and (direct := couriers.rides_direct(orders)).sum() >= FEWEST:
         usable = usable & direct
     if usable.sum() < FEWEST:
         return
@@ -207,7 +207,9 @@ def _kitchens(found: Measures, orders: pd.DataFrame) -> None:
         ).dropna()
         service = service[service.between(0, 3 * service.quantile(0.99))]
         if "courier" in orders and found.pooled:  # A second parcel waits for the first.
-            service = service[riders.rides_direct(orders)[orders.index.get_indexer(service.index)]]
+            service = service[
+                couriers.rides_direct(orders)[orders.index.get_indexer(service.index)]
+            ]
         if len(service) >= FEWEST:
             basis = "pickups, from when both courier and order were there"
             found.add_mean("claims.pickup_service", "Time to pick up", service.to_numpy(), basis)

@@ -3,8 +3,9 @@
 import inspect
 from collections.abc import Sequence
 
-from ..registry import BUILT_IN, parse_spec
+from ..registry import BUILT_IN
 from ..results.metrics import Metrics
+from ..scenario.specs import parse_spec
 from ..statistics.measures import label_of
 
 _METRICS = {

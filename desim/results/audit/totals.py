@@ -8,8 +8,8 @@ from ...scenario.clocks import on_the_clocks
 from ...scenario.schema.money import PAY_RATES
 from ..metrics import count_reasons, courier_totals, measure, period_of
 from ..money import Terms
-from .accounts import vehicle_setting
 from .books import Books, close
+from .inputs import vehicle_setting
 
 
 def check(books: Books) -> None:
