@@ -1,17 +1,19 @@
 """A run's shifts and breaks as tables, by courier and then time."""
 
 from itertools import takewhile
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from ..model import Columns
-from ..scenario.day import Day
 from ..scenario.shifts import breaks_in
 from .columns import TABLES
 
+if TYPE_CHECKING:  # The audit loads none of the code that makes a run.
+    from ..scenario.day import Day
 
-def shifts_of(day: Day) -> Columns:
+
+def shifts_of(day: "Day") -> Columns:
     shifts = day.shifts
     return {name: shifts[name] for name in TABLES["shifts"] + ("charge",) * bool(day.charging)}
 
@@ -29,7 +31,7 @@ def whole_duty(shifts: Columns) -> Columns:
     return {"end": shifts["end"][last], "no_show": worked == 0}
 
 
-def breaks_of(day: Day, last_work: float) -> Columns:
+def breaks_of(day: "Day", last_work: float) -> Columns:
     """Those that fell due. In a shift without an end, they count as long as there is work."""
     rows = []
     for shift in day.shifts:
@@ -40,7 +42,7 @@ def breaks_of(day: Day, last_work: float) -> Columns:
     return {"courier": courier.astype(np.int64), "due": due, "seconds": seconds}
 
 
-def _breaks_until(day: Day, shift: np.void, until: float) -> list[tuple[float, float]]:
+def _breaks_until(day: "Day", shift: np.void, until: float) -> list[tuple[float, float]]:
     breaks = breaks_in(shift, day.breaks[day.couriers["type"][shift["courier"]]])
     return list(takewhile(lambda due: due[0] <= until and due[0] < shift["end"], breaks))
 
