@@ -7,7 +7,7 @@ COMPILE := $(BIN)/desim run city --set claims.until=1h --json >/dev/null
 OLDEST ?= .venv-oldest
 TESTS ?= --numprocesses 2 --dist loadfile
 
-.PHONY: demo test test-oldest lint reference
+.PHONY: demo test test-oldest lint reference pictures
 
 demo: .venv/.product
 	$(BIN)/desim run city --out demo/run --overwrite
@@ -32,6 +32,9 @@ lint: .venv/.development
 
 reference: .venv/.development
 	$(BIN)/python tests/reference_pages.py
+
+pictures: .venv/.development
+	$(BIN)/python docs/images/make.py
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
