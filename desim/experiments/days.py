@@ -14,7 +14,7 @@ from ..logs.contents import Tables
 from ..logs.fields import CLAIMS, COURIERS
 from ..logs.settings import parse_moment
 from ..model import Columns
-from ..scenario.clocks import as_passed
+from ..scenario.clocks import as_passed, hour_of_day
 from ..scenario.scenario import Scenario
 from ..units import DAY, HOUR, format_clock
 
@@ -173,7 +173,7 @@ def _boundary(scenario: Scenario, created: np.ndarray) -> float:
     if stated := scenario.settings.log.day_starts:
         begins = parse_moment(stated)
         return begins.hour * HOUR + begins.minute * 60 + begins.second
-    hourly = np.bincount(((created + scenario.clock) % DAY // HOUR).astype(int), minlength=24)
+    hourly = np.bincount(hour_of_day(created + scenario.clock), minlength=24)
     return float(np.argmin(hourly + np.roll(hourly, 1)) * HOUR)
 
 

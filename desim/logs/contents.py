@@ -74,3 +74,16 @@ class Tables:
             for name, column in self.record.items()
             if name != "row"
         }
+
+
+def skipped_rows(
+    table: str, columns: Columns, file_rows: np.ndarray, bad: np.ndarray, reasons: np.ndarray | str
+) -> Columns:
+    """The `bad` rows of a table, as `Tables.skipped` lists them."""
+    count = len(rows := file_rows[bad])
+    return {
+        "table": np.full(count, table, object),
+        "row": rows,
+        "id": columns["id"][bad] if "id" in columns else np.full(count, "", object),
+        "reason": np.full(count, reasons, object),
+    }

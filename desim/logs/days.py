@@ -5,14 +5,14 @@ from itertools import product
 import numpy as np
 
 from ..errors import InputError
-from ..units import DAY
+from ..units import DAY, WEEKDAYS
 from .dates import LEAP_YEAR, ORDERS, parse_date
 from .fields import says
 from .settings import LAST_DAY_NUMBER, LogSettings
 from .table import Table, is_blank
 
 _HALF_A_YEAR = 183 * DAY
-WEEKDAYS = ["mon", "tue", "wed", "thu", "fri", "sat", "sun"]
+SHORT_WEEKDAYS = [name[:3] for name in WEEKDAYS]
 
 
 def is_weekday(header: str) -> bool:
@@ -33,7 +33,7 @@ def day_text(table: Table, positions: list[int]) -> str:
 
 def _as_number(text: str) -> str:
     """SQL that makes 4 of "Thursday", and of the "4.0" that pandas writes beside a blank."""
-    weekday = f"list_position({WEEKDAYS}, lower({text})[:3])::varchar"
+    weekday = f"list_position({SHORT_WEEKDAYS}, lower({text})[:3])::varchar"
     is_word = f"regexp_full_match({text}, '[A-Za-z]+')"
     whole = rf"regexp_replace({text}, '^(\d+)\.0+$', '\1')"
     return f"coalesce(if({is_word}, {weekday}, {whole}), {text})"

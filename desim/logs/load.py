@@ -8,6 +8,7 @@ import numpy as np
 
 from ..errors import InputError
 from ..model import Columns
+from ..rows import take
 from .cells import open_cells
 from .contents import TableInput, Tables, Zero
 from .fields import CLAIMS, COURIERS, MATRIX, PLACES, ROW, SITES
@@ -89,12 +90,12 @@ def _convert(given: Mapping[str, Table], log: LogSettings, shift: float | None) 
     for table in tables:
         kept = table.kept
         file_rows[table.section] = table.columns.pop(ROW, table.rows)[kept].astype(np.int64)
-        columns[table.section] = {name: values[kept] for name, values in table.columns.items()}
+        columns[table.section] = take(table.columns, kept)
     if "x" not in columns.get("couriers", "x"):
         _start_at_sources(columns["couriers"], columns["claims"])
-    if record := {name: values[given[CLAIMS.section].kept] for name, values in record.items()}:
-        order = np.argsort(file_rows["claims"], kind="stable")
-        record = {k: values[order] for k, values in (record | {"row": file_rows["claims"]}).items()}
+    if record:
+        record = take(record, given[CLAIMS.section].kept) | {"row": file_rows["claims"]}
+        record = take(record, np.argsort(record["row"], kind="stable"))
     read = Tables(
         columns.get("claims"),
         columns.get("couriers"),
@@ -109,7 +110,7 @@ def _convert(given: Mapping[str, Table], log: LogSettings, shift: float | None) 
         unused={table.section: table.unused for table in tables},
         places={k: named.columns[k][named.kept] for k in ("id", "x", "y")} if named else None,
         matrix=matrix,
-        sites={t.section: {k: v[t.kept] for k, v in t.columns.items()} for t in sites},
+        sites={t.section: take(t.columns, t.kept) for t in sites},
         record=record if len(record.get("row", ())) else None,
     )
     doubts = judge_tables(read, [*tables, *filter(None, [named])])

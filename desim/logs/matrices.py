@@ -48,8 +48,7 @@ def read_matrix(table: Table, places: Table) -> Columns:
 
 
 def _refuse_repeats(table: Table, keys: np.ndarray) -> None:
-    kept, repeated = np.flatnonzero(table.kept), table.kept
-    repeated[kept[np.unique(keys[kept], return_index=True)[1]]] = False
+    repeated = table.repeats(keys)
     shown = [name for name in ("from", "to", "hour") if name in table.found]
     table.refuse(repeated, f"an earlier row has the same {', '.join(shown)}", *shown)
     if repeated.any() and table.unused:

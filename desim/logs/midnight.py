@@ -11,8 +11,9 @@ _JITTER = 2 * HOUR  # by which a log sorted on another column runs backwards
 _NIGHT = 4 * HOUR
 
 
-def after(first: np.ndarray, clock: np.ndarray, may_precede: bool = False) -> np.ndarray:
-    """Date the later clock times of each row from its first time."""
+def after(first: np.ndarray, clock: np.ndarray, name: str = "") -> np.ndarray:
+    """Date the later clock times of each row from its first time. `name` is their column's."""
+    may_precede = name.endswith(("ready", "deliver_after"))
     with np.errstate(invalid="ignore"):
         ahead = clock - first % DAY
     ahead += DAY * (ahead <= _LONGEST_STRETCH - DAY)

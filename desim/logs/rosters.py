@@ -1,14 +1,13 @@
 """A table of the shifts that recur every day or week."""
 
 import re
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from ..errors import InputError
-from ..units import DAY, HOUR, format_clock
+from ..units import DAY, HOUR, WEEKDAYS, format_clock
 from .cells import open_cells
 from .fields import Fields
 from .settings import TableFile
@@ -22,7 +21,7 @@ _FIELDS = Fields("couriers.shifts", (), (), (), ("count",), _TEXTS, needed=("sta
 _TIME = re.compile(r"(\d{1,2})(?::([0-5]\d)(?::([0-5]\d))?)?\s*(?:([ap])\.?m\.?)?", re.IGNORECASE)
 
 
-def read_roster(path: Path, weekdays: Sequence[str]) -> list[dict[str, Any]]:
+def read_roster(path: Path) -> list[dict[str, Any]]:
     """Rows of start, end, and perhaps weekday, count and type, as entries of `couriers.shifts`."""
     if not path.is_file():
         raise InputError(
@@ -46,7 +45,7 @@ def read_roster(path: Path, weekdays: Sequence[str]) -> list[dict[str, Any]]:
         counts = columns.get("count", np.ones(len(start)))
         odd = ~(np.isfinite(counts) & (counts >= 0) & (counts == counts.round()))
         table.refuse(odd, "count is not a whole number from 0", "count")
-        days = [_weekdays(text, weekdays) for text in columns.get("weekday", blank)]
+        days = [_weekdays(text) for text in columns.get("weekday", blank)]
         odd = np.array([each == [] for each in days])
         table.refuse(odd, "weekday is not one such as Monday, Mon or Mon-Fri", "weekday")
         table.require_sound()
@@ -69,14 +68,14 @@ def _seconds(text: str | None) -> float:
     return time if time <= DAY else np.nan
 
 
-def _weekdays(text: str | None, names: Sequence[str]) -> list[str] | None:
-    """None for every day, and none if it cannot be read."""
+def _weekdays(text: str | None) -> list[str] | None:
+    """None stands for every day, and an empty list for a text that cannot be read."""
     if not text:
         return None
     ends = [
-        next((at for at, day in enumerate(names) if len(end) > 1 and day.startswith(end)), -1)
+        next((at for at, day in enumerate(WEEKDAYS) if len(end) > 1 and day.startswith(end)), -1)
         for end in (part.strip(" .") for part in re.split("[-–]", text.lower(), maxsplit=1))
     ]
     if -1 in ends:
         return []
-    return [names[(ends[0] + step) % 7] for step in range((ends[-1] - ends[0]) % 7 + 1)]
+    return [WEEKDAYS[(ends[0] + step) % 7] for step in range((ends[-1] - ends[0]) % 7 + 1)]

@@ -8,7 +8,9 @@ import numpy as np
 
 from ..errors import InputError
 from ..model import Columns
+from ..rows import at, positions
 from .cells import Cells
+from .contents import skipped_rows
 from .fields import Fields, find_columns, position_of
 from .filters import load_chosen
 from .settings import TableFile
@@ -109,8 +111,13 @@ class Table:
     def rows_of(self, ids: np.ndarray) -> np.ndarray:
         """The index of the kept row with each of these ids, or -1."""
         kept = np.flatnonzero(self.kept)
-        index = dict(zip(self.columns["id"][kept].tolist(), kept.tolist(), strict=True))
-        return np.array([index.get(name, -1) for name in ids.tolist()], np.int64)
+        return at(kept, positions(self.columns["id"][kept], ids), -1)
+
+    def repeats(self, keys: np.ndarray, backwards: bool = False) -> np.ndarray:
+        """The kept rows whose key an earlier kept row has; or, `backwards`, a later one."""
+        kept, repeated = np.flatnonzero(self.kept)[:: -1 if backwards else 1], self.kept
+        repeated[kept[np.unique(keys[kept], return_index=True)[1]]] = False
+        return repeated
 
     def quote(self, index: int, *names: str) -> str:
         texts = ", ".join(self.cells.text(i) for name in names for i in self.found[name])
@@ -140,14 +147,7 @@ class Table:
         if len(bad):
             self.note(f"skipped {len(bad):,} of {len(self.rows):,} rows as bad.")
         reasons = np.array([fault.reason for fault in self._faults], object)
-        return {
-            "table": np.full(len(bad), self.section, object),
-            "row": self.rows[bad],
-            "id": self.columns["id"][bad]
-            if "id" in self.columns
-            else np.full(len(bad), "", object),
-            "reason": reasons[self._fault[bad]],
-        }
+        return skipped_rows(self.section, self.columns, self.rows, bad, reasons[self._fault[bad]])
 
     def _describe(self, bad: np.ndarray) -> str:
         verb = "is" if len(bad) == 1 else "are"

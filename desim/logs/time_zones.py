@@ -61,7 +61,7 @@ def as_written_in(table: Table, stamps: dict[str, Stamps]) -> dict[str, Stamps]:
     stated = dict(stamps)
     for name, (kind, values, offsets, _) in stamps.items():
         if kind == "clock" and first.kind == "dated":
-            kind, values = "dated", after(first.values, values, may_precede=name.endswith("ready"))
+            kind, values = "dated", after(first.values, values, name)
         if kind == "dated":
             stated[name] = Stamps(kind, values, offsets_in(table, name, values, offsets, zone))
     return stated

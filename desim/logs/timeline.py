@@ -101,14 +101,7 @@ class Timeline:
                 ):
                     raise _mixed_kinds(table, name, column)
                 if column.kind == "clock":
-                    column = Stamps(
-                        "dated",
-                        after(
-                            self._wall(first),
-                            column.values,
-                            may_precede=name.endswith(("ready", "after")),
-                        ),
-                    )
+                    column = Stamps("dated", after(self._wall(first), column.values, name))
                 if column.kind != "seconds":
                     column = column._replace(values=self._instants(table, name, column))
             table.columns[name] = column.values

@@ -132,9 +132,7 @@ def check_ids(table: Table) -> None:
         del table.columns["id"]
         return
     table.refuse(blank, f"{table.label('id')} is missing")
-    kept = np.flatnonzero(table.kept)[:: -1 if choice == "last" else 1]
-    repeated = table.kept
-    repeated[kept[np.unique(keys[kept], return_index=True)[1]]] = False
+    repeated = table.repeats(keys, backwards=choice == "last")
     if choice:
         table.leave_out(repeated, f"repeat an id, and are left out ({key})")
     elif table.section == "couriers":

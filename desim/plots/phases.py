@@ -7,6 +7,7 @@ import pandas as pd
 
 from ..model import DROPOFF, PAUSE, PICKUP, Columns
 from ..results.result import Result
+from ..rows import at, pairs
 from . import style
 from .arrays import arrays_of, once_per_result
 from .spans import Spans, joined
@@ -59,7 +60,7 @@ def journeys(result: Result) -> Journeys:
     visit_of = np.append(_visits(legs), -1)
 
     def moment(name: str, leg: np.ndarray) -> np.ndarray:
-        return np.append(legs[name], np.nan)[leg]
+        return at(legs[name], leg)
 
     at_source, at_destination = visit_of[pickup], visit_of[dropoff]
     last_at_source = _last_of_visit(visit_of)[pickup]
@@ -104,9 +105,8 @@ def _pauses(claims: Columns, legs: Columns, since: np.ndarray) -> Spans:
     """For each claim, its courier's pauses from that time until its end."""
     rests = np.flatnonzero(legs["kind"] == PAUSE)
     courier, start, end = (legs[name][rests] for name in ("courier", "started", "finished"))
-    # Complex numbers sort by courier, and then by time.
-    first = np.searchsorted(courier + 1j * end, claims["courier"] + 1j * since, "right")
-    last = np.searchsorted(courier + 1j * start, claims["courier"] + 1j * claims["ended"])
+    first = np.searchsorted(pairs(courier, end), pairs(claims["courier"], since), "right")
+    last = np.searchsorted(pairs(courier, start), pairs(claims["courier"], claims["ended"]))
     counts = np.maximum(last - first, 0)
     who = np.repeat(np.arange(len(since)), counts)
     rest = np.arange(len(who)) + np.repeat(first - counts.cumsum() + counts, counts)

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..results.result import Result
+from ..rows import at, pairs
 from .arrays import Arrays, arrays_of
 from .clock import Window
 
@@ -71,14 +72,15 @@ def _with_later_shifts(tracks: Tracks, arrays: Arrays, window: Window) -> Tracks
     if not later.any():
         return tracks
     who, start, x, y = (shifts[name][later] for name in ("courier", "start", "x", "y"))
-    # Complex numbers sort by courier, and then by time.
-    begun = legs["courier"] + 1j * legs["departed"]
-    last = np.searchsorted(begun, who + 1j * start) - 1
-    own = np.append(legs["courier"], -1)[last] == who
-    at_rest = ~own | (np.append(legs["left"], 0)[last] < start)
-    moved_on = np.searchsorted(begun[legs["arrived"] < window.start], [who + 1j * start, who + 1.0])
+    begun = pairs(legs["courier"], legs["departed"])
+    last = np.searchsorted(begun, pairs(who, start)) - 1
+    own = at(legs["courier"], last, -1) == who
+    at_rest = ~own | (at(legs["left"], last, 0) < start)
+    moved_on = np.searchsorted(
+        begun[legs["arrived"] < window.start], [pairs(who, start), who + 1.0]
+    )
     who, start, x, y = (part[at_rest & (moved_on[0] == moved_on[1])] for part in (who, start, x, y))
-    rows = np.searchsorted(tracks.courier + 1j * tracks.time, who + 1j * start)
+    rows = np.searchsorted(pairs(tracks.courier, tracks.time), pairs(who, start))
     rows = np.maximum(rows, np.searchsorted(tracks.courier, who) + 1)
     again = np.append(False, (np.diff(rows) == 0))[: len(rows)]  # with no leg since the last
     was = [

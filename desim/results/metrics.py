@@ -19,6 +19,7 @@ from ..model import (
     WAITING,
     Columns,
 )
+from ..rows import at, take
 from ..scenario.prices import prices_of
 from ..scenario.schema import Settings
 from ..scenario.windows import is_in_window, is_scheduled
@@ -112,7 +113,7 @@ def measure(
     money = settings.money
     takings = margin(money, claims, couriers, period.start, period.by_horizon) if money else {}
     first = np.searchsorted(claims["created"], period.start)
-    claims = {name: column[first:] for name, column in claims.items()}
+    claims = take(claims, slice(first, None))
     metrics = _service(claims) | _claim_details(claims) | _fleet(couriers) | takings
     if money:
         metrics["priced_cost"] = priced_cost(prices_of(settings), claims, couriers)
@@ -124,13 +125,13 @@ def measure(
     priorities = np.unique(claims["priority"])
     if 1 < len(priorities) <= _MOST_PRIORITY_CLASSES:
         for priority in priorities:
-            part = _service(_rows(claims, claims["priority"] == priority))
+            part = _service(take(claims, claims["priority"] == priority))
             metrics |= {f"{name}[priority={priority:g}]": value for name, value in part.items()}
     if len(type_names) > 1:
-        served_by = np.append(couriers["type"], -1)[claims["courier"]]
+        served_by = at(couriers["type"], claims["courier"], -1)
         for index, type_name in enumerate(type_names):
-            part = _fleet(_rows(couriers, couriers["type"] == index))
-            own = _service(_rows(claims, served_by == index))
+            part = _fleet(take(couriers, couriers["type"] == index))
+            own = _service(take(claims, served_by == index))
             part |= {name: own[name] for name in ("delivered", "click_to_delivery_s", "late_share")}
             metrics |= {f"{name}[type={type_name}]": value for name, value in part.items()}
     return metrics
@@ -153,7 +154,7 @@ def _service(claims: Columns) -> Metrics:
         "click_to_delivery_p95_s": percentiles[2],
         "late_share": _mean(late > 0),
         "lateness_s": _mean(np.maximum(late, 0)),
-        **(_windows(_rows(claims, is_scheduled(claims))) if "deliver_after" in claims else {}),
+        **(_windows(take(claims, is_scheduled(claims))) if "deliver_after" in claims else {}),
     }
 
 
@@ -213,7 +214,8 @@ def count_reasons(claims: Columns, period: Period) -> dict[str, int]:
     """Why the measured claims that were not delivered were not, commonest first."""
     reasons = claims["reason"][(claims["created"] >= period.start) & (claims["reason"] >= 0)]
     counts = np.bincount(reasons)
-    return {REASONS[at]: int(counts[at]) for at in np.argsort(-counts, kind="stable") if counts[at]}
+    commonest = np.argsort(-counts, kind="stable")
+    return {REASONS[code]: int(counts[code]) for code in commonest if counts[code]}
 
 
 def measure_timing(ticks: Columns) -> Metrics:
@@ -225,10 +227,6 @@ def measure_timing(ticks: Columns) -> Metrics:
         "dispatcher_s_per_tick": _mean(seconds),
         "slowest_tick_s": float(seconds.max()) if len(seconds) else None,
     }
-
-
-def _rows(table: Columns, which: np.ndarray) -> Columns:
-    return {name: column[which] for name, column in table.items()}
 
 
 def _mean(values: np.ndarray) -> float | None:

@@ -1,4 +1,4 @@
-"""From a finished simulation to its result: four tables, as columns and as DataFrames."""
+"""From a finished simulation to its result: the tables, as columns and as DataFrames."""
 
 from collections.abc import Callable
 from functools import partial
@@ -23,6 +23,7 @@ from ..model import (
     STOP_KINDS,
     Columns,
 )
+from ..rows import at, take
 from ..scenario.day import Day
 from ..scenario.preview import notes_on, time_of_day
 from ..simulation import Simulation
@@ -121,9 +122,8 @@ def _with_journal(
 
     if table.startswith(OWN_TABLES):
         frame = pd.DataFrame(tables[table.removeprefix(OWN_TABLES)])
-        mixed = (
-            frame.convert_dtypes().select_dtypes(object).columns
-        )  # A file's column has one type.
+        # A Parquet column has one type, so one of mixed values becomes text.
+        mixed = frame.convert_dtypes().select_dtypes(object).columns
         return frame.astype(dict.fromkeys(mixed, "string"))
     if table != "actions":
         return read(table)
@@ -198,19 +198,14 @@ def _record(simulation: Simulation, day: Day) -> Recorded:
 
     if "row" in day.claims:
         # A claim that a process has added is in no file, and gets row 0.
-        claims["row"] = np.append(simulation.scenario.tables.rows["claims"], 0)[day.claims["row"]]
+        claims["row"] = at(simulation.scenario.tables.rows["claims"], day.claims["row"], 0)
         claims |= _as_observed(simulation.scenario.tables.record_of(claims["row"]), claims)
 
     parts = simulation.run.state.leg_log
     columns = TABLES["legs"] + ("charge",) * bool(day.charging) + ("delay",) * bool(day.congestion)
     legs = {name: np.concatenate([part[name] for part in parts]) for name in columns}
-    ticks = dict(
-        zip(
-            TICK_COLUMNS,
-            np.reshape(simulation.run.tick_log, (-1, len(TICK_COLUMNS))).T,
-            strict=True,
-        )
-    )
+    tick_rows = np.reshape(simulation.run.tick_log, (-1, len(TICK_COLUMNS)))
+    ticks = dict(zip(TICK_COLUMNS, tick_rows.T, strict=True))
 
     period = period_of(claims, legs, simulation.scenario.settings.warm_up, day.horizon)
     couriers = {name: day.couriers[name] for name in COURIER_FACTS}
@@ -254,7 +249,7 @@ def _as_frame(table: str, columns: Columns, labels: Columns) -> "pd.DataFrame":
     data: dict[str, Any] = dict(columns)
     if table == "legs":
         order = _by_courier(columns)
-        data = {name: column[order] for name, column in data.items()}
+        data = take(data, order)
     elif table == "ticks":
         data |= {name: columns[name].astype(np.int64) for name in TICK_COLUMNS[1:-1]}
     elif table not in ROTA_TABLES:

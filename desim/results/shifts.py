@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ..model import Columns
+from ..rows import pairs
 from ..scenario.shifts import breaks_in
 from .columns import TABLES
 
@@ -52,8 +53,7 @@ def shift_rows(shifts: Columns, couriers: np.ndarray, times: np.ndarray) -> np.n
     who = shifts["courier"]
     if not len(who) or who[-1] == len(who) - 1:
         return couriers
-    # Complex numbers sort by courier, and then by time.
-    rows = np.searchsorted(who + 1j * shifts["start"], couriers + 1j * times, "right") - 1
+    rows = np.searchsorted(pairs(who, shifts["start"]), pairs(couriers, times), "right") - 1
     return np.maximum(rows, np.searchsorted(who, couriers))
 
 

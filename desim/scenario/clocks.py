@@ -30,7 +30,7 @@ class WallClock(NamedTuple):
 
     def hour_at(self, times: Any) -> Any:
         """From 0 to 23, as the clocks show it."""
-        return np.asarray(self.shown(times) // HOUR, np.int64) % 24
+        return hour_of_day(self.shown(times))
 
     def weekday_at(self, time: float) -> str:
         days = self.shown(time) // DAY
@@ -51,6 +51,11 @@ class WallClock(NamedTuple):
         passed = np.flatnonzero(np.diff(self.hours) != 1) + 1
         times, ahead = passed * HOUR - self.start, (self.hours[passed] - passed) * HOUR
         return list(zip(times.tolist(), ahead.tolist(), strict=True))
+
+
+def hour_of_day(seconds: Any) -> np.ndarray:
+    """From 0 to 23, for seconds that count from a midnight."""
+    return np.asarray(seconds // HOUR, np.int64) % 24
 
 
 def on_the_clocks(time: Any, changes: Changes) -> Any:

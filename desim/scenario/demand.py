@@ -7,11 +7,12 @@ import numpy as np
 
 from ..errors import InputError, suggestion
 from ..model import PREORDER_NOTICE, Columns
+from ..rows import points_of
 from .clocks import WallClock
 from .draws import noise, stream
 from .generators import draw_places, nearest_in_length, travel_from, travel_towards
 from .schema import Settings
-from .sites import draw_customers, draw_sites, points_of
+from .sites import draw_customers, draw_sites
 from .windows import is_scheduled, window_ends
 
 # Each column, the setting that draws it, and its value otherwise.
@@ -23,7 +24,7 @@ AFTER_CREATION = (
     ("pickup_by", "pickup_within", np.inf),
 )
 _AMOUNTS = (("pickup_service", 0.0), ("dropoff_service", 0.0), ("weight", 1.0), ("priority", 0.0))
-_SERVICES = ("pickup_service", "dropoff_service")
+SERVICES = ("pickup_service", "dropoff_service")
 _USUAL_WITHDRAWAL = 900.0
 
 
@@ -104,7 +105,7 @@ def complete_claims(given: Columns, settings: Settings, seed: int) -> tuple[Colu
     expected = {"ready": claims["ready"], "cancel_at": claims["cancel_at"]}
     if "patience" not in settings.reveal:
         expected["cancel_at"] = np.full(count, np.inf)
-    for column in _SERVICES:
+    for column in SERVICES:
         expected[column] = _expected_service(claims[column], column in given, column, settings)
         claims[column] = claims[column] * noise(seed, f"noise/{column}", uncertainty.service, count)
     if uncertainty.preparation:
@@ -112,7 +113,7 @@ def complete_claims(given: Columns, settings: Settings, seed: int) -> tuple[Colu
         claims["ready"] = created + (claims["ready"] - created) * factors
     if "deliver_after" in claims:
         # A parcel that could not stay aboard until its window opens is kept at its source.
-        pickup, dropoff = (np.nan_to_num(expected[column]) for column in _SERVICES)
+        pickup, dropoff = (np.nan_to_num(expected[column]) for column in SERVICES)
         earliest = claims["deliver_after"] + dropoff - longest_aboard - pickup
         claims["ready"], expected["ready"] = (
             np.fmax(t["ready"], earliest) for t in (claims, expected)

@@ -7,6 +7,7 @@ import numpy as np
 from ..errors import InputError
 from ..geography import Projection
 from ..model import AT_SHIFT_END, NO_DEPOT, RETURNS, WHEN_EMPTY, Columns
+from ..rows import take
 from .equipment import locate_points
 from .ground import locate
 from .schema import Settings
@@ -59,7 +60,7 @@ class Depots:
         for place in ("depot_", "end_"):
             if place + "x" in couriers:
                 rows = ~np.isnan(couriers[place + "x"])
-                own = {name: column[rows] for name, column in couriers.items()}
+                own = take(couriers, rows)
                 locate(self._ground, own, place, f"couriers' {place[:-1]} places")
                 places[rows] = np.column_stack([own[place + part] for part in _PARTS])
                 returns[rows & (place == "end_")] = AT_SHIFT_END

@@ -7,8 +7,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..errors import InputError
-from ..logs.contents import Tables
+from ..logs.contents import Tables, skipped_rows
 from ..model import Columns
+from ..rows import take
 from ..travel.function import Function
 from ..travel.ground import Ground
 from ..travel.matrix import Matrix
@@ -144,12 +145,8 @@ def _fit_table(tables: Tables, name: str, network: Any, settings: Settings) -> T
 def _skip_far(
     tables: Tables, name: str, settings: Settings, gaps: np.ndarray, cover: _Cover
 ) -> Tables:
-    columns, rows, far, reason = (
-        getattr(tables, name),
-        tables.rows[name],
-        gaps > cover.limit,
-        cover.reason,
-    )
+    columns, rows = getattr(tables, name), tables.rows[name]
+    far, reason = gaps > cover.limit, cover.reason
     count = f"{far.sum():,} of {len(far):,} rows"
     table = getattr(settings, name).file or name
     if far.all() or not settings.log.skip_bad_rows:
@@ -158,14 +155,9 @@ def _skip_far(
         raise InputError(
             f"{table}: in {count}, {reason}, such as {', '.join(examples)}.\n{cover.fix}{skip}."
         )
-    skipped = {
-        "table": np.full(far.sum(), name, object),
-        "row": rows[far],
-        "id": columns["id"][far] if "id" in columns else np.full(far.sum(), "", object),
-        "reason": np.full(far.sum(), reason, object),
-    }
+    skipped = skipped_rows(name, columns, rows, far, reason)
     changes: dict[str, Any] = {
-        name: {key: column[~far] for key, column in columns.items()},
+        name: take(columns, ~far),
         "rows": tables.rows | {name: rows[~far]},
         "skipped": {k: np.append(tables.skipped.get(k, v[:0]), v) for k, v in skipped.items()},
         "notes": [*tables.notes, f"{Path(table).name}: skipped {count} as off the {cover.ground}."],

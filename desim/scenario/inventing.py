@@ -5,17 +5,17 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..logs.fields import CLAIMS
 from ..model import Columns
+from ..rows import take
 from ..units import HOUR
 from .day import Day
-from .demand import complete_claims
+from .demand import SERVICES, complete_claims
 from .draws import stream
 from .scenario import Scenario
 
 _RECENT, _SHORTEST_SAMPLE = HOUR, HOUR / 4
 _REDRAWS = 12
-_TIMES = ("created", "ready", "pickup_by", "deliver_by", "promised", "cancel_at", "deliver_after")
-_SERVICES = ("pickup_service", "dropoff_service")
 
 
 class Knowledge(NamedTuple):
@@ -38,9 +38,11 @@ def invent_day(known: Knowledge, scenario: Scenario, seed: int, ahead: float) ->
     horizon = day.horizon if day.horizon is not None and day.horizon <= now + ahead else None
     stated = _with_future(known, min(now + ahead, horizon or np.inf), rng)
     claims = _with_draws(stated, known, scenario, rng)
-    expected = {name: stated[name] for name in ("ready", "cancel_at", *_SERVICES)}
+    expected = {name: stated[name] for name in ("ready", "cancel_at", *SERVICES)}
     slowdowns = day.traffic.slowdowns[day.traffic.slowdowns["start"] <= now]
-    steady = bool((day.traffic.hourly == 1).all() and not len(slowdowns))
+    steady = (
+        bool((day.traffic.hourly == 1).all() and not len(slowdowns)) and day.traffic.by_pair is None
+    )
     later_shifts = day.later_shifts.copy()
     later_shifts["no_show"] = False
     return replace(
@@ -63,9 +65,11 @@ def _with_future(known: Knowledge, until: float, rng: np.random.Generator) -> Co
     created = np.sort(until - rng.uniform(0, until - now, rng.poisson(rate * (until - now))))
     created = created[created < until]
     models = rng.choice(recent, len(created)) if len(recent) else recent
-    future = {name: column[models] for name, column in past.items()}
+    future = take(past, models)
     future |= {
-        name: created + (past[name] - past["created"])[models] for name in _TIMES if name in past
+        name: created + (past[name] - past["created"])[models]
+        for name in CLAIMS.times
+        if name in past
     }
     future["id"] = np.array([f"imagined-{count}" for count in range(len(created))], object)
     blank = ("refused_by", "planned_pickup")
@@ -79,7 +83,7 @@ def _with_draws(
     settings, now, past = scenario.settings, known.now, len(known.waiting)
     noise = settings.uncertainty.model_copy(update={"preparation": known.day.spreads.preparation})
     settings = settings.model_copy(update={"uncertainty": noise})
-    drawn = [name for name in _SERVICES if getattr(settings.claims, name)]
+    drawn = [name for name in SERVICES if getattr(settings.claims, name)]
     hidden = [] if "service" in settings.reveal else drawn
     hidden += [] if "patience" in settings.reveal else ["cancel_at"]
     given = {name: column for name, column in stated.items() if name not in hidden}
@@ -88,7 +92,7 @@ def _with_draws(
     blocked[known.not_ready] = True
 
     def draw(rows: np.ndarray) -> Columns:
-        part = {name: column[rows] for name, column in given.items()}
+        part = take(given, rows)
         part = complete_claims(part, settings, int(rng.integers(2**63)))[0]
         if "cancel_at" in hidden and settings.claims.patience is None:
             since = np.maximum(part["created"], now)

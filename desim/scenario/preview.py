@@ -6,6 +6,7 @@ import numpy as np
 
 from ..display import aligned, distance, duration, printable
 from ..model import MOST_MATRIX_PLACES
+from ..rows import both_ends, take
 from ..travel.matrix import Matrix
 from ..units import DAY, WEEKDAYS, format_clock
 from .day import Day
@@ -87,8 +88,7 @@ def _claims(scenario: Scenario, day: Day) -> Iterator[tuple[str, str]]:
     yield "Busiest hour", f"{busiest:,} claims"
     trips = claims["trip"]
     yield "Trips", f"median {distance(np.median(trips))}, longest {distance(trips.max())}"
-    x, y = (np.append(claims[f"source_{a}"], claims[f"destination_{a}"]) for a in "xy")
-    yield "Area", f"{distance(np.ptp(x))} by {distance(np.ptp(y))}"
+    yield "Area", " by ".join(map(distance, np.ptp(both_ends(claims), axis=0)))
     services = [duration(claims[f"{stop}_service"].mean()) for stop in ("pickup", "dropoff")]
     yield "Mean service", f"{services[0]} at pickup, {services[1]} at drop-off"
     for label, column in (("Preparation", "ready"), ("Patience", "cancel_at")):
@@ -117,7 +117,7 @@ def _couriers(day: Day) -> Iterator[tuple[str, str]]:
 
 def _doubts(day: Day) -> Iterator[str]:
     claims = day.claims
-    couriers = {name: column[day.working] for name, column in day.couriers.items()}
+    couriers = take(day.couriers, day.working)
     start, end = _working_hours(day)
     unattended = np.searchsorted(start, claims["cancel_at"], "right") <= np.searchsorted(
         end, claims["created"], "right"

@@ -55,3 +55,14 @@ def reading_keys(settings: Settings) -> list[Any]:
     other_tables = travel.places, travel.matrix, settings.site_tables
     shift = None if couriers.generated else couriers.shift
     return [*layouts, *other_tables, shift, settings.log, settings.origin, settings.started]
+
+
+def with_roster(keys: dict[str, Any], folder: Path) -> dict[str, Any]:
+    """Where `couriers.shifts` names a file, the keys with that file's shifts in its place."""
+    couriers = keys.get("couriers")
+    if not (isinstance(couriers, dict) and isinstance(couriers.get("shifts"), str)):
+        return keys
+    from ..logs.rosters import read_roster
+
+    shifts = read_roster(folder / Path(couriers["shifts"]).expanduser())
+    return keys | {"couriers": couriers | {"shifts": shifts}}

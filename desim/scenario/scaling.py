@@ -9,6 +9,7 @@ import numpy as np
 
 from ..logs.fields import CLAIMS
 from ..model import Columns
+from ..rows import take
 from ..units import HOUR
 from .draws import ids_of, stream
 
@@ -21,14 +22,14 @@ _NEAREST, _FARTHEST = HOUR / 2, 2 * HOUR
 def in_order(table: Columns) -> Columns:
     """Its claims in order of creation, each with its `row`."""
     rows = np.argsort(table["created"], kind="stable")
-    return {"row": rows} | {name: column[rows] for name, column in table.items()}
+    return {"row": rows} | take(table, rows)
 
 
 def scaled(table: Columns, scale: float, seed: int) -> Columns:
     """The rows that a run on this seed has in place of the table's."""
     log = with_extras(in_order(table), scale, seed)
     rows = rows_kept(log["created"], scale, seed)
-    return {name: column[rows] for name, column in log.items()}
+    return take(log, rows)
 
 
 def with_extras(log: Columns, scale: float, seed: int) -> Columns:
@@ -64,6 +65,6 @@ def _extras(log: Columns, layer: int, seed: int) -> Columns:
     models += (models >= gap) * (resumes - gap)
     models = np.where(choices > 0, models, (draws * len(times)).astype(np.int64))
 
-    extras = {name: column[models] for name, column in log.items()}
+    extras = take(log, models)
     extras |= {n: created + (log[n] - times)[models] for n in CLAIMS.times if n in log}
     return extras | {"id": log["id"] + f"~{layer}", "row": np.full(len(times), -1)}

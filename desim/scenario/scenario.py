@@ -14,6 +14,7 @@ from ..errors import InputError
 from ..geography import Projection
 from ..logs.contents import Tables
 from ..model import Columns, Spreads
+from ..rows import points_of, take
 from ..travel.function import TravelFunction
 from ..travel.trips import trip_metres
 from ..units import WEEKDAYS
@@ -29,7 +30,7 @@ from .matrices import typical_speed
 from .parsing import apply_overrides, validate
 from .preparation import stated_ready
 from .prices import prices_of
-from .reading import read_tables, reading_keys
+from .reading import read_tables, reading_keys, with_roster
 from .scaling import in_order, rows_kept, with_extras
 from .schema import ORIGINS
 from .schema.places import Area
@@ -62,12 +63,7 @@ class Scenario(Displayed):
         given = {"claims": claims, "couriers": couriers, "network": network}
         given |= {"places": places, "matrix": matrix, "travel": travel}
         self.given = {name: value for name, value in given.items() if value is not None}
-        self.keys = {"claims": {}, "couriers": {}, **settings}
-        if isinstance(own := self.keys["couriers"], dict) and isinstance(own.get("shifts"), str):
-            from ..logs.rosters import read_roster
-
-            roster = read_roster(Path(folder) / Path(own["shifts"]).expanduser(), WEEKDAYS)
-            self.keys["couriers"] = own | {"shifts": roster}
+        self.keys = with_roster({"claims": {}, "couriers": {}, **settings}, Path(folder))
         self.settings = validate(self.keys)
         if travel is not None:
             self._imply("travel.function", True)
@@ -188,6 +184,7 @@ class Scenario(Displayed):
             projection=self.projection,
             started=self.tables.started,
             clock=self.tables.clock,
+            time_zone=self.tables.time_zone,
             places=self.tables.places,
             matrix=self.tables.matrix,
         )
@@ -218,10 +215,10 @@ class Scenario(Displayed):
         claims, expected = self.complete(with_extras(claims, scale, seed), seed)
         if scale != 1:
             rows = rows_kept(claims["created"], scale, seed)
-            claims, expected = ({k: v[rows] for k, v in t.items()} for t in (claims, expected))
+            claims, expected = take(claims, rows), take(expected, rows)
         count = int(np.searchsorted(claims["created"], settings.horizon or np.inf))
         after_horizon = len(claims["created"]) - count
-        claims, expected = ({k: v[:count] for k, v in t.items()} for t in (claims, expected))
+        claims, expected = take(claims, slice(count)), take(expected, slice(count))
         self.locate_claims(claims)
         check_open_ended(settings, claims, couriers, later_shifts)
         interval = settings.dispatch_interval
@@ -303,7 +300,7 @@ class Scenario(Displayed):
         area, places = self.settings.area, self.tables.places
         if area is None and self.on_streets:
             return np.column_stack([self.ground.x, self.ground.y])[self.ground.served]
-        return np.column_stack([places["x"], places["y"]]) if area is None and places else area
+        return points_of(places) if area is None and places else area
 
     def path_of(self, file: str | None) -> Path | None:
         return None if file is None else self.folder / Path(file).expanduser()

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..model import Columns, Record, record
+from ..rows import take
 from ..units import DAY
 from .clocks import Changes, WallClock, as_passed, on_the_clocks
 from .schema.couriers import Break
@@ -64,7 +65,7 @@ def split_shifts(rows: Columns) -> tuple[Columns, np.ndarray]:
     goes_on = (shifts["start"] <= np.roll(shifts["end"], 1)) | (shifts["start"] == shifts["end"])
     shifts["x"][goes_on] = shifts["y"][goes_on] = np.nan  # They are wherever they are.
     later = np.diff(shifts["courier"], prepend=-1) == 0
-    return {name: column[firsts] for name, column in rows.items()}, shifts[later]
+    return take(rows, firsts), shifts[later]
 
 
 def break_rules(breaks: list[Break], clock: WallClock) -> list[BreakRule]:

@@ -6,6 +6,7 @@ import numpy as np
 
 from ..errors import InputError
 from ..model import Columns
+from ..rows import at, points_of, positions
 from .draws import choose, stream
 
 _SAME_DOOR = 25.0  # metres
@@ -20,7 +21,7 @@ def draw_customers(
     destinations: Columns, sources: Columns, rows: np.ndarray, seed: int
 ) -> np.ndarray:
     """For claims from these rows of `sources`, rows of `destinations` with their `source_id`."""
-    owners = _rows_by_id(sources["id"], destinations["source_id"])
+    owners = positions(sources["id"], destinations["source_id"])
     order = np.argsort(owners, kind="stable")
     bounds = np.r_[0.0, np.cumsum(_shares(destinations)[order])]
     first, end = (np.searchsorted(owners[order], rows, side) for side in ("left", "right"))
@@ -29,25 +30,20 @@ def draw_customers(
     return order[np.clip(chosen - 1, first, end - 1)]
 
 
-def points_of(sites: Columns) -> np.ndarray:
-    return np.column_stack([sites["x"], sites["y"]])
-
-
 def site_values(sites: Columns | None, column: str, claims: Columns) -> np.ndarray:
     """What the table of sources says for each claim; NaN if it says nothing."""
     if sites is None or column not in sites:
         return np.full(len(claims["source_x"]), np.nan)
-    return np.append(sites[column], np.nan)[sites_of(sites, claims)]
+    return at(sites[column], sites_of(sites, claims))
 
 
 def sites_of(sites: Columns, claims: Columns) -> np.ndarray:
     """Each claim's row in the table of sources, by its `source_id` or else its place; or -1."""
     if "id" in sites and "source_id" in claims:
-        return _rows_by_id(sites["id"], claims["source_id"])
+        return positions(sites["id"], claims["source_id"])
     from scipy.spatial import KDTree
 
-    places = np.column_stack([claims["source_x"], claims["source_y"]])
-    gaps, rows = KDTree(points_of(sites)).query(places)
+    gaps, rows = KDTree(points_of(sites)).query(points_of(claims, "source_"))
     return np.where(gaps <= _SAME_DOOR, rows, -1)
 
 
@@ -63,7 +59,7 @@ def check_sites(tables: Mapping[str, Columns], claims: Columns | None) -> list[s
                 "claims.destination.file has a `source_id`, which needs a claims.source.file with "
                 'those ids. Or leave it unread: claims.destination.ignore = ["source_id"].'
             )
-        owners = _rows_by_id(sources["id"], destinations["source_id"])
+        owners = positions(sources["id"], destinations["source_id"])
         if (owners < 0).any():
             raise InputError(
                 f"claims.destination.file: source_id {destinations['source_id'][owners.argmin()]!r}"
@@ -88,8 +84,3 @@ def check_sites(tables: Mapping[str, Columns], claims: Columns | None) -> list[s
 
 def _shares(sites: Columns) -> np.ndarray:
     return np.nan_to_num(sites.get("share", np.ones(len(sites["x"]))), nan=1.0)
-
-
-def _rows_by_id(ids: np.ndarray, wanted: np.ndarray) -> np.ndarray:
-    index = {name: row for row, name in enumerate(ids.tolist())}
-    return np.array([index.get(name, -1) for name in wanted.tolist()], np.int64)

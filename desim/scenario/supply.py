@@ -9,6 +9,7 @@ import numpy as np
 from ..errors import InputError, suggestion
 from ..logs.fields import COURIERS
 from ..model import Columns
+from ..rows import points_of
 from .clocks import WallClock
 from .draws import choose, stream
 from .equipment import starting_charge
@@ -19,7 +20,7 @@ from .schema.money import PAY_RATES
 from .schema.places import Area, Places
 from .shift_plans import planned_couriers
 from .shifts import earliest_rows
-from .sites import draw_sites, points_of
+from .sites import draw_sites
 
 DEFAULT_TYPE = "courier"
 _LIMITS = (("max_claims", 1), ("capacity", np.inf), ("max_weight", np.inf), ("range", np.inf))
@@ -144,7 +145,7 @@ def generate_couriers(
             settings.claims.source, area, seed, "couriers/place", len(start), "claims/source"
         )
     else:
-        sources = np.column_stack([claims["source_x"], claims["source_y"]])
+        sources = points_of(claims, "source_")
         points = sample_rows(
             sources if len(sources) else np.zeros((1, 2)), seed, "couriers/place", len(start)
         )

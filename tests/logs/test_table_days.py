@@ -107,6 +107,13 @@ def test_orders_in_utc_meet_local_shifts(tmp_path, kind):
     assert (tables.started, hours(tables)) == ("2024-03-05T09:00:00-05:00", [1, 8.5])
 
 
+@pytest.mark.parametrize("name", ["ready", "deliver_after"])
+@pytest.mark.parametrize("keys", [{}, {"written_in": "UTC"}])
+def test_a_clock_time_just_before_creation_is_of_the_day_before(tmp_path, name, keys):
+    text = timed("2024-03-05 00:10,23:40", header=f"created,{name}")
+    assert hours(read(tmp_path, text, log={"time_zone": "Asia/Tokyo"}, **keys), name) == [-0.5]
+
+
 def test_later_clock_times_are_written_in_the_same_zone(tmp_path):
     text = timed("2024-03-05 23:50,00:20", header="created,ready")
     tables = read(tmp_path, text, log={"time_zone": "Asia/Tokyo"}, written_in="UTC")

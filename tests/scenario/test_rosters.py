@@ -1,6 +1,7 @@
 """Shifts that recur by the clock, and their file."""
 
 import pytest
+from sample_logs import timed
 from small import log_of_days
 
 import desim
@@ -36,6 +37,19 @@ def test_a_roster_as_it_is_saved(tmp_path, roster):
 def test_it_recurs_for_as_long_as_claims_come(tmp_path):
     assert worked(days(tmp_path, "start,end\n13:00,24:00", "25h")) == [(13, 24)]
     assert worked(days(tmp_path, "start,end\n13:00,24:00", "26h")) == [(13, 24), (37, 48)]
+
+
+def test_it_may_be_named_beside_a_raw_log(tmp_path):
+    (roster := tmp_path / "roster.csv").write_text("start,end\n13:00,15:00")
+    (log := tmp_path / "log.csv").write_text(timed("12:00", "14:00"))
+    keys = {"couriers.shifts": str(roster)}
+    proposed = desim.propose(log, overrides=keys).scenario()
+    assert worked(proposed) == [(13, 15)]
+    roster.write_text("start,end\n12:00,15:00")
+    replayed = desim.backtest(
+        proposed, log, None, 1, dispatcher="greedy", overrides=keys, workers=1, cache=False
+    )
+    assert replayed.claims["simulated_assigned"].tolist() == [0, 0]
 
 
 def test_it_follows_a_change_of_the_clocks():

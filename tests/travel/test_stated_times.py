@@ -189,6 +189,14 @@ def test_a_wrong_answer_is_named(answer, message):
         desim.simulate(desim.load_scenario(day, travel=faulty), "greedy")
 
 
+def test_an_imagined_run_keeps_to_the_hours_of_the_matrix():
+    day = on_matrix(["AC"], matrix=rows(SECONDS) + rows({"AC": 300}, hour=5))
+    imagined = desim.Simulation(day).gamble.imagine(1, ahead=0)
+    while imagined.gamble:
+        imagined.step(Greedy()(imagined.gamble))
+    assert desim.result_of(imagined).claims["delivered"][0] == pytest.approx(900)
+
+
 def test_processes_forks_and_imagined_runs_keep_to_the_matrix():
     quotes = []
 

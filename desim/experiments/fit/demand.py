@@ -7,6 +7,8 @@ from scipy.stats import ks_2samp
 
 from ...logs.plausibility import trip_lengths
 from ...model import Columns
+from ...rows import points_of
+from ...scenario.clocks import hour_of_day
 from ...units import DAY, HOUR
 
 _CELLS = 10  # along each side, when places are compared
@@ -23,7 +25,7 @@ def hours_covered(begin: np.ndarray, end: np.ndarray) -> np.ndarray:
 
 
 def hourly_rates(local: np.ndarray, covered: np.ndarray) -> np.ndarray:
-    counts = np.bincount((local % DAY // HOUR).astype(int), minlength=24)
+    counts = np.bincount(hour_of_day(local), minlength=24)
     return np.divide(counts, covered, out=np.zeros(24), where=covered > 0)
 
 
@@ -48,7 +50,7 @@ class Demand:
         return np.maximum(np.nan_to_num(ready - self.claims["created"]), 0)
 
     def places(self, end: str) -> np.ndarray:
-        return np.column_stack([self.claims[f"{end}_x"], self.claims[f"{end}_y"]])
+        return points_of(self.claims, f"{end}_")
 
 
 def differences(real: Demand, other: Demand) -> dict[str, float]:

@@ -11,6 +11,7 @@ from ...logs.contents import Tables
 from ...logs.fields import CLAIMS
 from ...logs.settings import TableFile
 from ...model import Columns
+from ...rows import points_of, take
 from ...scenario.demand import AFTER_CREATION
 from ...scenario.parsing import validate
 from ...scenario.schema.couriers import CourierType
@@ -68,7 +69,7 @@ def fit_columns(fit: Proposal, table: Columns) -> None:
     """What the claims state, beside their times and places."""
     claims, scheduled = fit.keys["claims"], is_scheduled(table)
     if scheduled.any():
-        claims["booking"] = _fit_booking({k: v[scheduled] for k, v in table.items()})
+        claims["booking"] = _fit_booking(take(table, scheduled))
         claims["booking"]["share"] = round(float(scheduled.mean()), 3)
     if "max_aboard" in table:
         fit.notes.append("each claim's max_aboard is not fitted. Set rules.max_aboard.")
@@ -128,7 +129,7 @@ def fit_couriers(
     fit.comments["couriers.hourly"] = "Shifts that start in each hour, from midnight."
     couriers["until"] = f"{length / 60:g}min"
     couriers["shift"] = fit_distribution(lengths[worked], "s")
-    couriers["place"] = fit_places(np.column_stack([table["x"], table["y"]])[worked], size)
+    couriers["place"] = fit_places(points_of(table)[worked], size)
     fit_types(couriers, table, worked)
 
 

@@ -9,9 +9,10 @@ from ...logs.fields import CLAIMS, OBSERVED_COURIER
 from ...logs.plausibility import trip_lengths
 from ...logs.time_zones import local_times
 from ...model import Columns
+from ...scenario.clocks import hour_of_day
 from ...scenario.scenario import Scenario
 from ...scenario.windows import is_scheduled
-from ...units import DAY, HOUR
+from ...units import HOUR
 from ..days import Days
 
 MILESTONES = ("assigned", "arrived", "picked_up", "delivered")
@@ -40,7 +41,7 @@ def orders_of(scenario: Scenario, days: Days) -> tuple[pd.DataFrame, list[str]]:
     orders = pd.DataFrame({"row": rows, "created": created, **{n: claims[n] for n in names}})
     orders["id"] = claims["id"] if "id" in claims else [f"q{row}" for row in claims["row"]]
     orders["day"], orders["weekday"] = day, np.array(weekdays)[day]
-    orders["local"], orders["hour"] = local, (local % DAY // HOUR).astype(int)
+    orders["local"], orders["hour"] = local, hour_of_day(local)
     orders["straight"] = trip_lengths(claims)
     if "source_id" in claims:
         orders["source_id"] = claims["source_id"]

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from ...scenario.clocks import hour_of_day
 from ...statistics.effects import shrunk
-from ...units import DAY, HOUR
 
 _ROUNDS = 6
 _FAR_OUT = 4.0
@@ -31,7 +31,7 @@ def fit_rides(orders: pd.DataFrame, metres: np.ndarray, kinds: np.ndarray, types
     """Weighted least squares: the longer the ride, the more it varies."""
     seconds = (orders["delivered"] - orders["picked_up"]).to_numpy()
     middle = orders["local"] + (orders["delivered"] + orders["picked_up"]) / 2
-    hours = (middle.to_numpy() % DAY // HOUR).astype(int)
+    hours = hour_of_day(middle)
     by_hour, by_type = np.ones(24), np.ones(types)
     weights = 1 / (metres + np.median(metres) + 1) ** 2
     for _ in range(_ROUNDS):

@@ -13,6 +13,7 @@ from ...logs.dates import EPOCH
 from ...logs.fields import CLAIMS
 from ...logs.time_zones import local_times, wall_seconds
 from ...model import Columns
+from ...rows import both_ends, take
 from ...scenario.parsing import apply_overrides, validate
 from ...scenario.scenario import Scenario
 from ...scenario.supply import courier_types
@@ -90,8 +91,7 @@ def _measure_into(replay: Proposal, overrides: Mapping[str, Any]) -> None:
 
 def _frame(claims: Columns) -> tuple[np.ndarray, np.ndarray]:
     """The south-west corner and the size of the area, which leaves out the rarest outliers."""
-    points = [np.r_[claims[f"source_{axis}"], claims[f"destination_{axis}"]] for axis in "xy"]
-    low, high = np.quantile(points, [0.0005, 0.9995], axis=1)
+    low, high = np.quantile(both_ends(claims), [0.0005, 0.9995], axis=0)
     return np.floor(low - _MARGIN), np.ceil(high - low + 2 * _MARGIN)
 
 
@@ -118,8 +118,7 @@ def _split(
     def part(chosen: np.ndarray) -> Demand:
         rows = chosen[day_of]
         begin, end = (np.clip(begins[chosen] + since, first, last) for since in (0, DAY))
-        columns = {name: column[rows] for name, column in claims.items()}
-        return Demand(columns, local[rows], hours_covered(begin, end), int(chosen.sum()))
+        return Demand(take(claims, rows), local[rows], hours_covered(begin, end), int(chosen.sum()))
 
     whole, fitted = part(held | ~held), part(~held)
     # Holding days out must not leave the fit blind to some of the hours, or nearly empty.

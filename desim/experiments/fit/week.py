@@ -4,8 +4,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ...scenario.clocks import hour_of_day
 from ...statistics.effects import group_means, shrunk
-from ...units import DAY, HOUR, WEEKDAYS
+from ...units import WEEKDAYS
 from .generators import rounded
 
 _FEWEST_DAYS = 3
@@ -30,7 +31,7 @@ class Week(NamedTuple):
 def fit_week(local: np.ndarray, day: np.ndarray, weekday: Any) -> Week:
     """For each order: its time on the clock, its day's number, and that day's weekday or -1."""
     _, first, day = np.unique(day, return_index=True, return_inverse=True)
-    weekdays, hours = np.asarray(weekday)[first], (local % DAY // HOUR).astype(int)
+    weekdays, hours = np.asarray(weekday)[first], hour_of_day(local)
     counts = np.bincount(day * 24 + hours, minlength=24 * len(first)).reshape(-1, 24)
     # A first or last day that is only partly in the log would pass for a very quiet one.
     whole = counts.sum(axis=1) >= np.median(counts.sum(axis=1)) / 2

@@ -8,6 +8,7 @@ import numpy as np
 from ...logs.fields import CLAIMS
 from ...logs.plausibility import hourly_waits
 from ...model import Columns
+from ...rows import take
 from ...running import simulate
 from ...scenario.scenario import Scenario
 from ...units import DAY, HOUR
@@ -45,7 +46,7 @@ def _rush_of(scenario: Scenario) -> tuple[Scenario, float]:
     rows = rows[np.abs(due - peak - HOUR / 2) <= _RUSH / 2]
     kept = np.sort(np.random.default_rng(0).permutation(rows)[:_MOST_CLAIMS])
     rush = scenario.with_overrides(_TRIAL)
-    claims = {name: column[kept] for name, column in read.claims.items()}
+    claims = take(read.claims, kept)
     days_before = created[kept].min() // DAY * DAY
     claims |= {name: claims[name] - days_before for name in CLAIMS.times if name in claims}
     rush.as_read = replace(read, claims=claims, rows={"claims": read.rows["claims"][kept]})

@@ -17,10 +17,11 @@ from ...logs.fields import CLAIMS, COURIERS
 from ...logs.guessing.guess import guess_table
 from ...logs.settings import TableFile
 from ...logs.time_zones import local_times, wall_seconds
+from ...rows import both_ends
 from ...scenario.column_notes import notes_on_columns
 from ...scenario.loading import load_scenario
 from ...scenario.parsing import apply_overrides, file_keys, validate
-from ...scenario.reading import read_tables
+from ...scenario.reading import read_tables, with_roster
 from ...scenario.scenario import Scenario
 from ...units import DAY
 from .assumptions import assume_the_rest
@@ -49,7 +50,8 @@ def propose(
         "claims": {"file": str(claims)},
         "couriers": {"file": str(couriers)} if couriers else {},
     }
-    proposal = Proposal(apply_overrides({"dispatch_interval": "30s", **files}, overrides or {}))
+    keys = apply_overrides({"dispatch_interval": "30s", **files}, overrides or {})
+    proposal = Proposal(with_roster(keys, Path()))
     proposal.comments[""] = (
         f"Proposed from {Path(claims).name}. Check the columns and the assumptions below. "
         "Paths are relative to this file."
@@ -145,8 +147,7 @@ def _choose_city(proposal: Proposal) -> None:
     claims, projection = proposal.tables.claims, proposal.tables.projection
     if claims is None or projection is None:
         return
-    x, y = (np.r_[claims[f"source_{axis}"], claims[f"destination_{axis}"]] for axis in "xy")
-    lon, lat = projection.to_degrees(x, y)
+    lon, lat = projection.to_degrees(*both_ends(claims).T)
     edges = np.array([lon.min(), lat.min(), lon.max(), lat.max()])
     edges += _AREA_MARGIN * np.array([-1, -1, 1, 1])
     names = ("west", "south", "east", "north")

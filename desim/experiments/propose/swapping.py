@@ -8,6 +8,7 @@ from ...logs.fields import CLAIMS, COURIERS, Fields
 from ...logs.guessing.guess import guess_table
 from ...logs.settings import TableFile
 from ...scenario.parsing import apply_overrides, checked, validate
+from ...scenario.reading import with_roster
 from ...scenario.scenario import Scenario
 from ...units import DAY
 from .run import require_file
@@ -19,6 +20,7 @@ def with_files(
     scenario: Scenario, keys: dict[str, Any], log: str | Path | None, couriers: str | Path | None
 ) -> Scenario:
     """`keys` are the scenario's. Columns are read as before where they can be, or else guessed."""
+    keys = with_roster(keys, scenario.folder)
     for fields, file in ((CLAIMS, log), (COURIERS, couriers)):
         if file:
             path = require_file(file).absolute()

@@ -9,7 +9,7 @@ import numpy as np
 
 from ..cells import Cells
 from ..dates import LEAP_YEAR, ORDERS, parse_date, parse_hour
-from ..days import WEEKDAYS
+from ..days import SHORT_WEEKDAYS
 from ..fields import says, words_of
 from ..table import is_blank
 
@@ -53,7 +53,10 @@ class Profile:
 
     @property
     def names_weekdays(self) -> bool:
-        return any(self.cells) and {cell[:3].lower() for cell in self.cells} <= {*WEEKDAYS, ""}
+        return any(self.cells) and {cell[:3].lower() for cell in self.cells} <= {
+            *SHORT_WEEKDAYS,
+            "",
+        }
 
     @cached_property
     def values(self) -> np.ndarray:

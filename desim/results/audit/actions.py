@@ -3,7 +3,8 @@
 import numpy as np
 
 from ...model import BREAK, PAUSE, PICKUP
-from .books import BLANK, SLACK, Books, at, close, pairs
+from ...rows import at, pairs
+from .books import BLANK, SLACK, Books, close
 
 
 def check(books: Books) -> None:
@@ -57,7 +58,7 @@ def _check_holds(books: Books) -> None:
 
 
 def _check_pauses(books: Books) -> None:
-    legs, claims, asked = books.legs, books.claims, books.done("pause")
+    legs, asked = books.legs, books.done("pause")
     who, when, resting = asked["courier"], asked["time"], np.isin(legs["kind"], (PAUSE, BREAK))
     still = (legs["distance"] == 0) & ~legs["served"] & close(legs["departed"], legs["started"])
     books.require("legs", still | ~resting, "pause", "moves or serves during a pause")
@@ -81,11 +82,7 @@ def _check_pauses(books: Books) -> None:
         began = np.where(legs["served"], legs["started"], legs["departed"])
     began[~legs["served"] & (legs["distance"] == 0)] = -np.inf
     stopped = ~(at(began, last) > when + SLACK) & ((rest >= 0) | (books.horizon < np.inf))
-    given = np.sort(pairs(claims["courier"], np.nan_to_num(claims["last_assigned"])))
-    until = at(legs["finished"], rest, np.inf)
-    spared = np.searchsorted(given, pairs(who, until)) <= np.searchsorted(
-        given, pairs(who, when), "right"
-    )
+    spared = books.given_none(who, when, at(legs["finished"], rest, np.inf), "right")
     for holds, fault in ((stopped, "works on"), (spared, "is given a claim")):
         every = np.ones(len(books.actions["time"]), bool)
         every[books.is_action("pause")] = holds

@@ -3,7 +3,8 @@
 import numpy as np
 
 from ...model import CANCELLED
-from .books import SLACK, Books, at, close
+from ...rows import at
+from .books import SLACK, Books, close
 
 
 def check(books: Books) -> None:

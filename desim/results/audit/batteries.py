@@ -3,7 +3,8 @@
 import numpy as np
 
 from ...model import CHARGE
-from .books import SLACK, Books, close, pairs
+from ...rows import pairs
+from .books import SLACK, Books, close
 
 
 def check(books: Books) -> None:

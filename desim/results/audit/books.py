@@ -20,6 +20,7 @@ from ...model import (
     WITHDRAWN,
     Columns,
 )
+from ...rows import at, pairs, take
 from ..columns import EQUIPMENT_TOTALS, LIMITS_IF_ANY, TABLES, TEXT_COLUMNS
 from ..result import Result
 from ..shifts import only_shifts
@@ -48,11 +49,6 @@ def close(one: Any, other: Any) -> np.ndarray:
     return np.isclose(one, other, rtol=1e-12, atol=SLACK, equal_nan=True)
 
 
-def at(column: np.ndarray, rows: np.ndarray, otherwise: Any = np.nan) -> np.ndarray:
-    """The column's values in these rows, of which the blank ones get `otherwise`."""
-    return np.append(column, otherwise)[rows]
-
-
 class Books:
     """Ids and names are replaced by row numbers and codes, or by BLANK or UNKNOWN."""
 
@@ -72,6 +68,7 @@ class Books:
         self.actions, self.breaks = self.read("actions"), self.read("breaks")
         split = "shifts" in result.info.rota_tables
         self.shifts = self.read("shifts") if split else only_shifts(self.couriers)
+        # The claims that somebody cancelled, as opposed to those whose patience ended.
         self.called_off = np.isin(self.claims["reason"], (WITHDRAWN, REJECTED, LOST))
         self.aim_unknown = np.zeros(len(self.legs["kind"]), bool)  # `aims` finds them
 
@@ -131,13 +128,7 @@ class Books:
 
     def done(self, *kinds: str) -> Columns:
         """The processes' actions of these kinds."""
-        rows = self.is_action(*kinds)
-        return {name: column[rows] for name, column in self.actions.items()}
-
-    @cached_property
-    def called_off(self) -> np.ndarray:
-        """The claims that were cancelled by somebody, and not by the end of their patience."""
-        return np.isin(self.claims["reason"], (WITHDRAWN, REJECTED, LOST))
+        return take(self.actions, self.is_action(*kinds))
 
     def times_done(self, kind: str, party: str) -> np.ndarray:
         """How often each "claim" or "courier" had this done to them."""
@@ -245,7 +236,7 @@ class Books:
             leg = self.leg_under_way(self.lost["courier"], self.lost["time"])
             rows = np.argsort(-self.lost["time"], kind="stable")
             rows = rows[leg[rows] >= 0]
-            lost, leg = {name: column[rows] for name, column in self.lost.items()}, leg[rows]
+            lost, leg = take(self.lost, rows), leg[rows]
             there = close(legs["to_x"][leg], claims["source_x"][lost["claim"]])
             there &= close(legs["to_y"][leg], claims["source_y"][lost["claim"]])
             cut = (legs["arrived"][leg] >= self.horizon) | self.before_pause[leg]
@@ -265,6 +256,13 @@ class Books:
         rows = np.searchsorted(pairs(legs["courier"], legs["departed"]), pairs(couriers, times)) - 1
         return np.where(at(legs["courier"], rows, UNKNOWN) == couriers, rows, BLANK)
 
+    def given_none(self, couriers: np.ndarray, since: Any, until: Any, side: Any) -> np.ndarray:
+        """Whether each courier was given no claim in that period. `side` is as for searchsorted."""
+        claims = self.claims
+        given = np.sort(pairs(claims["courier"], np.nan_to_num(claims["last_assigned"])))
+        by_the_end = np.searchsorted(given, pairs(couriers, until))
+        return by_the_end <= np.searchsorted(given, pairs(couriers, since), side)
+
     def claims_held(self, couriers: np.ndarray, given_by: np.ndarray, until: Any) -> np.ndarray:
         """How many claims each courier was given by one time, less those closed by another."""
         given, closed = self._holdings
@@ -282,13 +280,6 @@ class Books:
             for times in (np.fmin(claims["last_assigned"], closed), closed)
         )
         return given, closed
-
-
-def pairs(major: np.ndarray, minor: Any) -> np.ndarray:
-    """Keys that sort by one column and then another, as NumPy's complex numbers do."""
-    keys = major.astype(complex)
-    keys.imag = minor
-    return keys
 
 
 def _codes(cells: pd.Series, names: pd.Index) -> np.ndarray:

@@ -3,8 +3,9 @@
 import numpy as np
 
 from ...model import AT_SHIFT_END, BREAK, NO_DEPOT, REPOSITION, RETURN, WHEN_EMPTY
+from ...rows import at, pairs
 from ..shifts import whole_duty
-from .books import BLANK, SLACK, Books, at, close, pairs
+from .books import BLANK, SLACK, Books, close
 
 
 def check(books: Books) -> None:
@@ -44,9 +45,7 @@ def _check_breaks(books: Books) -> None:
     holds = (lasts >= owed - SLACK) | (legs["finished"] >= books.horizon)
     books.require("legs", holds, "break", "is too short a break", lasts=lasts, due=owed)
 
-    given = np.sort(pairs(claims["courier"], np.nan_to_num(claims["last_assigned"])))
-    until = at(legs["finished"], rest, np.inf)
-    spared = np.searchsorted(given, pairs(who, until)) <= np.searchsorted(given, pairs(who, due))
+    spared = books.given_none(who, due, at(legs["finished"], rest, np.inf), "left")
     books.require("breaks", spared, "break", "is not kept: the courier is given a claim")
     if books.result.info.exact:  # Otherwise a delay may put a break off.
         holder, since = claims["courier"], claims["last_assigned"]

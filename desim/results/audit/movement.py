@@ -8,9 +8,10 @@ import numpy as np
 import pandas as pd
 
 from ...model import BREAK, PAUSE, REPOSITION, RETURN
+from ...rows import at
 from ...units import DAY, HOUR
 from ..columns import MOMENTS
-from .books import BLANK, SLACK, Books, at, close
+from .books import BLANK, SLACK, Books, close
 from .stated_times import check_stated_legs
 from .streets import check_paths
 

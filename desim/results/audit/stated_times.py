@@ -6,9 +6,10 @@ import numpy as np
 import pandas as pd
 
 from ...model import DROPOFF, MOST_MATRIX_PLACES, PICKUP
+from ...rows import at, points_of
 from ..folder import INPUTS
 from ..loading import read_parquet
-from .books import BLANK, SLACK, Books, at, close
+from .books import BLANK, SLACK, Books, close
 
 # For each part of the day: which of the 24 hours it has, and what each leg takes then.
 Timetable = Iterator[tuple[np.ndarray, np.ndarray]]
@@ -98,7 +99,7 @@ def _check_zones(books: Books, places: pd.DataFrame, target: np.ndarray) -> None
     from scipy.spatial import KDTree
 
     legs, centres = books.legs, places[["x", "y"]].to_numpy()
-    ends = np.nan_to_num(np.column_stack([legs["to_x"], legs["to_y"]]))
+    ends = np.nan_to_num(points_of(legs, "to_"))
     holds = np.hypot(*(centres[target] - ends).T) <= KDTree(centres).query(ends)[0] + SLACK
     holds |= legs["from_node"] == legs["to_node"]
     (kind, claim), claims = books.aims, books.result.claims

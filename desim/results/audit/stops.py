@@ -3,7 +3,8 @@
 import numpy as np
 
 from ...model import CANCELLED, DROPOFF, PAUSE, PICKUP
-from .books import BLANK, SLACK, Books, at, close
+from ...rows import at
+from .books import BLANK, SLACK, Books, close
 
 
 def check(books: Books) -> None:

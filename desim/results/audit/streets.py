@@ -5,7 +5,8 @@ from itertools import chain
 import numpy as np
 import pandas as pd
 
-from .books import SLACK, Books, close, pairs
+from ...rows import pairs
+from .books import SLACK, Books, close
 
 _OFF_STREET_M = 1e-3
 
