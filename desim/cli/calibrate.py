@@ -27,9 +27,9 @@ def calibrate(
         int, typer.Option(metavar="N", help="Keep every Nth day back for the check; 0 for none.")
     ] = 4,
 ) -> None:
-    """Write a scenario that reproduces what really happened in a log, and check it.
+    """Fit a model to what really happened in a log, and check it.
 
-    It goes to the folder `model` unless --out names another.
+    The model is a scenario. It goes to the folder `model` unless --out names another.
     """
     from ..experiments.provenance import MARKER
 
@@ -48,20 +48,23 @@ def backtest(
         str, typer.Argument(metavar="MODEL", help="A folder from desim calibrate, or any scenario.")
     ],
     log: Annotated[
-        Path | None, typer.Option("--log", metavar="LOG", help="Default: the model's own.")
+        Path | None,
+        typer.Option("--log", metavar="LOG", help="The log to replay. Default: the model's own."),
     ] = None,
     couriers: CouriersOption = None,
     seeds: Annotated[int, typer.Option(min=1, help="How often to replay each day.")] = 20,
     dispatchers: DispatcherOption = None,
     by: Annotated[
         list[str] | None,
-        typer.Option(metavar="COLUMN", help="Show the error by this kept column too. Repeat it."),
+        typer.Option(
+            metavar="COLUMN", help="Also show the error by this column of the log. May be repeated."
+        ),
     ] = None,
     all_days: Annotated[
         bool, typer.Option("--all-days", help="Also score the days that were fitted to.")
     ] = False,
 ) -> None:
-    """Replay a log's days on a model, and put the real outcomes beside the simulated ones."""
+    """Replay a log on a model, and compare it with what happened."""
     from ..experiments.backtest import result, run
 
     with shared.running(result.MARKER) as how, keys_by_option():

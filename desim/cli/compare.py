@@ -22,7 +22,7 @@ def compare(
         typer.Option(
             "--variant",
             metavar="NAME:KEY=VALUE,…",
-            help="Pair the scenario with this change of it. Repeat it.",
+            help="Compare the scenario with this change to it. May be repeated.",
         ),
     ] = None,
     seeds: SeedsOption = 20,
@@ -34,9 +34,11 @@ def compare(
             help="Add seeds until differences are known to ± this, as in CR=0.005 or CTD=10s.",
         ),
     ] = None,
-    max_seeds: Annotated[int, typer.Option(min=1, help="The most that --precision runs.")] = 1000,
+    max_seeds: Annotated[
+        int, typer.Option(min=1, help="The most seeds that --precision may run.")
+    ] = 1000,
 ) -> None:
-    """Run dispatchers or variants on the same days, and say which is better, at what price."""
+    """Say which dispatcher or variant does better on the same days."""
     from ..experiments.compare import result, run
 
     stated = [text.rpartition("=") for text in precision or []]

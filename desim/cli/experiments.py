@@ -27,11 +27,11 @@ DispatchersOption = Annotated[
     typer.Option(
         "--dispatcher",
         "-d",
-        help="NAME, NAME:KEY=VALUE,… or FILE.py:CLASS. Repeat it. Default: the scenario's.",
+        help="NAME, NAME:KEY=VALUE,… or FILE.py:CLASS. May be repeated. Default: the scenario's.",
     ),
 ]
 SeedsOption = Annotated[int, typer.Option(min=1, help="How many days to draw.")]
-FirstSeedOption = Annotated[int, typer.Option(min=0, help="The first of them.")]
+FirstSeedOption = Annotated[int, typer.Option(min=0, help="The seed of the first of those days.")]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -41,7 +41,10 @@ class ManyRuns:
     overrides: SetOption = None
     processes: WithOption = None
     workers: Annotated[
-        int | None, typer.Option("--workers", "-j", help="Processes to use. Default: one per core.")
+        int | None,
+        typer.Option(
+            "--workers", "-j", help="How many runs to make at once. Default: one per core."
+        ),
     ] = None
     scheduler: Annotated[
         str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask cluster instead.")
@@ -57,7 +60,7 @@ class ManyRuns:
         bool, typer.Option("--resume", help="Also reuse the finished runs of your own code.")
     ] = False
     out: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="Save the tables and plots here.")
+        Path | None, typer.Option(metavar="DIR", help="Save the results in this folder.")
     ] = None
     overwrite: OverwriteOption = False
     as_json: JsonOption = False
@@ -105,9 +108,11 @@ class Experiment(ManyRuns):
     scenario: ScenarioArgument
     metrics: Annotated[
         list[str] | None,
-        typer.Option("--metric", help="Show this too: a name, or your FILE.py:NAME. Repeat it."),
+        typer.Option(
+            "--metric", help="Also show this metric, or your own FILE.py:NAME. May be repeated."
+        ),
     ] = None
-    confidence: Annotated[float, typer.Option(help="The level of the intervals.")] = 0.95
+    confidence: Annotated[float, typer.Option(help="The confidence level of the intervals.")] = 0.95
     whole_log: Annotated[
         bool, typer.Option("--whole-log", help="Run a log of several days as one, not day by day.")
     ] = False

@@ -22,7 +22,7 @@ def fit(
     overwrite: OverwriteOption = False,
     as_json: JsonOption = False,
 ) -> None:
-    """Write a scenario that generates days like a log's, and plot how alike they are."""
+    """Write a scenario that generates days like a log's."""
     from ..saving import check_target
 
     out = scenario_path(out)

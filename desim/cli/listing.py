@@ -9,7 +9,7 @@ from .options import JsonOption
 
 
 def list_all(as_json: JsonOption = False) -> None:
-    """Show the bundled scenarios, and the dispatchers with their options."""
+    """Show the bundled scenarios, and the dispatchers' options."""
     from importlib.metadata import entry_points
 
     from ..display import aligned, printable

@@ -12,7 +12,9 @@ if TYPE_CHECKING:
 
 ScenarioArgument = Annotated[
     str,
-    typer.Argument(metavar="SCENARIO", help="A bundled name, a TOML file or a Grubhub folder."),
+    typer.Argument(
+        metavar="SCENARIO", help="A bundled name, a TOML file, or a folder from desim or Grubhub."
+    ),
 ]
 RunArgument = Annotated[Path, typer.Argument(metavar="RUN", help="A run folder.")]
 # A list, since of a plain option given twice the last would win in silence.

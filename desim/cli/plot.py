@@ -12,7 +12,9 @@ _TIME = "a time such as 12:30 or '2025-03-14 12:30', or a time since the start s
 FromOption = Annotated[
     str | None, typer.Option("--from", metavar="TIME", help=f"Begin at {_TIME}.")
 ]
-UntilOption = Annotated[str | None, typer.Option("--until", metavar="TIME", help="End then.")]
+UntilOption = Annotated[
+    str | None, typer.Option("--until", metavar="TIME", help="End at such a time.")
+]
 
 
 def plot(

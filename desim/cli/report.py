@@ -13,7 +13,7 @@ def report(
     source: Annotated[
         Path,
         typer.Argument(
-            metavar="FOLDER", help="From the --out of desim run, compare, sweep, size or tune."
+            metavar="FOLDER", help="A folder that another desim command wrote with --out."
         ),
     ],
     out: Annotated[
@@ -24,7 +24,7 @@ def report(
     end: UntilOption = None,
     overwrite: OverwriteOption = False,
 ) -> None:
-    """Write one HTML file with figures and plots, which works offline.
+    """Write figures and plots as one HTML file that works offline.
 
     Runs and comparisons also get a replay. --from and --until choose what it covers.
     """

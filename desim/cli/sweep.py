@@ -20,7 +20,8 @@ def sweep(
         list[str],
         typer.Option(
             metavar="KEY=VALUES",
-            help="A scenario key or dispatcher.OPTION, with A,B,C or FROM..TO:STEP. Repeat it.",
+            help="A scenario key or dispatcher.OPTION, with A,B,C or FROM..TO:STEP. "
+            "May be repeated.",
         ),
     ],
     dispatchers: DispatchersOption = None,
@@ -28,7 +29,8 @@ def sweep(
         list[str] | None,
         typer.Option(
             metavar="KEY=VALUE",
-            help="Differences are from this. Default: the scenario as it is, or the first values.",
+            help="The combination to compare with. "
+            "Default: the scenario as it is, or the first values.",
         ),
     ] = None,
     seeds: SeedsOption = 10,

@@ -20,9 +20,11 @@ def train(
         typer.Option("--time", "--budget", help="The most time for each seed, such as 5min."),
     ] = None,
     seed: Annotated[int, typer.Option(min=0, help="The first training seed.")] = 0,
-    seeds: Annotated[int, typer.Option(min=1, help="How many seeds to train, each apart.")] = 1,
+    seeds: Annotated[int, typer.Option(min=1, help="How many separate trainings to run.")] = 1,
     device: Annotated[str, typer.Option(help="For neural policies: cpu, cuda, …")] = "cpu",
-    resume: Annotated[bool, typer.Option("--resume", help="Go on from what DIR holds.")] = False,
+    resume: Annotated[
+        bool, typer.Option("--resume", help="Go on with the training that --out holds.")
+    ] = False,
     overrides: SetOption = None,
     processes: WithOption = None,
     option: Annotated[

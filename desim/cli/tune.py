@@ -15,27 +15,37 @@ def tune(
         list[str],
         typer.Option(
             metavar="KEY=LOW..HIGH",
-            help="A scenario key or dispatcher.OPTION, with a range or with A,B,C. Repeat it.",
+            help="A scenario key or dispatcher.OPTION, with LOW..HIGH or A,B,C. May be repeated.",
         ),
     ],
     minimise: Annotated[
         str | None,
-        typer.Option("--minimise", "--minimize", metavar="METRIC", help="A name, or FILE.py:NAME."),
+        typer.Option(
+            "--minimise",
+            "--minimize",
+            metavar="METRIC",
+            help="The metric to make least, or your own FILE.py:NAME.",
+        ),
     ] = None,
     maximise: Annotated[
         str | None,
-        typer.Option("--maximise", "--maximize", metavar="METRIC", help="Or make this the most."),
+        typer.Option(
+            "--maximise", "--maximize", metavar="METRIC", help="Or the metric to make greatest."
+        ),
     ] = None,
     target: Annotated[
-        list[str] | None, typer.Option(help='What must hold, such as "CR>=0.95". Repeat it.')
+        list[str] | None, typer.Option(help='What must hold, such as "CR>=0.95". May be repeated.')
     ] = None,
     dispatchers: DispatcherOption = None,
     trials: Annotated[int, typer.Option(min=1, help="How many settings to try.")] = 50,
     seeds: Annotated[
-        int, typer.Option(min=1, help="Days for each trial; four times as many others confirm.")
+        int,
+        typer.Option(
+            min=1, help="Days for each trial. The winner is checked on four times as many."
+        ),
     ] = 5,
 ) -> None:
-    """Search keys and options for the best value of a metric, and confirm it on fresh days."""
+    """Search for the settings that give the best value of a metric."""
     from ..experiments.search.space import parse_ranges
     from ..experiments.tune import result, run
 

@@ -15,7 +15,7 @@ def validate(
         str | None, typer.Option("--dispatcher", "-d", help="Check that this one loads, too.")
     ] = None,
 ) -> None:
-    """Check a scenario, draw one day of it, and say what that day holds."""
+    """Check a scenario, and say what one day of it holds."""
     from ..registry import dispatcher_of, load_dispatcher
     from ..scenario.preview import preview
 

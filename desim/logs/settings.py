@@ -101,10 +101,11 @@ class TableFile(Section):
     file: str | None = Field(None, description="A CSV (may be compressed), Parquet or Excel file.")
     columns: dict[str, Column] | None = Field(
         None,
-        description="Our name = the file's header, its position from 1, or [date, time] columns.",
+        description="For each of desim's columns: a header, a position from 1, or [date, "
+        "time] headers.",
     )
     ignore: list[str] | None = Field(
-        None, description="Headers to leave unread although they look like ours."
+        None, description="Headers to leave unread although they look like desim's columns."
     )
     where: dict[str, Wanted] | None = Field(
         None, description="Use only the rows that match under each of these headers."
@@ -116,7 +117,9 @@ class TableFile(Section):
         None, description="Which row to use of those that share an `id`. Default: repeats are bad."
     )
     after_created: list[str] | None = Field(
-        None, description="Our time columns that the file gives as durations after `created`."
+        None,
+        description="Time columns, such as `ready`, "
+        "that the file gives as durations after `created`.",
     )
     after_previous: list[str] | None = Field(
         None, description="Observed times that it gives as durations after the stage before."
@@ -127,36 +130,47 @@ class TableFile(Section):
     unplaced: bool | None = Field(
         None, description="The couriers' table has no places: they start at sampled sources."
     )
-    sheet: str | None = Field(None, description="The sheet, if a workbook has several.")
-    header: bool | None = Field(None, description="Whether a row names the columns.")
-    encoding: str | None = Field(None, description="Of a text file. Default: UTF-8.")
+    sheet: str | None = Field(
+        None, description="A workbook's sheet. Default: the only one with four columns or more."
+    )
+    header: bool | None = Field(
+        None, description="Whether a row names the columns. Default: told from the cells."
+    )
+    encoding: str | None = Field(
+        None, description='A text file\'s encoding, such as "cp1252". Default: UTF-8.'
+    )
     decimal: Literal[".", ","] | None = Field(
-        None, description="The decimal mark, if the numbers leave it in doubt."
+        None,
+        description="The decimal mark. It is needed only if all marked numbers are like 1,200.",
     )
     time_unit: Literal["s", "ms", "min", "h", "spreadsheet"] | None = Field(
-        None, description="Of times given as bare numbers. Default: seconds."
+        None,
+        description="The unit of times that are bare numbers. Spreadsheets count days. "
+        "Default: seconds.",
     )
     written_in: Zone | None = Field(
-        None, description='The zone of times without an offset, such as "UTC". Default: local.'
+        None,
+        description='The zone of dated times without an offset, such as "UTC". '
+        "Default: `log.time_zone`.",
     )
     duration_unit: Literal["s", "ms", "min", "h"] | None = Field(
-        None, description="Of durations given as bare numbers. Default: seconds."
+        None, description="The unit of durations that are bare numbers. Default: seconds."
     )
     length_unit: Literal["m", "km", "mi", "ft"] | None = Field(
-        None, description="Of x and y without a `crs`. Default: metres."
+        None, description="The unit of `range`, and of x and y without a `crs`. Default: metres."
     )
     speed_unit: Literal["m/s", "km/h", "mph"] | None = Field(
-        None, description="Of couriers' speeds given as bare numbers. Default: m/s."
+        None, description="The unit of speeds that are bare numbers. Default: m/s."
     )
 
 
 class Box(Section):
     """An area in degrees, or in metres when the tables are not on the globe."""
 
-    west: float
-    south: float
-    east: float
-    north: float
+    west: float = Field(description="The least x or longitude.")
+    south: float = Field(description="The least y or latitude.")
+    east: float = Field(description="The greatest x or longitude.")
+    north: float = Field(description="The greatest y or latitude.")
 
     @model_validator(mode="after")
     def _has_extent(self) -> Self:
@@ -168,7 +182,11 @@ class Box(Section):
 class LogSettings(Section):
     """How to understand the tables' times and places, and which of their rows to use."""
 
-    crs: str | None = Field(None, description='The system of x and y, such as "EPSG:32618".')
+    crs: str | None = Field(
+        None,
+        description='The coordinate system of x and y, such as "EPSG:32618". '
+        "Default: plain metres.",
+    )
     degree_scale: Annotated[float, Field(gt=0)] | None = Field(
         None, description="For degrees stored as whole numbers: 1e6 if 31200000 is 31.2."
     )
@@ -176,21 +194,31 @@ class LogSettings(Section):
         None, description='The city\'s time zone, such as "America/Bogota".'
     )
     date_order: Literal["day-first", "month-first", "year-first"] | None = Field(
-        None, description="How to read dates such as 03/04/2024."
+        None, description="How to read 03/04/2024. Default: the order that fits most dates."
     )
     year: Annotated[int, Field(ge=YEARS.start, lt=YEARS.stop)] | None = Field(
-        None, description="Of the first day, if dates are written without one."
+        None,
+        description="The first day's year, for dates such as 07-14. "
+        "January after December is in the next.",
     )
     day_starts: Annotated[str, BeforeValidator(_as_time_of_day)] | None = Field(
-        None, description="When the working day begins: earlier times belong to its end."
+        None,
+        description='When the working day begins, such as "04:00". '
+        "Earlier times belong to the day before.",
     )
     day: Annotated[str | int, BeforeValidator(_as_day)] | None = Field(
         None, description="Use this day alone: a date, or its number if the log numbers its days."
     )
-    start: Moment | None = Field(None, description="Use claims created from this time on.")
+    start: Moment | None = Field(
+        None,
+        description="Use claims created from this time of day, or date and time. Shifts under "
+        "way begin then.",
+    )
     end: Moment | None = Field(None, description="Use claims created before this time.")
-    area: Box | None = Field(None, description="Use rows that lie wholly within this box.")
+    area: Box | None = Field(None, description="Use only the rows that lie wholly within this box.")
     radius: Length | None = Field(
-        None, description="Rows farther from the city's centre are bad. Default: 80km."
+        None,
+        description="Rows farther from the city's centre are bad. "
+        "Default: 80km; no limit in plain metres.",
     )
     skip_bad_rows: bool = Field(False, description="List bad rows and go on without them.")

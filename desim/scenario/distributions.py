@@ -27,13 +27,19 @@ _DIRECT: dict[str, tuple[int, Callable[..., np.ndarray]]] = {
 
 class Part(Section, Generic[Unit]):
     value: Unit | None = Field(None, description="A constant. The bare value means the same.")
-    distribution: str | None = Field(None, description="A name from `scipy.stats`.")
+    distribution: str | None = Field(
+        None, description="A name from `scipy.stats`, such as `lognorm` or `expon`."
+    )
     shape: float | list[float] | None = Field(None, description="Its shape parameters, in order.")
     loc: Unit | None = Field(None, description="SciPy's `loc`: a shift.")
-    scale: Unit | None = Field(None, description="SciPy's `scale`.")
+    scale: Unit | None = Field(
+        None, description="SciPy's `scale`: the median of a `lognorm`, or the width of a `uniform`."
+    )
     min: Unit | None = Field(None, description="Smaller draws become this. Default: 0.")
     max: Unit | None = Field(None, description="Larger draws become this.")
-    share: Annotated[float, Field(gt=0)] | None = Field(None, description="Within a mixture.")
+    share: Annotated[float, Field(gt=0)] | None = Field(
+        None, description="Its weight within a `mix`."
+    )
 
     @model_validator(mode="after")
     def _check(self) -> Self:

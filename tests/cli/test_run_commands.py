@@ -109,6 +109,10 @@ def test_list_shows_scenarios_dispatchers_and_plug_ins(tmp_path, monkeypatch):
     assert all(word in text for word in (*BUILT_IN, "hard-pooled", "scale=100km", "theirs:Clever"))
 
 
+def test_help_cuts_no_command_s_summary_short():
+    assert "..." not in command("--help").stdout.partition("Commands:")[2]
+
+
 @pytest.mark.parametrize("code", ["exit()", "def dispatch(gamble): exit()"])
 def test_a_dispatcher_that_exits_has_crashed(tmp_path, code):
     (tmp_path / "quits.py").write_text(f"from sys import exit\n{code}\n")

@@ -59,12 +59,16 @@ Interval = Annotated[
 
 class Settings(Section):
     format: Literal[1] = key(FORMAT_VERSION, "The version of this file format.")
-    name: str | None = key(None, "Default: the file's name.")
+    name: str | None = key(None, "The name in reports. Default: the file's name.")
     description: str | None = key(None, "One line, shown in lists and reports.")
-    horizon: PositiveDuration | None = key(None, "Default: until no claim can change any more.")
-    dispatch_interval: Interval = key(30.0, "Time between ticks.")
+    horizon: PositiveDuration | None = key(
+        None, "How long the run lasts. Default: until no claim can change any more."
+    )
+    dispatch_interval: Interval = key(
+        30.0, "The time between ticks, at which the dispatcher is asked."
+    )
     dispatcher: Annotated[str, BeforeValidator(_check_dispatcher)] | None = key(
-        None, 'A built-in one, such as "hungarian:lead=3min". Default: lookahead.'
+        None, 'A built-in dispatcher, such as "hungarian:lead=3min". Default: lookahead.'
     )
     warm_up: Duration = key(0.0, "Metrics leave out this period and the claims created in it.")
     clock: Clock | None = key(None, "The time of day at the start. Default: the log's, or 00:00.")
@@ -72,7 +76,7 @@ class Settings(Section):
         None, "The date and time at the start, for labels. Default: the log's."
     )
     weekday: Weekday | Literal["by_seed"] | None = key(
-        None, "That of the start. Default: by the date, or else by seed, with 0 a Monday."
+        None, "The weekday at the start. Default: by the date, or else seed 0 is a Monday."
     )
     origin: Origin | None = key(
         None, "Where x = y = 0 lies, for tables in metres. Default: a log in degrees sets it."
@@ -81,14 +85,17 @@ class Settings(Section):
         [], "What dispatchers may know beyond the usual."
     )
     area: Area | None = key(None, "Where generated places lie.")
-    claims: Claims = key(..., "A table, a generator, or a table with generated columns.")
-    couriers: Couriers = key(..., "A table, a generator, a count or a shift plan.")
+    claims: Claims = key(..., "The orders: read from a file, or generated.")
+    couriers: Couriers = key(..., "The fleet: a file, a count, shifts or an arrival rate.")
     kitchens: Kitchens = key(Kitchens.model_construct(), "What preparation depends on.")
-    customers: Customers | None = key(None, "Quote each a time, at which they may not order.")
+    customers: Customers | None = key(None, "Customers see a quoted time, and may not order.")
     offers: Offers | None = key(None, "Couriers take time to answer, and may find the pay too low.")
     admission: Admission | None = key(None, "Turn down orders that meet all of its conditions.")
     money: Money | None = key(None, "Revenue and costs other than pay; gives the margin.")
-    log: LogSettings = key(LogSettings.model_construct(), "How to read the tables.")
+    log: LogSettings = key(
+        LogSettings.model_construct(),
+        "The tables' time zone and coordinates, and which day to use.",
+    )
     travel: Travel = key(Travel.model_construct(), "The ground and the traffic.")
     charging: ChargingSettings | None = key(None, "For couriers with a `battery`.")
     rules: RuleSettings = key(RuleSettings.model_construct(), "What assignments may do.")

@@ -57,16 +57,18 @@ class Break(Section):
 
 class Vehicle(Section):
     speed: Speed | None = key(None, "Top speed. Required.")
-    max_claims: OpenClaims | None = key(None, "Open claims, assigned or aboard. Default: 1.")
-    capacity: Annotated[Amount, BeforeValidator(_one_capacity)] | None = key(
-        None, "Weight aboard. Default: unlimited."
+    max_claims: OpenClaims | None = key(
+        None, "The most claims held at once, assigned or aboard. Default: 1."
     )
-    max_volume: Amount | None = key(None, "Volume aboard. Default: unlimited.")
+    capacity: Annotated[Amount, BeforeValidator(_one_capacity)] | None = key(
+        None, "The most weight aboard. Default: unlimited."
+    )
+    max_volume: Amount | None = key(None, "The most volume aboard. Default: unlimited.")
     max_weight: Amount | None = key(None, "The heaviest single claim. Default: unlimited.")
     range: Length | None = key(None, "The longest trip from source to destination.")
     battery: Extent | None = key(None, "How far a full battery goes. Default: no battery.")
     vehicle: Mode | None = key(
-        None, "Whose access rules hold on streets. Default: by the type's name and speeds."
+        None, "Decides which streets are open. Default: told from the type's name and speeds."
     )
     road_speeds: dict[str, SpeedOrZero] | None = key(
         None, "On streets, speed by `highway` tag; 0 closes such roads."
@@ -76,16 +78,20 @@ class Vehicle(Section):
     returns: Literal["when_empty", "shift_end", "never"] | None = key(
         None, 'When they go back there. Default: "when_empty".'
     )
-    breaks: Annotated[list[Break], Field(max_length=24)] | None = key(None, "In each shift.")
+    breaks: Annotated[list[Break], Field(max_length=24)] | None = key(
+        None, "The breaks that they take in each shift."
+    )
     pay: Pay | None = key(None, "What the courier earns; gives the cost metrics.")
 
 
 class CourierType(Vehicle):
-    share: Annotated[float, Field(gt=0)] = key(1.0, "Its weight among generated couriers.")
+    share: Annotated[float, Field(gt=0)] = key(
+        1.0, "How common this type is among generated couriers."
+    )
 
 
 class Shift(Section):
-    start: Duration | None = key(None, "From the start of the run.")
+    start: Duration | None = key(None, "When it begins, counted from the start of the run.")
     at: Clock | None = key(None, "Or every day at this time, for as long as claims come.")
     length: Duration = key(..., "How long it lasts.")
     count: Count = key(1, "How many couriers work it.")
@@ -105,13 +111,17 @@ class Couriers(Arrivals, Vehicle):
     count: Count | None = key(None, "Or this many couriers, on duty throughout.")
     shifts: list[Shift] | None = key(None, "Or a shift plan, or the file of a roster.")
     shift: Durations | None = key(
-        None, "Shift length, of arrivals or of rows without an `end`; 0 never starts."
+        None,
+        "The length of a shift, for generated couriers and rows without an `end`. A "
+        "shift of 0 never starts.",
     )
     place: Places | None = key(
-        None, "Where they start. Default: their depot, else anywhere (arrivals) or at sources."
+        None,
+        "Where they start. Default: at their depot. Without one, anywhere if they "
+        "come at a rate, or else at sources.",
     )
     types: Annotated[dict[str, CourierType], Field(max_length=MOST_TYPES)] = key(
-        {}, "By name. What a type leaves out comes from `[couriers]`."
+        {}, "Kinds of courier. What a type leaves out comes from `[couriers]`."
     )
 
 

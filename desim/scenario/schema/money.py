@@ -32,10 +32,12 @@ class Bonus(Section):
 class Pay(Section):
     per_claim: Amount = key(0.0, "For each delivery.")
     per_km: Amount = key(0.0, "For each kilometre travelled.")
-    hourly_guarantee: Amount = key(0.0, "The least that an hour of shift earns from those two.")
+    hourly_guarantee: Amount = key(
+        0.0, "Pay by claim and kilometre is topped up to this much an hour."
+    )
     overtime_hour: Amount = key(0.0, "On top, for each hour of work after the shift's end.")
     bonus: Annotated[dict[str, Bonus], Field(max_length=100)] = key(
-        {}, "On top, at some times of day. By name."
+        {}, "Bonuses for some times of day, which are paid on top."
     )
 
     @property
@@ -58,12 +60,12 @@ class Pay(Section):
 
 
 class Money(Section):
-    revenue: Amount | None = key(None, "For each delivery.")
-    revenue_per_km: Amount | None = key(None, "And for each kilometre of its trip.")
+    revenue: Amount | None = key(None, "The revenue from each delivery.")
+    revenue_per_km: Amount | None = key(None, "Further revenue for each kilometre of its trip.")
     lost_claim: Amount | None = key(
         None, "The cost of a claim that is not served, beyond its revenue."
     )
     late_delivery: Amount | None = key(None, "The cost of a delivery that is later than promised.")
-    late_minute: Amount | None = key(None, "And of each minute by which it is.")
+    late_minute: Amount | None = key(None, "The cost of each minute by which it is late.")
     waiting_minute: Amount | None = key(None, "The cost of each minute from creation to delivery.")
     km: Amount | None = key(None, "The cost of a kilometre travelled, beyond the courier's pay.")

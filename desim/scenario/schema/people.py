@@ -11,10 +11,10 @@ from ..distributions import Durations, Numbers
 
 class Kitchens(Section):
     hourly: HourlyFactors | None = key(
-        None, "Factors on preparation, by the hour of creation from midnight."
+        None, "24 factors on preparation, one for each hour of creation from midnight."
     )
     scale: Factor = key(1.0, "A factor on all preparation.")
-    spread: Spread = key(0.0, "Standard deviation of a factor that each restaurant keeps for good.")
+    spread: Spread = key(0.0, "How much restaurants differ in pace: 0.2 is give or take 20%.")
     cooks: Annotated[int, Field(ge=1)] | None = key(
         None, "Orders that a restaurant prepares at once; others queue. Default: all."
     )
@@ -35,7 +35,7 @@ class Offers(Section):
     )
     delay: Durations | None = key(None, "From an offer to the courier's answer. Default: 0.")
     most_refusals: Annotated[int, Field(ge=1, le=1000)] = key(
-        20, "After this many, the operation gives the claim up as rejected."
+        20, "After this many refusals, the claim is rejected."
     )
 
 

@@ -22,10 +22,10 @@ class Origin(Section):
 
 
 class Point(Section):
-    x: Coordinate | None = key(None, "Its place.")
-    y: Coordinate | None = key(None, "Its place.")
-    lat: Annotated[float, Field(ge=-90, le=90)] | None = key(None, "Or its place in degrees.")
-    lon: Annotated[float, Field(ge=-180, le=180)] | None = key(None, "Or its place in degrees.")
+    x: Coordinate | None = key(None, "How far east it is.")
+    y: Coordinate | None = key(None, "How far north it is.")
+    lat: Annotated[float, Field(ge=-90, le=90)] | None = key(None, "Or its latitude, in degrees.")
+    lon: Annotated[float, Field(ge=-180, le=180)] | None = key(None, "And its longitude.")
 
     @model_validator(mode="after")
     def _check(self) -> Self:

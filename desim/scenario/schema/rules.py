@@ -29,14 +29,15 @@ class RuleSettings(Section):
 
 
 class Uncertainty(Section):
-    travel: Spread = key(0.0, "Standard deviation of a leg's time, as a share of the expected.")
-    preparation: Spread = key(0.0, "Likewise for the time from creation to `ready`.")
-    service: Spread = key(0.0, "Likewise for service times.")
+    travel: Spread = key(0.0, "How much travel times vary: 0.2 is a standard deviation of 20%.")
+    preparation: Spread = key(0.0, "How much preparation varies around the stated time, likewise.")
+    service: Spread = key(0.0, "How much service times vary, likewise.")
     refusal: Annotated[float, Field(ge=0, le=0.99)] = key(
         0.0, "The chance that a courier refuses a given claim."
     )
     no_show: Share = key(0.0, "The chance that a courier misses their shift.")
     withdrawal: Share = key(0.0, "The share of customers who cancel, even after assignment.")
     withdrawal_after: Durations | None = key(
-        None, "When they do, from creation; too late once pickup begins. Default: within 15min."
+        None,
+        "How long after creation they do so, unless the pickup has begun. Default: within 15min.",
     )

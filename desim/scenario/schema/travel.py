@@ -19,7 +19,7 @@ class Slowdown(Section):
     factor: Annotated[Factor, Field(le=1)] = key(..., "On speed: 0.7 is 30% slower.")
     x: Coordinate = key(0.0, "The centre of its area.")
     y: Coordinate = key(0.0, "The centre of its area.")
-    radius: Length | None = key(None, "Default: everywhere.")
+    radius: Length | None = key(None, "The radius of its area. Default: everywhere.")
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -65,12 +65,16 @@ class Travel(Section):
     congestion: CongestionSettings | None = key(None, "Roads that slow or block with load.")
     snap_limit: Length = key(500.0, "How far a place may be from a street.")
     metric: Literal["straight", "manhattan"] = key("straight", "Distance on open ground.")
-    detour: Annotated[float, Field(ge=1, le=100)] = key(1.0, "A factor on that distance.")
+    detour: Annotated[float, Field(ge=1, le=100)] = key(
+        1.0, "A factor on that distance, for the bends of real streets."
+    )
     round_up: Duration = key(0.0, "On open ground, legs take whole multiples of this.")
     hourly_speed: HourlyFactors | None = key(
         None, "Factors on speed for the 24 hours from midnight."
     )
-    slowdowns: Annotated[list[Slowdown], Field(max_length=1000)] = key([], "Such as rain.")
+    slowdowns: Annotated[list[Slowdown], Field(max_length=1000)] = key(
+        [], "Periods of slower travel, such as rain."
+    )
 
     @property
     def on_roads(self) -> bool:
