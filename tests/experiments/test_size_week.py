@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from matplotlib.figure import Figure
 from scipy import stats
 from small import log_of_days
 
@@ -35,6 +36,8 @@ def test_each_weekday_gets_its_own_shifts_and_the_roster_reads_back(tmp_path):
     found = size(week, "CR>=100%", shortest_shift="1h")
     assert found.fleet.couriers == 12
     assert "39 courier hours a week, at a cost of 390" in found.summary()
+    plotted = found.panels()[0](Figure().subplots())
+    assert [int(text.get_text()) for text in plotted.texts] == [3, 6, 12]
     folder = found.save(tmp_path / "plan")
     roster = pd.read_csv(folder / "roster.csv")
     assert roster.iloc[-1].tolist() == ["saturday", "23:00", "00:00", 12]

@@ -1,5 +1,6 @@
 """Plots of a fleet's sizing."""
 
+from textwrap import fill
 from typing import Any
 
 import numpy as np
@@ -11,9 +12,9 @@ from ...plots.estimates import axis_label, draw_curve, limit_axis, scale_of
 from ...plots.style import (
     BLUE,
     FAINT,
+    INK,
     MUTED,
     ORANGE,
-    PALETTE,
     RED,
     legend,
     new_figure,
@@ -26,6 +27,8 @@ from ...statistics.targets import targets_text
 from ...units import HOUR, format_clock
 from .findings import Findings
 from .rostering import courier_hours
+
+_MOST_DIGITS_ACROSS = 56  # that a narrow plot has room for
 
 
 def plot_search(sizing: Findings, metric: str = CR, ax: Axes | None = None) -> Axes:
@@ -69,14 +72,20 @@ def plot_week(sizing: Findings, ax: Axes | None = None) -> Axes:
     if sizing.plan is None or not sizing.week:
         return say_empty(ax, "There is no plan by weekday")
     hours = (sizing.edges + sizing.clock) / HOUR
-    entries = {
-        kind.name: ax.stairs(
-            sizing.plan.on_duty(sizing.edges, kind), hours, baseline=None, lw=1.6, color=colour
-        )
-        for kind, colour in zip(sizing.week, PALETTE, strict=False)
-    }
-    ax.set_ylim(bottom=0)
-    return _by_the_clock(ax, hours, entries)
+    counts = np.array([sizing.plan.on_duty(sizing.edges, kind) for kind in sizing.week])
+    most, rows = max(1, round(counts.max())), np.arange(len(counts) + 1)
+    grid = ax.pcolormesh(hours, rows, counts, cmap="Blues", vmin=0, vmax=most, ec="white", lw=0.5)
+    if counts.shape[1] * (len(str(most)) + 1) > _MOST_DIGITS_ACROSS:
+        ax.figure.colorbar(grid, ax=ax, ticks=MaxNLocator(5, integer=True))
+    else:
+        for (row, hour), count in np.ndenumerate(counts):
+            middle, ink = hours[hour : hour + 2].mean(), "white" if count > 0.6 * most else INK
+            ax.text(middle, row + 0.5, f"{count:.0f}", ha="center", va="center", size=9, c=ink)
+    _by_the_clock(ax, hours, {})
+    ax.set_yticks(rows[:-1] + 0.5, [fill(kind.name, 10) for kind in sizing.week])
+    ax.invert_yaxis()
+    ax.grid(False)
+    return ax
 
 
 def _by_the_clock(ax: Axes, hours: np.ndarray, entries: dict[str, Any]) -> Axes:
