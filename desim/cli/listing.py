@@ -49,9 +49,12 @@ def _options_of(name: str) -> dict[str, Any]:
     from ..scenario.specs import Spec
 
     try:
-        parameters = inspect.signature(find_code(Spec(name, {}))).parameters.values()
+        found = find_code(Spec(name, {}))
     except (ImportError, DispatcherError) as error:
         return {"unavailable": str(error)}
+    parameters = list(inspect.signature(found).parameters.values())
+    if parameters and parameters[-1].kind is inspect.Parameter.VAR_KEYWORD:  # for its base class
+        parameters[-1:] = inspect.signature(found.__base__).parameters.values()
     return {"options": {p.name: None if p.default is p.empty else p.default for p in parameters}}
 
 

@@ -107,6 +107,7 @@ def test_list_shows_scenarios_dispatchers_and_plug_ins(tmp_path, monkeypatch):
     monkeypatch.syspath_prepend(tmp_path)
     text = invoke("list")
     assert all(word in text for word in (*BUILT_IN, "hard-pooled", "scale=100km", "theirs:Clever"))
+    assert "weights, completion=1.0, lost_claim" in text
 
 
 def test_help_cuts_no_command_s_summary_short():
