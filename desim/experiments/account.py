@@ -34,14 +34,18 @@ class Table:
     labels: int = 1  # how many columns say what a row is
 
     def text(self) -> str:
-        """A table that is too wide goes on below, with its labels again."""
+        """A table that is too wide goes on below, with the labels of the rows that it fills."""
         columns = [_in_one_column(cells) for cells in zip(*self.rows, strict=True)]
         labels, blocks = columns[: self.labels], list[list[list[str]]]()
         for cells in columns[self.labels :]:
             if not blocks or sum(max(map(len, c)) + 2 for c in [*blocks[-1], cells]) > _WIDTH:
                 blocks.append([*labels])
             blocks[-1].append(cells)
-        parts = (aligned(list(zip(*each, strict=True)), self.labels) for each in blocks or [labels])
+        shown = [list(zip(*each, strict=True)) for each in blocks or [labels]]
+        shown[1:] = (
+            [row for row in rows if "".join(row[self.labels :]).strip()] for rows in shown[1:]
+        )
+        parts = (aligned(rows, self.labels) for rows in shown)
         return (f"{printable(self.heading)}:\n" if self.heading else "") + "\n\n".join(parts)
 
 

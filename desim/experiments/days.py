@@ -158,6 +158,11 @@ def days_of(scenario: Scenario) -> Days | None:
     return days if len(days) > 1 else None
 
 
+def table_notes(scenario: Scenario, by_day: bool) -> list[str]:
+    """Whoever runs a long log day by day needs no advice to choose one of its days."""
+    return [note for note in scenario.tables.notes if not (by_day and "log.day chooses" in note)]
+
+
 def _span(scenario: Scenario) -> tuple[float, float]:
     return scenario.settings.warm_up, scenario.settings.horizon or np.inf
 

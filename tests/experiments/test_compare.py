@@ -9,6 +9,7 @@ from scipy import stats
 from small import claim, command, courier, scenario
 
 import desim
+from desim.experiments.account import Table
 
 FORMAT_1 = Path(__file__).parent / "comparison-1"
 
@@ -163,3 +164,9 @@ def test_the_command_prints_json_alone(town, write):
     assert done.returncode == 0, done.stderr
     verdicts = {row["metric"]: row["verdict"] for row in json.loads(done.stdout)["differences"]}
     assert verdicts["click_to_delivery_s"] == "undefined"
+
+
+def test_a_wide_table_goes_on_below_without_its_empty_rows():
+    rows = [["", "a" * 60, "b" * 60], ["CR", "1", "2"], ["Overtime", "3", ""]]
+    text = Table("means", "", rows).text()
+    assert (text.count("CR"), text.count("Overtime")) == (2, 1)

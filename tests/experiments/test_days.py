@@ -42,3 +42,10 @@ def test_shifts_and_slowdowns_stay_on_their_day():
     first, second = (days_of(whole)(seed).settings for seed in (0, 1))
     assert (first.travel.slowdowns, [shift.count for shift in second.couriers.shifts]) == ([], [3])
     assert second.travel.slowdowns[0].start == whole.clock + 3600
+
+
+def test_only_a_log_that_runs_whole_gets_the_advice_to_choose_a_day():
+    log = log_of_days("2024-05-01", days=9)
+    for whole in (False, True):
+        found = desim.compare(log, "greedy", 1, workers=1, cache=False, whole_log=whole)
+        assert ("log.day chooses one" in found.summary()) == whole

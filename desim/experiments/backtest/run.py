@@ -13,7 +13,7 @@ from ...registry import dispatcher_of, name_of
 from ...scenario.loading import load_scenario
 from ...scenario.parsing import apply_overrides
 from ...scenario.scenario import Scenario
-from ..days import Days
+from ..days import Days, table_notes
 from ..fit.orders import orders_of
 from ..propose.swapping import with_files
 from ..provenance import provenance_of
@@ -118,7 +118,7 @@ def replay(
         rostered=scenario.tables.couriers is not None,
         kept=kept,
         by=by,
-        notes=[*notes, *(n for n in scenario.tables.notes if "log.day chooses" not in n)],
+        notes=[*notes, *table_notes(scenario, by_day=True)],
     )
 
 

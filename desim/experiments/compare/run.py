@@ -14,6 +14,7 @@ from ...scenario.scenario import Scenario
 from ...statistics.intervals import check_confidence, seeds_needed
 from ...statistics.measures import CR, CTD, label_of, metric_named, read_amount, show, shown_metrics
 from ..chance import SEEDS_TO_SEE_CHANCE, most_varied, notes_on, repeats
+from ..days import table_notes
 from ..provenance import as_good_as, doubt_of, span_of
 from ..runs.extra_metrics import read_metrics
 from ..runs.jobs import Setup, play
@@ -85,7 +86,7 @@ def run_lineup(runner: Runner, lineup: Lineup, seeds: list[int], confidence: flo
     scenarios = [setup.scenario for setup in _ceilings(lineup).values()]
     varies = "claims" if lineup.days else most_varied(scenarios)
     notes = [*notes_on(varies, scenarios[0]), *lineup.notes]
-    notes += [note for scenario in scenarios for note in scenario.tables.notes]
+    notes += [note for each in scenarios for note in table_notes(each, bool(lineup.days))]
     found = Comparison(
         scenario=scenarios[0].name,
         seeds=[],

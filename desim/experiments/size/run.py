@@ -19,6 +19,7 @@ from ...statistics.measures import CR, is_service, shown_metrics
 from ...statistics.targets import Target, completion_floor, parse_targets, requirements
 from ...units import DAY, HOUR, parse_quantity
 from ..chance import notes_on, what_varies
+from ..days import table_notes
 from ..provenance import as_good_as, with_new_days
 from ..runs.extra_metrics import read_metrics, within_measures
 from ..runs.jobs import Setup
@@ -95,7 +96,7 @@ def size(
         notes=[
             *[_NEW_DAYS] * bool(drawn),
             *(days.notes if days else ()),
-            *fleets.base.tables.notes,
+            *table_notes(fleets.base, bool(days)),
         ],
     )
     floor, notes = completion_floor(targets, found.best_possible(CR), "the ceiling")

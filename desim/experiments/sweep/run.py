@@ -10,6 +10,7 @@ from ...scenario.scenario import Scenario
 from ...statistics.intervals import check_confidence
 from ...statistics.measures import shown_metrics
 from ..chance import SEEDS_TO_SEE_CHANCE, notes_on, repeats, what_varies
+from ..days import table_notes
 from ..phrases import about
 from ..runs.extra_metrics import read_metrics
 from ..runs.jobs import Setup
@@ -65,7 +66,7 @@ def sweep(
     if not any(runs):
         raise DispatcherError(f"every run failed. The first: {cells[0].outcomes[chosen[0]].error}")
     notes = [*(note for kind in varies.values() for note in notes_on(kind, scenario)), *notes]
-    notes += [note for each in distinct.values() for note in each.tables.notes]
+    notes += [note for each in distinct.values() for note in table_notes(each, bool(days))]
     return Sweep(
         scenario=scenario.name,
         keys=list(grid),
