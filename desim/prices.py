@@ -13,3 +13,8 @@ class Prices(NamedTuple):
     late_delivery: float | None = None
     km: float | None = None
     overtime_hour: float | None = None
+
+    @property
+    def counts_losses(self) -> bool:
+        """If not, the least total is that of delivering nothing."""
+        return bool(self.lost_claim or self.lost_km)

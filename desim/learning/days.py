@@ -3,16 +3,16 @@
 import numpy as np
 
 MOST_DAYS = 1000  # for validation, and for a test
-_FIRST_VALIDATION_DAY = 1_000_000
-_FIRST_TRAINING_DAY = 2_000_000
+FIRST_VALIDATION_DAY = 1_000_000
+FIRST_TRAINING_DAY = 2_000_000
 
 
 def training_days(rng: np.random.Generator, count: int) -> list[int]:
-    return rng.integers(_FIRST_TRAINING_DAY, 2**31, count).tolist()
+    return rng.integers(FIRST_TRAINING_DAY, 2**31, count).tolist()
 
 
 def validation_days(count: int) -> range:
-    return range(_FIRST_VALIDATION_DAY, _FIRST_VALIDATION_DAY + count)
+    return range(FIRST_VALIDATION_DAY, FIRST_VALIDATION_DAY + count)
 
 
 def testing_days(count: int) -> range:

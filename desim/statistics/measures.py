@@ -17,9 +17,10 @@ if TYPE_CHECKING:
 
 CR, CTD, P95 = "completion_rate", "click_to_delivery_s", "click_to_delivery_p95_s"
 HEADLINE = (CR, CTD)
+PRICED_COST = "priced_cost"  # the objective wherever the scenario has prices
 IN_WINDOW = "in_window_share"  # what CTD is to claims that are wanted at once
 # Shown beside those wherever they are not 0: a short CTD may come from sending customers away.
-BESIDE = (IN_WINDOW, "lost_share", "rejected", "priced_cost", "margin")
+BESIDE = (IN_WINDOW, "lost_share", "rejected", PRICED_COST, "margin")
 # What better CR and CTD may be bought with.
 PRICE = (
     *(P95, "late_share", "lateness_s", "overtime_s", "distance_per_delivery_m"),
@@ -92,7 +93,7 @@ def shown_metrics(extra: Iterable[str], runs: Sequence[Metrics]) -> list[str]:
 def headline_of(runs: Sequence[Metrics]) -> list[str]:
     beside = [name for name in BESIDE if any(run.get(name) for run in runs)]
     if any(run.get("revenue") for run in runs):  # The margin then says more: it counts all pay.
-        beside = [name for name in beside if name != "priced_cost"]
+        beside = [name for name in beside if name != PRICED_COST]
     return [*HEADLINE, *beside]
 
 

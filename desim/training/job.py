@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from ..learning.days import validation_days
+from ..learning.days import FIRST_TRAINING_DAY
 from ..results.metrics import Metrics
 from ..running import simulate
 from ..scenario.scenario import Scenario
@@ -38,5 +38,5 @@ class Job:
 
     def repeats_its_claims(self) -> bool:
         """Whether every seed gives the same claims, so that test days are no news to a policy."""
-        first, second = (self.scenario_of(day).day(day).claims for day in validation_days(2))
+        first, second = (self.scenario_of(day).day(day).claims for day in (0, FIRST_TRAINING_DAY))
         return all(np.array_equal(first[name], second[name]) for name in ("created", "source_x"))

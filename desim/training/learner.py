@@ -11,10 +11,10 @@ from pydantic import Field
 from ..learning.days import MOST_DAYS
 from ..results.metrics import Metrics
 from ..settings import Section
-from ..statistics.measures import CR, CTD
+from ..statistics.measures import CR, CTD, PRICED_COST
 from .arrays import Arrays
 from .checkpoint import Row
-from .scores import PRICED_COST, Scores
+from .scores import Scores
 
 Days = Annotated[int, Field(ge=1, le=MOST_DAYS)]
 

@@ -9,10 +9,10 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
 from ..plots.style import INK, PALETTE, legend, limit_to_shares, new_figure, save_figure, styled
-from ..statistics.measures import CR, CTD
+from ..statistics.measures import CR, CTD, PRICED_COST
 from .arrays import part_of
 from .checkpoint import Row
-from .scores import PRICED_COST, Scores
+from .scores import Scores
 
 History = Sequence[Row]
 

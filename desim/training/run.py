@@ -14,10 +14,9 @@ from ..errors import InputError, suggestion
 from ..formats import Format
 from ..registry import load_process
 from ..saving import check_target, new_file
-from ..scenario.loading import load_scenario
-from ..scenario.scenario import Scenario
+from ..statistics.measures import PRICED_COST
 from .job import Job, Summary
-from .scores import PRICED_COST
+from .schedule import Source, schedule_of
 
 RECORD = "training.json"
 MOST_SEEDS = 100
@@ -38,7 +37,7 @@ TRAINERS: dict[str, Trainer] = {
 
 
 def train(
-    scenario: Scenario | str | Path | Callable[[int], Scenario],
+    scenario: Source,
     policy: str,
     out: str | Path,
     *,
@@ -55,8 +54,7 @@ def train(
 
     To train on many operations, give a function that returns the scenario for a day's seed.
     """
-    scenario_of = _by_day(scenario, list(processes))
-    scenario = scenario_of(0)
+    scenario, scenario_of, note = schedule_of(scenario, list(processes))
     out, options = Path(out), dict(options or {})
     trainer = _find(policy, options)
     if seed < 0 or not 1 <= seeds <= MOST_SEEDS:
@@ -75,6 +73,8 @@ def train(
             folder.mkdir(exist_ok=True)
             job = Job(scenario_of, folder, number, seconds, device, resume, report)
             summaries.append({"seed": number, **trainer(job, **options)})
+            if note:
+                summaries[-1]["days"] = note
             _write_record(out, setup | {"options": options, "summaries": summaries})
     finally:
         if not any(path.is_file() and path.name != RECORD for path in out.rglob("*")):
@@ -82,15 +82,6 @@ def train(
     if seeds > 1:
         _plot_spread(out, policy, summaries)
     return summaries
-
-
-def _by_day(
-    source: Scenario | str | Path | Callable[[int], Scenario], processes: list[Any]
-) -> Callable[[int], Scenario]:
-    if callable(source):
-        return lambda day: load_scenario(source(day)).with_processes(processes)
-    scenario = load_scenario(source).with_processes(processes)
-    return lambda day: scenario
 
 
 def _find(policy: str, options: dict[str, Any]) -> Callable[..., Summary]:

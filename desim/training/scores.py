@@ -5,9 +5,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from ..results.metrics import Metrics
-from ..statistics.measures import headline_of
-
-PRICED_COST = "priced_cost"  # the objective wherever the scenario has prices
+from ..statistics.measures import PRICED_COST, headline_of
 
 Scores = dict[str, float | None]
 

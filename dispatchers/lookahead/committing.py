@@ -13,6 +13,7 @@ from desim.routing.timing import FEASIBLE, time_route
 from desim.travel.traffic import arrival
 
 from .entries import KEPT, NOBODY, PLACED, PUT_OFF, QUEUED, SETTLED
+from .hooks import kitchen_delay
 from .patience import chance_lost
 from .valuation import Valuation
 
@@ -137,9 +138,10 @@ def _margin(
 
 @inline
 def _margin_for_kitchen(plan: Plan, valuation: Valuation, pickup: Record) -> float:
-    """A parcel may be ready before its stated time."""
-    preparation = max(0.0, pickup.ready - plan.claims[pickup.claim].created)
-    return _prudence(valuation) * valuation.operation.spreads.preparation * preparation
+    """A parcel may be ready before its stated time, unless its kitchen is known to run late."""
+    claim = plan.claims[pickup.claim]
+    spread = valuation.operation.spreads.preparation * max(0.0, pickup.ready - claim.created)
+    return _prudence(valuation) * spread - kitchen_delay(valuation.foresight, claim)
 
 
 @inline

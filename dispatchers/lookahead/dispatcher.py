@@ -2,6 +2,7 @@
 
 import math
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -20,8 +21,8 @@ from .planning import plan_routes
 from .pricing import Stakes, can_be_weighed, checked_prices, priced, with_eagerness
 from .repositioning import choose_repositions
 from .tuning import REVIEW_EVERY, SURVEY_EVERY, Tuning
-from .valuation import Operation, Valuation, appraise
-from .workload import Estimates, Gauges, blank_estimates, fit_to_draft, gauge_workload
+from .valuation import Operation, appraise
+from .workload import Gauges, blank_estimates, fit_to_draft, gauge_workload
 
 
 class Lookahead:
@@ -48,7 +49,7 @@ class Lookahead:
             {"lost_claim": lost_claim, "waiting_minute": waiting_minute, "late_minute": late_minute}
             | {"km": km, "overtime_hour": overtime_hour}
         )
-        self._forecast = None if forecast is None else Forecast(forecast)
+        self.forecast = None if forecast is None else Forecast.of_scenario(forecast)
         self._tick = math.inf
 
     def _begin_day(self, gamble: Gamble) -> None:
@@ -59,6 +60,8 @@ class Lookahead:
                 "these prices cannot be weighed against customers. Give a `lost_claim` or a "
                 "`waiting_minute` above 0 as well."
             )
+        if self.forecast:
+            self.forecast.move_to(gamble.origin)
         self._estimates, self._coverage = blank_estimates(), blank_coverage()
         self._left, self._last_now = np.empty(0, np.int64), 0.0
         self._next_review = self._next_survey = 0.0
@@ -79,24 +82,26 @@ class Lookahead:
         gauge_workload(plan, estimates, fleet, waiting, now)
         if gamble.impatient:
             gauge_patience(plan, estimates, self._left, waiting, self._last_now, now)
-        job, tuning, stakes = estimates.gauges["job"][0], self.tuning, Stakes()
+        gauges = Gauges(*estimates.gauges.item())
+        job, tuning, stakes = gauges.job, self.tuning, Stakes()
+        surveying, reviewing = now >= self._next_survey, now >= self._next_review
         if self._prices:
-            tuning, stakes = priced(tuning, self._prices, Gauges(*estimates.gauges.item()))
+            tuning, stakes = priced(tuning, self._prices, gauges)
+        tuning = self.correct(tuning, gamble, gauges, surveying)
         operation = Operation(float(gamble.interval or 0), gamble.uncertainty, stakes)
         if gamble.upcoming:
             coming = gamble.upcoming[gamble.upcoming.start < now + job]
             fleet = np.concatenate([fleet, self.line_up(gamble.draft(coming), coming.number)])
-        surveying, reviewing = now >= self._next_survey, now >= self._next_review
         if surveying:
             self._next_survey = now + SURVEY_EVERY * job
-            forecast = self._forecast.ahead(gamble, plan, job) if self._forecast else NO_FORECAST
+            forecast = self.forecast.ahead(gamble, plan, job) if self.forecast else NO_FORECAST
             survey(plan, estimates, tuning, coverage, fleet, forecast)
             value_standby(plan, estimates, tuning, coverage, fleet)
-        valuation = self.appraise(tuning, operation, estimates, coverage, surveying)
+        valuation = appraise(tuning, operation, estimates, self.foresee(coverage, surveying))
         if reviewing:  # The scarcer couriers are, the more a better route is worth.
             self._next_review = now + REVIEW_EVERY * job * (1 - valuation.selectivity)
 
-        lead = max(tuning.preorder_lead * job, estimates.gauges["guard"][0])
+        lead = max(tuning.preorder_lead * job, gauges.guard)
         leads = math.inf, lead + valuation.next_look
         due, again_at = due_claims(plan, waiting, fleet, now, leads)
         entries = plan_routes(plan, valuation, due, fleet, reviewing)
@@ -124,19 +129,13 @@ class Lookahead:
         """A new array of these couriers, in the order in which the searches take them."""
         return couriers.copy()
 
-    def appraise(
-        self,
-        tuning: Tuning,
-        operation: Operation,
-        estimates: Estimates,
-        coverage: Coverage,
-        surveyed: bool,
-    ) -> Valuation:
-        """This tick's prices. A subclass may correct them, and add foresight.
+    def correct(self, tuning: Tuning, gamble: Gamble, gauges: Gauges, surveying: bool) -> Tuning:
+        """A subclass may change this tick's constants. A day's first tick is `surveying`."""
+        return tuning
 
-        `surveyed` tells whether the coverage is new, as it is at a day's first call.
-        """
-        return appraise(tuning, operation, estimates, None)
+    def foresee(self, coverage: Coverage, surveyed: bool) -> Any:
+        """What a subclass gives the `hooks` in this tick."""
+        return None
 
 
 def _assignment(

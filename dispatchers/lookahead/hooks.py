@@ -1,6 +1,6 @@
 """Where a subclass may add what it has learnt of the future. Without any, nothing is compiled in.
 
-Its `foresight` is a named tuple, for whose class it `implements` these two functions.
+Its `foresight` is a named tuple, for whose class it `implements` these functions.
 """
 
 from collections.abc import Callable
@@ -25,6 +25,11 @@ def claim_value(foresight: Any, claim: Record, job: float, age: float) -> float:
     raise NotImplementedError("compiled code only")
 
 
+def kitchen_delay(foresight: Any, claim: Record) -> float:
+    """How many seconds after its stated time the parcel is likely to be ready."""
+    raise NotImplementedError("compiled code only")
+
+
 def implements(hook: Callable[..., float], kind: type | None) -> Callable[[Any], Any]:
     def register(function: Any) -> Any:
         def choose(foresight: Any, *arguments: Any) -> Any:
@@ -38,3 +43,4 @@ def implements(hook: Callable[..., float], kind: type | None) -> Callable[[Any],
 
 implements(courier_value, None)(lambda foresight, courier, end, claims, now, job: 0.0)
 implements(claim_value, None)(lambda foresight, claim, job, age: 0.0)
+implements(kitchen_delay, None)(lambda foresight, claim: 0.0)

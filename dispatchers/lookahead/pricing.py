@@ -39,7 +39,7 @@ def checked_prices(options: dict[str, Any]) -> dict[str, float]:
 
 def can_be_weighed(prices: Prices) -> bool:
     """Kilometres and overtime mean nothing until they are set against customers."""
-    return bool(prices.lost_claim or prices.lost_km or prices.waiting_minute)
+    return prices.counts_losses or bool(prices.waiting_minute)
 
 
 def with_eagerness(tuning: Tuning, for_offers: float, for_time: float) -> Tuning:

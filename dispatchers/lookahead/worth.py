@@ -6,7 +6,7 @@ from desim.compiled import inline, inner
 from desim.model import Record
 from desim.routing.plan import Plan, waits_from
 
-from .hooks import claim_value
+from .hooks import claim_value, kitchen_delay
 from .tuning import BOUNDLESS
 from .valuation import Valuation
 
@@ -36,7 +36,7 @@ def claim_worth(plan: Plan, valuation: Valuation, entry: Record) -> tuple[float,
     allowance = _allowance(valuation, claim, note, 0.0 if entry.bonus else valuation.selectivity)
     # A claim that is not ready loses less by waiting for the next courier, so others go first.
     if allowance > 0:
-        allowance *= allowance / (allowance + early)
+        allowance *= allowance / (allowance + early + kitchen_delay(valuation.foresight, claim))
     gain = _gain(valuation, claim, delivered)
     if valuation.operation.stakes.waiting:  # Without a real price, it is no reason to give up.
         allowance = min(allowance, gain)

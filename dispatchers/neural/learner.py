@@ -15,7 +15,7 @@ from .weights import WEIGHTS, Weights, save_weights
 
 
 class NetworkLearner(Learner):
-    shown = ("arrival_distance_m",)
+    shown: tuple[str, ...] = ("arrival_distance_m",)
     files = (WEIGHTS, "final.safetensors")
 
     @abstractmethod

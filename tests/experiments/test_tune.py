@@ -93,6 +93,12 @@ def test_a_time_is_not_lowered_by_dropping_claims(town):
     assert "was added" in found.summary()
 
 
+def test_claims_may_be_dropped_where_their_loss_is_priced(town):
+    priced = town.with_overrides({"money": {"lost_claim": 0.01, "waiting_minute": 1}})
+    found = tune(priced, {"claims.patience": ["1s", "9min", "12min"]}, "priced_cost")
+    assert found.best == {"claims.patience": "1s"}
+
+
 def test_it_says_when_no_trial_meets_the_target(town):
     found = tune(town, {"couriers.count": [5, 7]}, "courier_hours", target="CR>=0.99")
     assert not found.meets()

@@ -8,10 +8,18 @@ from typing import Any, NamedTuple, Unpack
 import numpy as np
 
 from ...errors import DispatcherError, InputError
+from ...scenario.prices import prices_of
 from ...scenario.scenario import Scenario
 from ...scenario.specs import with_full_paths
 from ...statistics.intervals import check_confidence
-from ...statistics.measures import CR, better_way, metric_named, names_in, shown_metrics
+from ...statistics.measures import (
+    CR,
+    PRICED_COST,
+    better_way,
+    metric_named,
+    names_in,
+    shown_metrics,
+)
 from ...statistics.targets import Target, check_defined, completion_floor, parse_targets
 from ..chance import SEEDS_TO_SEE_CHANCE, most_varied, repeats
 from ..compare.entries import line_up
@@ -85,7 +93,7 @@ def tune(
         if start.error:
             raise DispatcherError(f"the starting point failed: {start.error}")
         shown = shown_metrics([objective, *names], start.runs)
-        aim, notes = _aim(objective, 1 if minimise is None else -1, targets, start)
+        aim, notes = _aim(objective, 1 if minimise is None else -1, targets, start, variants.base)
 
         contest = Contest(runner, setup_at, aim, chosen.search, chosen.final)
         best = contest.winner(space, trials)
@@ -126,11 +134,14 @@ def _seeds(runner: Runner, ends: list[Setup], days: Days | None, count: int) -> 
     return _Seeds(seen[:count], seen[count:], list(range(len(seen), len(seen) + fresh_count)))
 
 
-def _aim(name: str, way: int, targets: list[Target], start: Trial) -> tuple[Aim, list[str]]:
+def _aim(
+    name: str, way: int, targets: list[Target], start: Trial, scenario: Scenario
+) -> tuple[Aim, list[str]]:
     metric = metric_named(name, names_in(start.runs))
     check_defined(targets, start.runs)
     check_defined([Target(metric, True, 0)], start.runs, "maximise" if way > 0 else "minimise")
-    if not way == better_way(metric) == -1:
+    pays_for_losses = metric == PRICED_COST and prices_of(scenario.settings).counts_losses
+    if pays_for_losses or not way == better_way(metric) == -1:
         return Aim(metric, way, targets), []
     floor, notes = completion_floor(targets, Aim(CR, 1, []).value(start.runs), "the start's")
     return Aim(metric, way, [*floor, *targets]), notes

@@ -1,22 +1,24 @@
 """The `learned` dispatcher."""
 
-from typing import TYPE_CHECKING, Any
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
+from desim.gamble import Gamble
 from desim.routing.plan import Plan
+from desim.training.arrays import Arrays, part_of
 
 from ...lookahead import Lookahead
 from ...lookahead.coverage import Coverage
 from ...lookahead.tuning import Tuning
-from ...lookahead.valuation import Operation, Valuation
-from ...lookahead.workload import Estimates
-from ..weights import SHIPPED, load_weights
-from .networks import draw_maps
+from ...lookahead.workload import Gauges
+from ..weights import SHIPPED, Weights, load_weights
+from .habits import NO_KITCHENS, Habits
+from .networks import Foresight, draw_maps
 from .values import FEATURES, POLICY, Values, blank_weights
 
-if TYPE_CHECKING:
-    from .values import Arrays
+HABITS = "habits."  # before the names of their arrays
 
 
 class Learned(Lookahead):
@@ -27,31 +29,55 @@ class Learned(Lookahead):
     """
 
     def __init__(
-        self, weights: "str | Arrays | None" = None, completion: float = 1.0, **options: Any
+        self, weights: str | Arrays | None = None, completion: float = 1.0, **options: Any
     ) -> None:
         super().__init__(completion, **options)
-        self._values = Values(weights if isinstance(weights, dict) else _load(weights))
+        arrays = weights if isinstance(weights, dict) else read_arrays(weights)
+        self._values = Values(arrays)
+        self._habits = Habits(habits) if (habits := part_of(arrays, HABITS)) else None
+        self._trends, self._kitchens = (0.0, 0.0), NO_KITCHENS
+        if self._habits:
+            self.forecast = self.forecast or self._habits.forecast
 
     def line_up(self, plan: Plan, couriers: np.ndarray) -> np.ndarray:
         """By shift and place, so that the order of the couriers' table changes nothing."""
         keys = [plan.couriers[name][couriers] for name in ("speed", "y", "x", "end", "start")]
         return couriers[np.lexsort(keys)]
 
-    def appraise(
-        self,
-        tuning: Tuning,
-        operation: Operation,
-        estimates: Estimates,
-        coverage: Coverage,
-        surveyed: bool,
-    ) -> Valuation:
+    def correct(self, tuning: Tuning, gamble: Gamble, gauges: Gauges, surveying: bool) -> Tuning:
+        if self._habits and surveying:
+            self._habits.forecast.move_to(gamble.origin)
+            self._trends = self._habits.trends(gamble.clock, gauges.job)
+            trust = max(self._values.trust_in_kitchens, 0.0)
+            self._kitchens = self._habits.kitchens(gamble.clock) * (1, 1, trust)
+        tuning, self._networks = self._values.correct(tuning, gauges, self._trends)
+        return tuning
+
+    def foresee(self, coverage: Coverage, surveyed: bool) -> Foresight:
         if surveyed:
             self._maps = draw_maps(coverage)
-        return self._values.appraise(tuning, operation, estimates, self._maps, coverage.frame)
+        courier, claim = self._networks
+        return Foresight(courier, claim, self._maps, coverage.frame, self._kitchens)
 
 
-def _load(source: str | None) -> "Arrays":
+def read_arrays(source: str | None) -> Arrays:
     weights = load_weights(str(source or SHIPPED / f"{POLICY}.safetensors"), POLICY)
+    blank = blank_weights(np.random.default_rng(0))
+    if "constants" not in weights.features:
+        weights = _from_first_release(weights, blank)
     weights.check_features(FEATURES)
-    weights.check_shapes(blank_weights(np.random.default_rng(0)))
+    habits = {name: array for name, array in weights.arrays.items() if name.startswith(HABITS)}
+    weights.check_shapes(blank | habits)
     return weights.arrays
+
+
+def _from_first_release(weights: Weights, blank: Arrays) -> Weights:
+    """Those had one price less, and none of the arrays that are added here. Zeros leave them so."""
+    added = ("constants", "trends", "kitchens", "courier.ample", "claim.ample")
+    arrays = {name: blank[name] for name in added} | weights.arrays
+    if "prices" in arrays and arrays["prices"].ndim == 2:
+        arrays["prices"] = np.pad(arrays["prices"], ((0, 1), (0, 0)))
+    features = {**weights.features, **{kind: FEATURES[kind] for kind in ("trends", "constants")}}
+    if features.get("prices") == FEATURES["prices"][:-1]:
+        features["prices"] = FEATURES["prices"]
+    return replace(weights, arrays=arrays, features=features)

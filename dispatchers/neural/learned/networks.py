@@ -14,7 +14,7 @@ from desim.model import Record
 from desim.routing.timing import Cursor
 
 from ...lookahead.coverage import SIDE, SOUTH, WEST, Coverage, demand_at, worth_at
-from ...lookahead.hooks import claim_value, courier_value, implements
+from ...lookahead.hooks import claim_value, courier_value, implements, kitchen_delay
 
 COURIER_FEATURES = (
     *("until_free", "until_free_squared", "travel", "shift_left", "usable"),
@@ -38,6 +38,7 @@ class Foresight(NamedTuple):
     claim: np.ndarray
     maps: np.ndarray  # of need and demand, each relative to its mean
     frame: np.ndarray  # of the coverage that they were drawn from
+    kitchens: np.ndarray  # rows of x, y and the usual delay
 
 
 @kernel
@@ -133,3 +134,13 @@ def _value_of_claim(foresight: Foresight, claim: Record, job: float, age: float)
         1.0,
     )
     return _evaluate(foresight.claim, features)
+
+
+@implements(kitchen_delay, Foresight)
+def _delay_of_nearest_kitchen(foresight: Foresight, claim: Record) -> float:
+    kitchens, least, delay = foresight.kitchens, math.inf, 0.0
+    for row in range(len(kitchens)):
+        away = abs(kitchens[row, 0] - claim.source_x) + abs(kitchens[row, 1] - claim.source_y)
+        if away < least:
+            least, delay = away, kitchens[row, 2]
+    return delay

@@ -1,0 +1,46 @@
+"""The recipe of the shipped `learned`: one training on the league and on `hard-pooled`.
+
+python benchmarks/train_learned.py OUT [--iterations N] [--workers N]
+
+Run it again to go on after an interruption. OUT/final.safetensors is what is shipped.
+"""
+
+import argparse
+from pathlib import Path
+
+from operations import operation
+
+import desim
+from desim.dispatchers.neural.learned.evolution import Course, Evolution, Options
+from desim.dispatchers.neural.learner import train_network
+from desim.training import Job
+
+TUNED_ON = 3000  # The league's later numbers are kept for testing.
+TAIL = 2.5  # % over `hungarian`'s
+
+
+def league_day(day: int) -> desim.Scenario:
+    return operation(day % TUNED_ON).day(day)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("out", type=Path)
+    parser.add_argument("--iterations", type=int, default=780)
+    parser.add_argument("--workers", type=int)
+    given = parser.parse_args()
+    morning = desim.load_scenario("hard-pooled")
+    whole_day = morning.with_overrides({"horizon": "24h"})
+    courses = [
+        Course(lambda day: morning, 6, "hungarian", TAIL),
+        Course(league_day, 6),
+        Course(lambda day: whole_day, 1, "hungarian", TAIL, weight=3),
+    ]
+    options = Options(iterations=given.iterations, workers=given.workers, days=0)
+    given.out.mkdir(exist_ok=True)
+    job = Job(courses[0].scenario_of, given.out, 0, None, "cpu", True, print)
+    print(train_network(job, Evolution(courses, {}, options, job.seed), options))
+
+
+if __name__ == "__main__":
+    main()
