@@ -8,6 +8,7 @@ import tomllib
 
 import pytest
 import reference_pages
+import typer.main
 from small import ROOT
 
 import desim
@@ -44,6 +45,15 @@ def test_examples_run(page, tmp_path, monkeypatch):
                 if words := shlex.split(line, comments=True):
                     assert words[0] == "desim"
                     assert not app(words[1:], standalone_mode=False), line
+
+
+def test_commands_that_are_not_run_have_real_options():
+    commands = typer.main.get_command(app).commands
+    for page in PAGES:
+        text = page.read_text("utf-8").replace("\\\n", " ")
+        for line in re.findall(r"^\$ desim (.*)", text, re.MULTILINE):
+            name, *words = shlex.split(line, comments=True)
+            assert commands[name].make_context(name, words)
 
 
 def test_examples_of_extending_are_short_and_use_only_public_names():
