@@ -9,7 +9,7 @@ from typing import Any
 
 from ..errors import InputError, suggestion
 from ..travel.function import TravelFunction
-from .parsing import apply_overrides, read_toml
+from .parsing import apply_overrides, read_toml, with_local_files
 from .scenario import Scenario
 
 
@@ -38,7 +38,8 @@ def load_scenario(
 
             return _varied(load_grubhub(path), overrides, travel)
         name = path.absolute().parent.name if path.stem == "scenario" else path.stem
-        keys = apply_overrides({"name": name, **read_toml(path)}, overrides or {})
+        overrides = with_local_files(overrides or {}, path.parent)
+        keys = apply_overrides({"name": name, **read_toml(path)}, overrides)
         return Scenario(keys, folder=path.parent, travel=travel)
     except InputError as error:
         if str(error).startswith(str(path)):

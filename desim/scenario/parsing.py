@@ -18,6 +18,7 @@ SectionType = TypeVar("SectionType", bound=Section)
 
 _LARGEST_FILE = 10_000_000
 _MOST_FAULTS = 5
+_TAKE_A_PATH = ("couriers.shifts", "travel.network", *(f"travel.{name}" for name in TRAVEL_TABLES))
 _KINDS = ("float", "int", "str", "constrained-float")  # in an error's path, for a choice of types
 # Choosing another origin for claims or couriers also drops what only the old one used.
 _GOES_WITH = {
@@ -122,6 +123,16 @@ def apply_overrides(keys: Mapping[str, Any], overrides: Mapping[str, Any]) -> di
         elif isinstance(table, list) or slot in table:
             del table[slot]
     return changed
+
+
+def with_local_files(overrides: Mapping[str, Any], folder: Path) -> dict[str, Any]:
+    """A file that is not in the scenario's `folder` is looked for in the working one."""
+    found = dict(overrides)
+    for dotted, value in overrides.items():
+        is_path = isinstance(value, str) and (dotted.endswith(".file") or dotted in _TAKE_A_PATH)
+        if is_path and Path(value).is_file() and not (folder / value).exists():
+            found[dotted] = str(Path(value).absolute())
+    return found
 
 
 def file_keys(keys: Mapping[str, Any]) -> list[tuple[dict[str, Any], str]]:

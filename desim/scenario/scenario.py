@@ -27,7 +27,7 @@ from .depots import Depots
 from .equipment import build_charging, build_congestion
 from .ground import build_ground, build_traffic, fit_to_ground, locate, vehicles_of
 from .matrices import typical_speed
-from .parsing import apply_overrides, validate
+from .parsing import apply_overrides, validate, with_local_files
 from .preparation import stated_ready
 from .prices import prices_of
 from .reading import read_tables, reading_keys, with_roster
@@ -135,7 +135,7 @@ class Scenario(Displayed):
 
     def with_overrides(self, overrides: Mapping[str, Any]) -> "Scenario":
         """A variant in which dotted keys, such as "couriers.speed", have other values."""
-        keys = apply_overrides(self.keys, overrides)
+        keys = apply_overrides(self.keys, with_local_files(overrides, self.folder))
         given = {
             name: value
             for name, value in self.given.items()

@@ -73,3 +73,22 @@ def test_it_follows_a_change_of_the_clocks():
 def test_a_bad_roster_is_named(tmp_path, roster, message):
     with pytest.raises(desim.InputError, match=f"(?s){message}"):
         days(tmp_path, roster)
+
+
+def test_a_file_in_an_override_is_beside_the_scenario_or_else_in_the_working_folder(
+    tmp_path, monkeypatch
+):
+    monkeypatch.chdir(tmp_path)
+    (model := tmp_path / "model").mkdir()
+    (model / "scenario.toml").write_text(
+        'area = { width = "1km", height = "1km" }\nclaims = { rate = "9/h", until = "1h" }\n'
+        'couriers = { count = 1, speed = "5m/s" }'
+    )
+    keys = {"couriers.shifts": "roster.csv"}
+    for folder, count in ((tmp_path, 2), (model, 3)):
+        (folder / "roster.csv").write_text(f"start,end,count\n00:00,01:00,{count}\n")
+        loaded = (
+            desim.load_scenario("model", keys),
+            desim.load_scenario("model").with_overrides(keys),
+        )
+        assert [each.settings.couriers.shifts[0].count for each in loaded] == [count] * 2

@@ -138,7 +138,8 @@ def basis_of(found: Findings) -> str:
     days = counted(orders["day"].nunique(), "day")
     seen = "" if found.average is None else " that the model was fitted to"
     which = " that the model had not seen" if found.unseen else seen
-    return f"{counted(len(orders), 'order')} on {days}{which}, each replayed {found.seeds} times."
+    often = "once" if found.seeds == 1 else f"{found.seeds} times"
+    return f"{counted(len(orders), 'order')} on {days}{which}, each replayed {often}."
 
 
 def account_of(found: Findings) -> Account:
