@@ -69,7 +69,7 @@ def real(name):
     """Every fourth day is held out, which of Wolt's are the 4th, 8th, 12th and so on."""
     with timed() as spent:
         found = desim.calibrate(DATA / "outcomes" / LOGS[name], cache=False)
-    print(found.summary(), found.check.as_data(), spent, sep="\n\n")
+    print(found.summary(), found.check.to_dict(), spent, sep="\n\n")
 
 
 if __name__ == "__main__":

@@ -95,10 +95,11 @@ class NamedProcess(NamedTuple):
     start: Callable[..., Any]  # a function of the model
 
 
-def process_name(process: Any) -> str:
-    if isinstance(process, str):
-        return parse_spec(process).target.rpartition(":")[2]
-    return name_of(process.func if isinstance(process, partial) else process)
+def short_name(code: Any) -> str:
+    """The name of a process or metric, without its file and options."""
+    if isinstance(code, str):
+        return parse_spec(code).target.rpartition(":")[2]
+    return name_of(code.func if isinstance(code, partial) else code)
 
 
 def load_process(process: Any, spec: Spec | None = None) -> NamedProcess:
@@ -107,7 +108,7 @@ def load_process(process: Any, spec: Spec | None = None) -> NamedProcess:
         return process
     name = name_of(process)
     try:
-        name = process_name(process)
+        name = short_name(process)
         if isinstance(process, str):
             spec = spec or parse_spec(process)
             if ":" not in spec.target and spec.file is None:

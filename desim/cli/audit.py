@@ -4,12 +4,12 @@ import json
 
 import typer
 
+from ..display import printable
 from .options import JsonOption, RunArgument
 
 
 def audit(run: RunArgument, as_json: JsonOption = False) -> None:
     """Recheck a stored run against the rules. Exits with 1 if it breaks any."""
-    from ..display import printable
     from ..results.audit import audit
 
     findings = audit(run)

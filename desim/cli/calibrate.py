@@ -6,9 +6,10 @@ from typing import Annotated, Any
 
 import typer
 
+from ..display import printable
 from .experiments import ManyRuns, with_shared_options
 from .init import CouriersOption, keys_by_option
-from .options import DispatcherOption, only_dispatcher
+from .options import DispatcherOption, key_values, only_dispatcher
 
 _REPORT = "report.html"
 
@@ -37,7 +38,7 @@ def calibrate(
     with shared.running(MARKER) as how, keys_by_option():
         from ..experiments.calibrate import run
 
-        found = run.calibrate(log, couriers, _overrides(shared), hold_out=hold_out, **how)
+        found = run.calibrate(log, couriers, key_values(shared.overrides), hold_out=hold_out, **how)
     _conclude(shared, found)
 
 
@@ -74,7 +75,7 @@ def backtest(
             couriers,
             seeds,
             dispatcher=only_dispatcher(dispatchers),
-            overrides=_overrides(shared),
+            overrides=key_values(shared.overrides),
             by=by or (),
             all_days=all_days,
             **how,
@@ -82,14 +83,7 @@ def backtest(
     _conclude(shared, found)
 
 
-def _overrides(shared: ManyRuns) -> dict[str, Any]:
-    from ..scenario.parsing import parse_override
-
-    return dict(map(parse_override, shared.overrides or []))
-
-
 def _conclude(shared: ManyRuns, found: Any) -> None:
-    from ..display import printable
     from ..report import write_report
 
     shared.conclude(found)

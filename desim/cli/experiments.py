@@ -10,6 +10,7 @@ from typing import Annotated, Any
 
 import typer
 
+from ..display import printable
 from .options import (
     JsonOption,
     OverwriteOption,
@@ -85,7 +86,6 @@ class ManyRuns:
 
     def conclude(self, found: Any, well: bool = True) -> None:
         """Print first, so that a full disk loses no finding. Exits with 1 unless all went well."""
-        from ..display import printable
 
         print(found.to_json() if self.as_json else found.summary(), flush=True)
         if self.out:

@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from ..display import printable
 from .options import OverwriteOption, RunArgument
 
 
@@ -18,7 +19,6 @@ def export(
     overwrite: OverwriteOption = False,
 ) -> None:
     """Write a stored run in a format that other tools read."""
-    from ..display import printable
     from ..results.exports import export
 
     print(f"Wrote {printable(export(run, out, format, overwrite))}")

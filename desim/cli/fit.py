@@ -6,8 +6,9 @@ from typing import Annotated
 
 import typer
 
+from ..display import printable
 from .init import CouriersOption, keys_by_option, scenario_path
-from .options import JsonOption, OverwriteOption, SetOption
+from .options import JsonOption, OverwriteOption, SetOption, key_values
 
 
 def fit(
@@ -30,14 +31,12 @@ def fit(
     for path in (out, plot):
         check_target(path, overwrite)
 
-    from ..display import printable
     from ..experiments.fit.run import fit_log
     from ..plots.fit import fit_figure
     from ..plots.style import save_figure
-    from ..scenario.parsing import parse_override
 
     with keys_by_option():
-        fitted = fit_log(log, couriers, dict(map(parse_override, overrides or [])))
+        fitted = fit_log(log, couriers, key_values(overrides))
     save_figure(fit_figure(fitted), plot, overwrite)
     fitted.save(out, overwrite)
     for note in fitted.proposal.notes:

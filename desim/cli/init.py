@@ -10,8 +10,9 @@ from typing import Annotated
 
 import typer
 
+from ..display import printable
 from ..errors import InputError
-from .options import OverwriteOption, SetOption
+from .options import OverwriteOption, SetOption, key_values
 
 CouriersOption = Annotated[
     Path | None, typer.Option(metavar="FILE", help="The couriers' shifts that go with the log.")
@@ -35,7 +36,6 @@ def init(
     overwrite: OverwriteOption = False,
 ) -> None:
     """Write a scenario to start from, or one that replays your log."""
-    from ..display import printable
     from ..saving import check_target, new_file
 
     out = scenario_path(out)
@@ -51,10 +51,9 @@ def init(
             staged.write_bytes((files("desim.scenario") / "starter.toml").read_bytes())
     else:
         from ..experiments.propose.run import propose
-        from ..scenario.parsing import parse_override
 
         with keys_by_option():
-            proposal = propose(log, couriers, dict(map(parse_override, overrides or [])))
+            proposal = propose(log, couriers, key_values(overrides))
             proposal.check()
         proposal.save(out, overwrite)
         print("\n".join(map(printable, proposal.summary().split("\n"))) + "\n")

@@ -4,6 +4,7 @@ import inspect
 import json
 from typing import Any
 
+from ..display import aligned, printable
 from ..errors import DispatcherError
 from .options import JsonOption
 
@@ -12,7 +13,6 @@ def list_all(as_json: JsonOption = False) -> None:
     """Show the bundled scenarios, and the dispatchers' options."""
     from importlib.metadata import entry_points
 
-    from ..display import aligned, printable
     from ..registry import BUILT_IN, ENTRY_POINT_GROUP, plugin_names
     from ..scenario.loading import bundled_scenarios
     from ..scenario.parsing import read_toml

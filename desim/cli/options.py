@@ -1,7 +1,7 @@
 """Arguments that several commands share."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -52,11 +52,16 @@ def only_dispatcher(given: list[str] | None) -> str | None:
     return given[0] if given else None
 
 
+def key_values(texts: list[str] | None) -> dict[str, Any]:
+    """Of an option that is repeated as KEY=VALUE."""
+    from ..scenario.parsing import parse_override
+
+    return dict(map(parse_override, texts or []))
+
+
 def open_scenario(
     source: str, overrides: list[str] | None, processes: list[str] | None = None
 ) -> "Scenario":
     from ..scenario.loading import load_scenario
-    from ..scenario.parsing import parse_override
 
-    scenario = load_scenario(source, dict(map(parse_override, overrides or [])))
-    return scenario.with_processes(processes or ())
+    return load_scenario(source, key_values(overrides)).with_processes(processes or ())

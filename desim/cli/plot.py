@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from ..display import printable
 from ..errors import InputError
 from .options import OverwriteOption
 
@@ -45,7 +46,6 @@ def plot(
     overwrite: OverwriteOption = False,
 ) -> None:
     """Draw a run's timelines, fleet, service, delivery times and map."""
-    from ..display import printable
     from ..results.loading import load_run
 
     result, out = load_run(run), (out or run / "plots").expanduser()

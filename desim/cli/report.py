@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from ..display import printable
 from .options import OverwriteOption
 from .plot import FromOption, UntilOption
 
@@ -28,7 +29,6 @@ def report(
 
     Runs and comparisons also get a replay. --from and --until choose what it covers.
     """
-    from ..display import printable
     from ..report import write_report
 
     path = (out or source).expanduser()

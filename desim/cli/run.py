@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from ..display import printable
 from ..errors import InputError
 from .options import (
     DispatcherOption,
@@ -34,7 +35,6 @@ def run(
 
     Given a run folder, repeat that run: its dispatcher and seed become the defaults.
     """
-    from ..display import printable
     from ..results.folder import MARKER, read_manifest
     from ..saving import check_target
     from ..scenario.loading import bundled_scenarios

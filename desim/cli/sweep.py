@@ -11,6 +11,7 @@ from .experiments import (
     SeedsOption,
     with_shared_options,
 )
+from .options import key_values
 
 
 @with_shared_options
@@ -38,13 +39,12 @@ def sweep(
 ) -> None:
     """Run every combination of some keys' values."""
     from ..experiments.sweep import grids, result, run
-    from ..scenario.parsing import parse_override
 
     with shared.running(result.MARKER) as how:
         found = run.sweep(
             grid=grids.parse_axes(vary),
             dispatchers=dispatchers or None,
-            base=dict(map(parse_override, base or [])),
+            base=key_values(base),
             seeds=range(first_seed, first_seed + seeds),
             **how,
         )

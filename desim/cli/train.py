@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from .options import JsonOption, ScenarioArgument, SetOption, WithOption, open_scenario
+from .options import JsonOption, ScenarioArgument, SetOption, WithOption, key_values, open_scenario
 
 
 def train(
@@ -35,7 +35,6 @@ def train(
 ) -> None:
     """Learn a dispatcher from simulated days."""
     from .. import training
-    from ..scenario.parsing import parse_override
     from ..units import parse_quantity
 
     summaries = training.train(
@@ -47,7 +46,7 @@ def train(
         seeds=seeds,
         device=device,
         resume=resume,
-        options=dict(map(parse_override, option or [])),
+        options=key_values(option),
         report=partial(print, file=sys.stderr),
     )
     if as_json:

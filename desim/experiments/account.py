@@ -1,11 +1,9 @@
 """An experiment's findings as people read them, the same in the terminal and in a report."""
 
-from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from textwrap import fill
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from pydantic import TypeAdapter
 from pydantic_core import to_json
@@ -13,16 +11,11 @@ from pydantic_core import to_json
 from ..display import aligned, printable
 from ..formats import Format, Stated
 
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
-
 FILE, PANELS = "summary.json", "panels"
 _FORMAT = Format(1, "Repeat the command that wrote it, with --overwrite.")
 _WIDTH = 100
 _MOST_FAILURES = 5
 
-Panel = Callable[["Axes"], "Axes"]  # draws one plot of a report
 Cell = str | tuple[str, str]  # a text, or a figure and its verdict
 
 
@@ -91,51 +84,17 @@ def _wrapped(text: str, indent: str = "") -> str:
     return fill(printable(text), _WIDTH, subsequent_indent=indent, **whole)
 
 
-class Presented(ABC):
-    """What the result of every experiment can do."""
-
-    @abstractmethod
-    def account(self) -> Account: ...
-
-    @abstractmethod
-    def figures(self) -> Iterator[tuple[str, "Figure"]]:
-        """Each with the name of its file."""
-
-    @abstractmethod
-    def panels(self) -> list[Panel]:
-        """The plots one by one, which a page can arrange for any screen."""
-
-    def summary(self) -> str:
-        return self.account().text()
-
-    def __repr__(self) -> str:
-        return self.summary()
-
-    def pictures(self) -> list[tuple[str, bytes]]:
-        """Each panel's caption and SVG."""
-        from ..plots.style import picture
-
-        return [picture(panel) for panel in self.panels()]
-
-    def _save_figures(self, folder: Path) -> None:
-        from ..plots.style import save_figure
-
-        for name, figure in self.figures():
-            save_figure(figure, folder / name)
-
-    def _save_account(self, folder: Path) -> None:
-        """With the figures, and all that `desim report` needs."""
-        self._save_figures(folder)
-        pictures = self.pictures()
-        (folder / PANELS).mkdir()
-        for number, (_, content) in enumerate(pictures, 1):
-            (folder / PANELS / f"{number}.svg").write_bytes(content)
-        account = replace(self.account(), captions=[caption for caption, _ in pictures])
-        (folder / FILE).write_bytes(to_json(account, indent=1) + b"\n")
+def write_account(folder: Path, account: Account, pictures: list[tuple[str, bytes]]) -> None:
+    """`pictures` are the caption and SVG of each panel."""
+    (folder / PANELS).mkdir()
+    for number, (_, content) in enumerate(pictures, 1):
+        (folder / PANELS / f"{number}.svg").write_bytes(content)
+    account = replace(account, captions=[caption for caption, _ in pictures])
+    (folder / FILE).write_bytes(to_json(account, indent=1) + b"\n")
 
 
 def read_account(folder: Path) -> tuple[Account, list[tuple[str, bytes]]]:
-    """And its pictures."""
+    """What `write_account` was given."""
     account, pictures = _FORMAT.read(folder / FILE, _checked), []
     for number, caption in enumerate(account.captions, 1):
         with _FORMAT.reading(folder / PANELS / f"{number}.svg") as path:

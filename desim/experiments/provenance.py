@@ -2,14 +2,13 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
-from functools import reduce
 from typing import Any
 
 from pydantic import TypeAdapter
 
 from ..formats import Format
 from ..scenario.loading import load_scenario
-from ..scenario.parsing import read_toml
+from ..scenario.parsing import read_toml, value_at
 from ..scenario.scenario import Scenario
 
 MARKER = "calibration.json"
@@ -40,13 +39,6 @@ def provenance_of(scenario: Scenario) -> Provenance | None:
     if scenario.settings.name is None or not path.is_file():
         return None
     return _FORMAT.read(path, TypeAdapter(Provenance).validate_python)
-
-
-def value_at(keys: Any, dotted: str) -> Any:
-    def inner(table: Any, name: str) -> Any:
-        return table.get(name) if isinstance(table, dict) else None
-
-    return reduce(inner, dotted.split("."), keys)
 
 
 def as_good_as(scenario: Scenario) -> dict[str, Scenario]:

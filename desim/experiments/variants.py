@@ -1,6 +1,7 @@
 """A scenario and its dispatcher with some keys changed."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from functools import cached_property
 from typing import Any
 
@@ -47,15 +48,11 @@ class Variants:
 
     def setup(self, point: Point, dispatcher: Any = None) -> Setup:
         """The dispatcher is that of the point, or else the one given, or else the scenario's."""
-        try:
+        with blaming(point, f"at {point_text(point)}"):
             scenario = self._scenario({k: v for k, v in point.items() if not is_option(k)})
             if dispatcher is None or DISPATCHER in point:
                 dispatcher = dispatcher_of(scenario)
             return Setup(scenario, self._contender(dispatcher, point), self.measures)
-        except DesimError as error:
-            if not point:
-                raise
-            raise type(error)(f"at {point_text(point)}: {error}") from error.__cause__
 
     def _scenario(self, keys: Point) -> Scenario:
         if repr(keys) not in self._scenarios:
@@ -72,7 +69,7 @@ class Variants:
         name = parse_spec(dispatcher).target if isinstance(dispatcher, str) else None
         options = {}
         for key in filter(is_option, point):
-            whose, _, option = key.partition(".")[2].rpartition(".")
+            whose, option = split_option(key)
             if whose and whose not in BUILT_IN:
                 raise InputError(
                     f"'{whose}' is no built-in dispatcher. {suggestion(whose, BUILT_IN)}"
@@ -85,10 +82,24 @@ class Variants:
         return self._contenders[key][1]
 
 
+@contextmanager
+def blaming(point: Point, name: str) -> Iterator[None]:
+    """Errors begin with the point's name, unless it changes nothing."""
+    try:
+        yield
+    except DesimError as error:
+        if not point:
+            raise
+        raise type(error)(f"{name}: {error}") from error.__cause__
+
+
 def by_day(
     setups: Sequence[Setup], days: Days | None
 ) -> tuple[list[Setup], Days | None, list[str]]:
-    """The setups on these days, the days, and notes. Unless all have them, they stay whole."""
+    """Has each setup run day by day, and gives the days and notes too.
+
+    If some variant has other days, they cannot be paired, and every log is run whole.
+    """
     if days is None:
         return list(setups), None, []
     scenarios = {id(setup.scenario): setup.scenario for setup in setups}
@@ -103,16 +114,27 @@ def is_option(key: str) -> bool:
     return key.startswith(f"{DISPATCHER}.")
 
 
+def split_option(key: str) -> tuple[str, str]:
+    """The built-in dispatcher that an option's key names, or "" for any, and the option."""
+    whose, _, option = key.partition(".")[2].rpartition(".")
+    return whose, option
+
+
 def check_options_reach(point: Mapping[str, Any], setups: list[Setup]) -> None:
     """An option for a dispatcher that is never run would change nothing, in silence."""
     running = {setup.contender.spec.target for setup in setups if setup.contender}
     for key in filter(is_option, point):
-        if (whose := key.partition(".")[2].rpartition(".")[0]) and whose not in running:
+        if (whose := split_option(key)[0]) and whose not in running:
             raise InputError(f"{key} would have no effect: {whose} is not among the dispatchers.")
 
 
 def value_text(value: Any) -> str:
     return str(value).lower() if value is None or isinstance(value, bool) else str(value)
+
+
+def point_cells(point: Point) -> list[str | float]:
+    """Its values as the cells of a table, in which numbers stay numbers."""
+    return [v if isinstance(v, str | int | float) else value_text(v) for v in point.values()]
 
 
 def point_text(point: Mapping[str, Any]) -> str:

@@ -1,6 +1,7 @@
 """What a scenario says about its tables: how each file is laid out, and which rows to use."""
 
 import datetime
+from collections.abc import Mapping
 from typing import Annotated, Any, Literal, Self
 from zoneinfo import ZoneInfo
 
@@ -222,3 +223,8 @@ class LogSettings(Section):
         "Default: 80km; no limit in plain metres.",
     )
     skip_bad_rows: bool = Field(False, description="List bad rows and go on without them.")
+
+
+def without_layout(section: Mapping[str, Any]) -> dict[str, Any]:
+    """A section's keys, less those that say where its table is and how to read it."""
+    return {key: value for key, value in section.items() if key not in TableFile.model_fields}

@@ -13,9 +13,10 @@ from matplotlib.axes import Axes
 from ..display import duration
 from ..errors import InputError
 from ..experiments import account as accounts
-from ..experiments.account import Presented, read_account
+from ..experiments.account import read_account
 from ..experiments.compare import result as comparisons
 from ..experiments.compare.result import Comparison
+from ..experiments.result import Presented
 from ..plots import plot_map, style
 from ..plots.arrays import arrays_of
 from ..plots.clock import Moment, Window, describe, unit_for

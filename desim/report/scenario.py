@@ -7,7 +7,7 @@ import tomli_w
 
 from ..plots.clock import duration
 from ..results.result import Result
-from ..scenario.parsing import file_keys
+from ..scenario.parsing import with_paths
 from ..scenario.schema import Settings
 
 
@@ -34,9 +34,7 @@ def facts_of(result: Result) -> dict[str, str]:
 
 def settings_text(settings: Settings) -> str:
     keys = settings.model_dump(mode="json", exclude_none=True)
-    for table, key in file_keys(keys):
-        table[key] = Path(table[key]).name
-    return tomli_w.dumps(keys)
+    return tomli_w.dumps(with_paths(keys, lambda path: path.name))
 
 
 def _ground(result: Result) -> str:

@@ -8,7 +8,7 @@ import numpy as np
 import tomli_w
 
 from ..logs.fields import CLAIMS, ROW
-from ..logs.settings import TableFile
+from ..logs.settings import without_layout
 from ..model import Columns
 from ..units import format_clock
 from .scenario import Scenario
@@ -47,9 +47,8 @@ def freeze(scenario: Scenario, path: Path, inputs: str) -> None:
     if tables.started:
         keys["started"] = tables.started
     # Without tables to place, a network chooses the origin as it did before.
-    if origin := (
-        tables if tables.claims or tables.couriers or tables.sites else scenario.as_read
-    ).projection:
+    placed = tables if tables.claims or tables.couriers or tables.sites else scenario.as_read
+    if origin := placed.projection:
         keys["origin"] = asdict(origin)
 
     for name in ("claims", "couriers"):
@@ -58,7 +57,7 @@ def freeze(scenario: Scenario, path: Path, inputs: str) -> None:
             rows = {ROW: tables.rows[name]} if name == "claims" else {}
             record = tables.record_of(rows[ROW]) if rows else {}
             file = write(name, columns | record | rows)
-            own = {k: v for k, v in keys[name].items() if k not in TableFile.model_fields}
+            own = without_layout(keys[name])
             own.pop("shift", None)  # It is in the table's `end` by now.
             units = {"time_unit": "s", "length_unit": "m"}
             units |= {"speed_unit": "m/s"} if "speed" in columns else {}

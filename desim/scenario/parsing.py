@@ -2,7 +2,7 @@
 
 import copy
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -10,6 +10,7 @@ from pydantic import ValidationError
 
 from ..errors import InputError
 from ..formats import refuse_newer
+from ..logs.settings import TableFile
 from ..settings import Section
 from .schema import FORMAT_VERSION, ORIGINS, SITE_TABLES, Settings
 from .schema.travel import OPEN_GROUND_KEYS, TRAVEL_TABLES
@@ -22,10 +23,7 @@ _TAKE_A_PATH = ("couriers.shifts", "travel.network", *(f"travel.{name}" for name
 _KINDS = ("float", "int", "str", "constrained-float")  # in an error's path, for a choice of types
 # Choosing another origin for claims or couriers also drops what only the old one used.
 _GOES_WITH = {
-    "file": (
-        *("columns", "ignore", "where", "unless", "one_per_id", "after_created", "written_in"),
-        *("sheet", "header", "encoding", "decimal", "after_previous", "keep", "unplaced"),
-    ),
+    "file": tuple(TableFile.model_fields),
     "rate": (
         *("arrivals", "scale", "until", "shift", "source", "destination", "trip"),
         *("weekdays", "day_to_day"),
@@ -135,16 +133,24 @@ def with_local_files(overrides: Mapping[str, Any], folder: Path) -> dict[str, An
     return found
 
 
-def file_keys(keys: Mapping[str, Any]) -> list[tuple[dict[str, Any], str]]:
-    """Each key that holds the path of a file, with the table that it stands in."""
+def with_paths(keys: Mapping[str, Any], change: Callable[[Path], object]) -> dict[str, Any]:
+    """A copy of the keys in which the path of each file is changed."""
+    keys = copy.deepcopy(dict(keys))
     travel = keys.get("travel", {})
-    tables = [keys.get("claims"), keys.get("couriers"), *map(travel.get, TRAVEL_TABLES)]
-    tables += [
-        keys.get(dotted.split(".")[0], {}).get(dotted.split(".")[1]) for dotted in SITE_TABLES
-    ]
-    found = [(table, "file") for table in tables if isinstance(table, dict)]
-    found += [(travel, key) for key in ("network", *TRAVEL_TABLES)]
-    return [(table, key) for table, key in found if isinstance(table.get(key), str)]
+    tables = [value_at(keys, dotted) for dotted in ("claims", "couriers", *SITE_TABLES)]
+    tables += map(travel.get, TRAVEL_TABLES)
+    slots = [(table, "file") for table in tables if isinstance(table, dict)]
+    for table, key in slots + [(travel, key) for key in ("network", *TRAVEL_TABLES)]:
+        if isinstance(table.get(key), str):
+            table[key] = str(change(Path(table[key]).expanduser()))
+    return keys
+
+
+def value_at(keys: Any, dotted: str) -> Any:
+    """None where it is not set."""
+    for name in dotted.split("."):
+        keys = keys.get(name) if isinstance(keys, dict) else None
+    return keys
 
 
 def _slot(table: Any, name: str, dotted: str) -> Any:

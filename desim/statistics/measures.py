@@ -10,7 +10,7 @@ from pydantic_core import to_json
 from ..errors import InputError, suggestion
 from ..results.metrics import Metrics
 from ..units import parse_quantity
-from .intervals import Estimate
+from .intervals import Estimate, estimate
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -177,6 +177,11 @@ def names_in(runs: Iterable[Metrics]) -> list[str]:
 def column(runs: Sequence[Metrics], metric: str) -> np.ndarray:
     """NaN where the run failed or the metric is undefined."""
     return np.array([metrics.get(metric) for metrics in runs], float)
+
+
+def mean_of(runs: Sequence[Metrics], metric: str) -> float:
+    """Over the runs in which it is defined; NaN if there are none."""
+    return estimate(column(runs, metric), 0.5).mean
 
 
 def frame(rows: list[Any], *columns: str) -> "pd.DataFrame":

@@ -145,7 +145,8 @@ class Findings:
     @cached_property
     def claims(self) -> pd.DataFrame:
         """A row for each claim and seed. Times are seconds after its creation."""
-        orders, runs = (each.reset_index(drop=True) for each in self._side_by_side())
+        runs = self.runs.reset_index(drop=True)
+        orders = self.orders.iloc[runs["order"]].reset_index(drop=True)
         table = {"id": orders["id"].astype("str"), "seed": runs["seed"]}
         table |= {"observed": orders.get("recorded", np.nan), "simulated": runs["delivered"]}
         table |= {name: orders[name] for name in ("row", "date", "created", "hour", "trip", "load")}
@@ -158,10 +159,7 @@ class Findings:
             table["log_" * (name in table) + str(name)] = column.to_numpy()[runs["order"]]
         return pd.DataFrame(table)
 
-    def _side_by_side(self) -> tuple[pd.DataFrame, pd.DataFrame]:
-        return self.orders.iloc[self.runs["order"]], self.runs
-
-    def as_data(self) -> dict[str, Any]:
+    def to_dict(self) -> dict[str, Any]:
         return {
             "scenario": self.scenario,
             "dispatcher": self.dispatcher,
@@ -178,7 +176,7 @@ class Findings:
 
 
 def _binned(values: pd.Series) -> pd.Series:
-    """Each value gives way to the mean of its fifth."""
+    """Sorts the values into five equal groups, and replaces each by its group's mean."""
     edges = np.nanquantile(values, np.arange(1, _BINS) / _BINS)
     return values.groupby(np.searchsorted(edges, values)).transform("mean").where(values.notna())
 

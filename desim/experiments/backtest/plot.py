@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from ...plots import style
-from ..account import Panel
+from ..result import Panel
 from .findings import Findings
 
 _COLOURS = {"Real": style.INK, "Model": style.BLUE}

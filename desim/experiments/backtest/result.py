@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from ...saving import new_folder
 from ...statistics.measures import json_text
-from ..account import Account, Panel, Presented
+from ..account import Account
+from ..result import Panel, Presented
 from .findings import Findings
 from .wording import Verdict, account_of, verdict_of
 
@@ -16,7 +16,9 @@ if TYPE_CHECKING:
 MARKER = "backtest.json"
 
 
-class Backtest(Presented, Findings):
+class Backtest(Findings, Presented):
+    _marker, _stale = MARKER, ("report.html", "backtest.png")
+
     @property
     def verdict(self) -> Verdict:
         return verdict_of(self)
@@ -24,12 +26,12 @@ class Backtest(Presented, Findings):
     def account(self) -> Account:
         return account_of(self)
 
-    def as_data(self) -> dict[str, Any]:
+    def to_dict(self) -> dict[str, Any]:
         grade, sentences = self.verdict
-        return {"grade": grade, "verdict": " ".join(sentences), **super().as_data()}
+        return {"grade": grade, "verdict": " ".join(sentences), **super().to_dict()}
 
     def to_json(self) -> str:
-        return json_text({"format": 1, **self.as_data()})
+        return json_text({"format": 1, **self.to_dict()})
 
     def plot(self) -> "Figure":
         """The distribution, each stage, and the means by hour, weekday, distance and so on."""
@@ -39,17 +41,12 @@ class Backtest(Presented, Findings):
 
     def figures(self) -> Iterator[tuple[str, "Figure"]]:
         if self.comparable:
-            yield "backtest.png", self.plot()
+            yield from super().figures()
 
     def panels(self) -> list[Panel]:
         from .plot import panels_of
 
         return panels_of(self)
 
-    def save(self, path: str | Path, overwrite: bool = False) -> Path:
-        """Write a folder, all of it or nothing."""
-        with new_folder(path, MARKER, overwrite, ("report.html", "backtest.png")) as folder:
-            self.claims.to_parquet(folder / "claims.parquet", index=False)
-            self._save_account(folder)
-            (folder / MARKER).write_text(self.to_json() + "\n", "utf-8")
-        return Path(path).expanduser()
+    def _write_files(self, folder: Path) -> None:
+        self.claims.to_parquet(folder / "claims.parquet", index=False)

@@ -101,11 +101,11 @@ def replay(
     runner.expect(len(days) * len(chosen))
     positions, runs = orders[["day", "row"]].assign(order=orders.index), []
     # A few seeds at a time keep every core busy, and the memory small.
-    for some in np.array_split(chosen, -(-len(chosen) * len(orders) // _MOST_KEPT_ROWS) or 1):
-        laid = replays.lay_out(positions, replays.seeds(days, some.tolist())) if len(some) else None
-        if laid is not None:
-            times = replays.play([{}], laid)[0]
-            runs.append(laid[["order"]].assign(seed=laid["run"] // len(replays.days), **times))
+    at_once = max(_MOST_KEPT_ROWS // max(len(orders), 1), 1)
+    for first in range(0, len(chosen), at_once):
+        laid = replays.lay_out(positions, replays.seeds(days, chosen[first : first + at_once]))
+        (times,) = replays.play([{}], laid)
+        runs.append(laid[["order"]].assign(seed=laid["run"] // len(replays.days), **times))
     return Backtest(
         scenario=scenario.name,
         dispatcher=name_of(dispatcher or dispatcher_of(scenario)),

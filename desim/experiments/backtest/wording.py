@@ -8,10 +8,12 @@ from ..account import Account, Cell, Table
 from ..phrases import counted, listed, terms
 from .findings import Breakdown, Findings, Stage
 
-# How near counts as the same.
+# The model passes if it misses by no more: the mean by this share of it, or by up to the second
+# where the days are too few to tell; the KS distance; and the completion rate.
 _MEAN, _MEAN_AT_MOST, _SPREAD, _COMPLETION = 1 / 30, 0.1, 0.06, 0.02
 _STAGE, _ANY_STAGE = 0.15, 0.01  # of its median, or of the whole delivery
 _OF_THE_FLEET = ("assigned", "arrived")  # stages that end so depend on every other order
+_NO_OUTCOMES = "The log has no delivery times (claims.columns.observed_delivered)"
 _TERMS = {
     "The average": "What you would get by expecting the same, average time for every order.",
     "Chance": "What even a perfect model would miss by, with so few orders in each group.",
@@ -76,9 +78,6 @@ def verdict_of(found: Findings) -> Verdict:
     )
     grade: Literal["good", "partial", "poor"] = "poor" if faults else "partial" if gaps else "good"
     return Verdict(grade, [first, second, *_limits(found)])
-
-
-_NO_OUTCOMES = "The log has no delivery times (claims.columns.observed_delivered)"
 
 
 def _limits(found: Findings) -> list[str]:

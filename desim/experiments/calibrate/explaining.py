@@ -5,10 +5,11 @@ from typing import Any
 
 import numpy as np
 
+from ...scenario.parsing import value_at
 from ...scenario.specs import parse_spec
 from ..fit.measured import Setting, overlaps
 from ..phrases import listed
-from ..provenance import Alternative, value_at
+from ..provenance import Alternative
 from ..variants import DISPATCHER, value_text
 from .knobs import Model
 from .searching import Found, tolerance

@@ -7,11 +7,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ...logs.settings import without_layout
 from ...model import Columns
 from ...scenario.scenario import Scenario
 from ...units import DAY, WEEKDAYS, format_clock
 from ..days import Days
-from ..fit.generators import fit_columns, fit_types, fit_vehicles, own_keys, rounded
+from ..fit.generators import fit_columns, fit_types, fit_vehicles, rounded
 from ..fit.week import fit_week
 from ..propose.result import Proposal
 
@@ -50,7 +51,7 @@ def new_days(
     )
     made.comments["claims.hourly"] = "Orders an hour, from midnight. `scale = 1.2` adds a fifth."
     week = fit_week(orders["local"].to_numpy(), orders["day"].to_numpy(), orders["weekday"])
-    claims = made.keys["claims"] = own_keys(keys["claims"])
+    claims = made.keys["claims"] = without_layout(keys["claims"])
     hourly = week.rates.mean(axis=0) / (1.0 if week.own_hours else week.factors.mean())
     claims |= {"hourly": rounded(hourly), "until": "24h", **week.keys()}
     assert scenario.tables.claims is not None
@@ -68,7 +69,7 @@ def new_days(
         CUSTOMERS: placed({"source_id": restaurants["id"][row], **customers}, scenario),
     }
     if (roster := scenario.tables.couriers) is not None:
-        couriers = made.keys["couriers"] = own_keys(keys["couriers"])
+        couriers = made.keys["couriers"] = without_layout(keys["couriers"])
         couriers.pop("shift", None)
         couriers |= {"shifts": ROSTER, "place": site_file(HOMES, scenario)}
         made.comments["couriers.shifts"] = "As they were in the log's last week."

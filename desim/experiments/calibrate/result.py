@@ -1,21 +1,20 @@
-"""A calibration as users get it, and its folder."""
+"""A calibration as users get it, and its folder, which is a scenario too."""
 
 import shutil
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
-from ...saving import new_folder
 from ...scenario.loading import load_scenario
 from ...scenario.scenario import Scenario
-from ...statistics.measures import json_text
-from ..account import Account, Cell, Panel, Presented, Table
+from ..account import Account, Cell, Table
 from ..backtest.result import Backtest
 from ..backtest.wording import basis_of
 from ..fit.measured import Setting
 from ..phrases import counted, listed
 from ..provenance import MARKER, NEW_DAYS, Provenance
+from ..result import Panel, Presented
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -37,6 +36,8 @@ class Calibration(Presented):
     notes: list[str]
     runs: int
     folder: Path  # a temporary one, with the scenarios and their tables
+
+    _marker, _stale = MARKER, ("report.html", "inputs")
 
     def scenario(self) -> Scenario:
         """It replays the log."""
@@ -68,10 +69,13 @@ class Calibration(Presented):
             notes=[f"In the log, {read}.", *self.notes],
         )
 
-    def to_json(self) -> str:
+    def to_dict(self) -> dict[str, Any]:
         settings = [each._asdict() for each in self.settings]
-        found = {"settings": settings, "check": self.check.as_data(), "notes": self.notes}
-        return json_text(asdict(self.provenance) | found)
+        found = {"settings": settings, "check": self.check.to_dict(), "notes": self.notes}
+        return asdict(self.provenance) | found
+
+    def plot(self) -> "Figure":
+        return self.check.plot()
 
     def figures(self) -> Iterator[tuple[str, "Figure"]]:
         return self.check.figures()
@@ -79,10 +83,5 @@ class Calibration(Presented):
     def panels(self) -> list[Panel]:
         return self.check.panels()
 
-    def save(self, path: str | Path, overwrite: bool = False) -> Path:
-        """Write a folder that is a scenario, all of it or nothing."""
-        with new_folder(path, MARKER, overwrite, ("report.html", "inputs")) as folder:
-            shutil.copytree(self.folder, folder, dirs_exist_ok=True)
-            self._save_account(folder)
-            (folder / MARKER).write_text(self.to_json() + "\n", "utf-8")
-        return Path(path).expanduser()
+    def _write_files(self, folder: Path) -> None:
+        shutil.copytree(self.folder, folder, dirs_exist_ok=True)

@@ -12,15 +12,16 @@ import pandas as pd
 
 from ...errors import InputError
 from ...logs.fields import CLAIMS
+from ...logs.settings import TableFile
 from ...results.spreadsheets import write_csv
 from ...scenario.loading import load_scenario
-from ...scenario.parsing import apply_overrides, file_keys
+from ...scenario.parsing import apply_overrides, with_paths
 from ...scenario.scenario import Scenario
 from ...scenario.schema import ORIGINS
 from ...statistics.measures import json_text
 from ..backtest.run import check_roster, replay
 from ..days import Days
-from ..fit.measured import measure, overlaps
+from ..fit.measured import Setting, measure, overlaps
 from ..fit.orders import orders_of
 from ..propose.result import Proposal
 from ..propose.run import is_scenario, replay_of
@@ -35,7 +36,10 @@ from .searching import Found, Search, is_quick
 
 FEWEST_DELIVERIES = 100
 _CHECKED_ORDERS, _MOST_SEEDS = 40_000, 20
-_ABOUT_THE_FILES = ("log", "travel.places", "travel.network", "travel.matrix", "name")
+_ABOUT_THE_FILES = (
+    *("log", "travel.places", "travel.network", "travel.matrix", "name"),
+    *(f"{section}.{key}" for section in ("claims", "couriers") for key in TableFile.model_fields),
+)
 # What a proposal says of the values that it puts in until they are known.
 _SUPERSEDED = ("couriers.speed", "couriers.count", "The log has real delivery times")
 
@@ -131,7 +135,7 @@ def _write(
     orders: pd.DataFrame,
     given: dict[str, Any],
     name: str,
-) -> tuple[Path, list[Any]]:
+) -> tuple[Path, list[Setting]]:
     """Both scenarios and their tables, in a folder that lasts as long as the process."""
     home = Path(tempfile.mkdtemp(prefix="desim-"))
     atexit.register(shutil.rmtree, home, ignore_errors=True)
@@ -140,8 +144,7 @@ def _write(
     best, restaurants = found.best, model.restaurants(orders)
     keys = apply_overrides(proposal.keys, model.fixed_keys())
     keys = apply_overrides(keys, model.keys(best.steps, best.options))
-    for table, key in file_keys(keys):
-        table[key] = str(Path(table[key]).expanduser().absolute())
+    keys = with_paths(keys, Path.absolute)
     for section in ("claims", "couriers"):
         if source := keys[section].get("file"):
             own = f"inputs/{section}{''.join(Path(source).suffixes[-2:])}"
@@ -150,9 +153,7 @@ def _write(
     if "preparation" in restaurants:
         keys["claims"]["source"] = site_file(RESTAURANTS, model.scenario)
 
-    reading = {f"claims.{key}" for key in type(model.scenario.settings.claims.source).model_fields}
-    reading |= {key.replace("claims.", "couriers.") for key in reading}
-    stated = {k: v for k, v in given.items() if not overlaps(k, [*reading, *_ABOUT_THE_FILES])}
+    stated = {k: v for k, v in given.items() if not overlaps(k, _ABOUT_THE_FILES)}
     settings = settings_of(model, found, keys, stated)
     comments = {
         k: v for k, v in proposal.comments.items() if k.startswith("log.") or "columns" in k

@@ -10,7 +10,7 @@ from ..fit import couriers
 from ..fit.demand import hours_covered
 from ..fit.generators import rounded
 from ..fit.week import fit_week
-from ..propose.swapping import until
+from ..propose.swapping import couriers_until
 
 _SHIFT, _LONGEST_SHIFT = 2, 4  # hours
 _RESERVE = 1.0  # couriers beyond the work, for each root of it
@@ -58,7 +58,7 @@ class Supply:
 
     def fixed_keys(self, span: float) -> dict[str, Any]:
         keys = {"couriers.arrivals": "regular", "couriers.shift": f"{self.hours}h"}
-        return self.keys(1.0, 1.0) | keys | {"couriers.until": until(span)}
+        return self.keys(1.0, 1.0) | keys | {"couriers.until": couriers_until(span)}
 
     def _starts(self, on_duty: np.ndarray) -> np.ndarray:
         """Shifts that start in each hour, so that somebody is on duty at all times."""

@@ -4,14 +4,14 @@ import re
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
-from ...errors import DesimError, InputError
+from ...errors import InputError
 from ...registry import dispatcher_of
 from ...scenario.parsing import parse_override
 from ..days import Days
 from ..phrases import about
 from ..runs.jobs import Setup
 from ..runs.packing import labelled
-from ..variants import DISPATCHER, Point, Variants, by_day, check_options_reach, point_text
+from ..variants import DISPATCHER, Point, Variants, blaming, by_day, check_options_reach, point_text
 from .findings import UNCHANGED, Entry
 
 MOST_ENTRIES = 100
@@ -73,15 +73,11 @@ def line_up(
     entries, setups = {}, {}
     meanings = {label: about(dispatcher) for label, dispatcher in named.items()}
     for name, point in {UNCHANGED: {}, **points}.items():
-        try:
+        with blaming(point, f"variant '{name}'"):
             if DISPATCHER in point and len(named) > 1:
                 raise InputError("it names a dispatcher, so it goes with one other at most.")
             own = {label: variants.setup(point, dispatcher) for label, dispatcher in named.items()}
             check_options_reach(point, list(own.values()))
-        except DesimError as error:
-            if not point:
-                raise
-            raise type(error)(f"variant '{name}': {error}") from error.__cause__
         for label, setup in own.items():
             both = label if name == UNCHANGED else f"{name} with {label}"
             shown = name if points and len(named) == 1 else both

@@ -12,15 +12,7 @@ from ...errors import InputError, suggestion
 from ...results.metrics import Metrics
 from ...results.result import Result
 from ...statistics.intervals import Estimate, estimate, joint_level
-from ...statistics.measures import (
-    HEADLINE,
-    column,
-    frame,
-    json_text,
-    metric_named,
-    names_in,
-    with_price,
-)
+from ...statistics.measures import HEADLINE, column, frame, metric_named, names_in, with_price
 from ..chance import Varies, repeats
 from ..differences import Difference, difference
 
@@ -180,10 +172,6 @@ class Findings:
         if not any(self._runs_of(dispatcher)) or self.replay is None:
             raise InputError(f"there is no finished run of '{dispatcher}' to show.")
         return self.replay(dispatcher, self.example_seeds[dispatcher])
-
-    def to_json(self) -> str:
-        """The findings, for scripts. What is undefined is null."""
-        return json_text(self.to_dict())
 
     def to_dict(self) -> dict[str, Any]:
         ceiling = {name: found._asdict() for name, found in self.ceiling.items()}

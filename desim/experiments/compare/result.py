@@ -1,7 +1,6 @@
 """A comparison as users get it, and its folder."""
 
 import json
-from collections.abc import Iterator
 from dataclasses import fields, replace
 from functools import partial
 from pathlib import Path
@@ -12,10 +11,10 @@ from pydantic import TypeAdapter
 from ...errors import InputError
 from ...formats import Format
 from ...results.loading import load_run
-from ...saving import new_folder
 from ...statistics.intervals import check_confidence
 from ...version import VERSION
-from ..account import Account, Panel, Presented
+from ..account import Account
+from ..result import Panel, Presented, write_tables
 from .findings import Findings
 from .wording import account_of
 
@@ -26,8 +25,10 @@ FORMAT = Format(1, "Copy it again, or compare again.")
 MARKER, EXAMPLES = "comparison.json", "examples"
 
 
-class Comparison(Presented, Findings):
+class Comparison(Findings, Presented):
     """Dispatchers and variants on the same days. A difference is the later less the earlier."""
+
+    _marker = MARKER
 
     def account(self) -> Account:
         return account_of(self)
@@ -38,33 +39,22 @@ class Comparison(Presented, Findings):
 
         return comparison_figure(self)
 
-    def figures(self) -> Iterator[tuple[str, "Figure"]]:
-        yield "comparison.png", self.plot()
-
     def panels(self) -> list[Panel]:
         from .plot import plot_both_differences, plot_trade_off
 
         plots = (plot_trade_off, plot_both_differences)[: 1 + bool(self.pairs)]
         return [partial(plot, self) for plot in plots]
 
-    def save(self, path: str | Path, overwrite: bool = False) -> Path:
-        """Write a comparison folder, all of it or nothing. `desim.load_comparison` reads it."""
-        from ...results.spreadsheets import write_csv
+    def _write_files(self, folder: Path) -> None:
+        for label in self.example_seeds:
+            self.example(label).save(_example_folder(folder, self, label))
+        write_tables(folder, runs=self.runs, means=self.means, differences=self.differences)
 
-        with new_folder(path, MARKER, overwrite) as folder:
-            for label in self.example_seeds:
-                self.example(label).save(_example_folder(folder, self, label))
-            for name in ("runs", "means", "differences"):
-                write_csv(getattr(self, name), folder / f"{name}.csv")
-            self._save_figures(folder)
-            (folder / MARKER).write_text(_stored_text(self), "utf-8")
-        return Path(path).expanduser()
-
-
-def _stored_text(found: Comparison) -> str:
-    """What was measured. The intervals are worked out from it again on loading."""
-    stored = {each.name: getattr(found, each.name) for each in fields(found) if each.compare}
-    return json.dumps({"format": FORMAT.version, "desim": VERSION, **stored}, indent=1) + "\n"
+    def _write_findings(self, folder: Path) -> None:
+        """Every run's metrics, from which `load_comparison` works the intervals out again."""
+        stored = {each.name: getattr(self, each.name) for each in fields(self) if each.compare}
+        text = json.dumps({"format": FORMAT.version, "desim": VERSION, **stored}, indent=1)
+        (folder / MARKER).write_text(text + "\n", "utf-8")
 
 
 def load_comparison(path: str | Path | Comparison) -> Comparison:

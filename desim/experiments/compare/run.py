@@ -110,28 +110,24 @@ def run_lineup(runner: Runner, lineup: Lineup, seeds: list[int], confidence: flo
 
 def _ranges(found: Comparison, runner: Runner, lineups: list[Lineup]) -> list[str]:
     """Each variant's effect over the settings that fit a calibration's log as well."""
-    # A calibration may differ from the next in its dispatcher, and so in its labels.
-    values = [
-        [
-            [outcome.metrics for outcome in row]
-            for row in runner.run([*each.setups.values()], found.seeds)
-        ]
-        for each in lineups
-    ]
-    alike = [replace(found, values=dict(zip(found.values, rows, strict=True))) for rows in values]
+    comparisons = [found]
+    for lineup in lineups:
+        rows = runner.run(list(lineup.setups.values()), found.seeds)
+        values = [[outcome.metrics for outcome in row] for row in rows]
+        # Its own labels may differ, since it may have another dispatcher.
+        comparisons.append(replace(found, values=dict(zip(found.values, values, strict=True))))
+
+    def effect(later: str, earlier: str, metric: str) -> str:
+        gaps = [np.nanmean(each.gaps(later, earlier, metric)) for each in comparisons]
+        written = partial(show, metric=metric, difference=True)
+        return f"{label_of(metric)} by {span_of(gaps, written)}"
+
     told = [
-        f"{later} changes "
-        + " and ".join(
-            f"{label_of(metric)} by {span_of(gaps, partial(show, metric=metric, difference=True))}"
-            for metric in (CR, CTD)
-            for gaps in [
-                [np.nanmean(each.gaps(later, earlier, metric)) for each in [found, *alike]]
-            ]
-        )
+        f"{later} changes {effect(later, earlier, CR)} and {effect(later, earlier, CTD)}"
         for later, earlier in found.pairs
         if found.entry(earlier).variant == UNCHANGED != found.entry(later).variant
     ]
-    return [f"{doubt_of(len(alike))} {'; '.join(told)}."]
+    return [f"{doubt_of(len(lineups))} {'; '.join(told)}."]
 
 
 def _ceilings(lineup: Lineup) -> dict[str, Setup]:

@@ -1,7 +1,6 @@
 """The keys of a scenario's generators, estimated from tables."""
 
 from collections import Counter
-from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -9,7 +8,7 @@ import numpy as np
 from ...errors import InputError
 from ...logs.contents import Tables
 from ...logs.fields import CLAIMS
-from ...logs.settings import TableFile
+from ...logs.settings import without_layout
 from ...model import Columns
 from ...rows import points_of, take
 from ...scenario.demand import AFTER_CREATION
@@ -49,16 +48,12 @@ def fit_ground(fit: Proposal, tables: Tables, corner: np.ndarray, size: np.ndarr
     fit.keys["travel"] = travel
 
 
-def own_keys(section: Mapping[str, Any]) -> dict[str, Any]:
-    return {key: value for key, value in section.items() if key not in TableFile.model_fields}
-
-
 def rounded(rates: np.ndarray, digits: int = 4) -> list[float]:
     return [float(f"{rate:.{digits}g}") for rate in rates]
 
 
 def fit_claims(fit: Proposal, demand: Demand, length: float, size: np.ndarray) -> None:
-    claims = fit.keys["claims"] = own_keys(fit.keys["claims"])
+    claims = fit.keys["claims"] = without_layout(fit.keys["claims"])
     claims |= {"hourly": rounded(demand.hourly), "until": f"{length / 60:g}min"}
     claims["trip"] = fit_distribution(demand.trips, "m")
     fit_columns(fit, demand.claims)
@@ -105,7 +100,7 @@ def fit_couriers(
     period: tuple[float, float],
     size: np.ndarray,
 ) -> None:
-    couriers = fit.keys["couriers"] = own_keys(fit.keys["couriers"])
+    couriers = fit.keys["couriers"] = without_layout(fit.keys["couriers"])
     couriers.pop("shift", None)
     opening, length = period
     lengths = np.minimum(table["end"] - table["start"], DAY)

@@ -1,14 +1,14 @@
 """A proposed scenario as users get it, and its file."""
 
-import copy
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from ...display import Displayed, Grid, Sheet
 from ...logs.contents import Tables
 from ...saving import new_file
-from ...scenario.parsing import file_keys
+from ...scenario.parsing import with_paths
 from ...scenario.scenario import Scenario
 from .writing import commented_toml, path_from
 
@@ -27,9 +27,7 @@ class Proposal(Displayed):
         return Scenario(self.keys)
 
     def save(self, path: str | Path, overwrite: bool = False) -> None:
-        keys, folder = copy.deepcopy(self.keys), Path(path).expanduser().parent
-        for table, key in file_keys(keys):
-            table[key] = path_from(folder, Path(table[key]).expanduser())
+        keys = with_paths(self.keys, partial(path_from, Path(path).expanduser().parent))
         with new_file(path, overwrite) as staged:
             staged.write_text(commented_toml(keys, self.comments), "utf-8")
 

@@ -1,6 +1,5 @@
 """Proposing a scenario that replays a log: its columns, its city and its day."""
 
-import copy
 import re
 from collections import Counter
 from collections.abc import Iterator, Mapping
@@ -13,14 +12,14 @@ import numpy as np
 from ...errors import InputError
 from ...logs.contents import NeedsOneDay, Tables
 from ...logs.dates import EPOCH
-from ...logs.fields import CLAIMS, COURIERS
-from ...logs.guessing.guess import guess_table
+from ...logs.fields import CLAIMS, COURIERS, Fields
+from ...logs.guessing.guess import Guess, guess_table
 from ...logs.settings import TableFile
 from ...logs.time_zones import local_times, wall_seconds
 from ...rows import both_ends
 from ...scenario.column_notes import notes_on_columns
 from ...scenario.loading import load_scenario
-from ...scenario.parsing import apply_overrides, file_keys, validate
+from ...scenario.parsing import apply_overrides, validate, with_paths
 from ...scenario.reading import read_tables, with_roster
 from ...scenario.scenario import Scenario
 from ...units import DAY
@@ -56,7 +55,9 @@ def propose(
         f"Proposed from {Path(claims).name}. Check the columns and the assumptions below. "
         "Paths are relative to this file."
     )
-    _map_columns(proposal)
+    for fields in (CLAIMS, COURIERS):
+        if file := getattr(validate(proposal.keys), fields.section).file:
+            _map_columns(proposal, fields, Path(file).expanduser())
     log = proposal.keys.setdefault("log", {})
     try:
         proposal.tables = _load(proposal.keys)
@@ -105,37 +106,38 @@ def replay_of(
     source: str | Path | Scenario, couriers: str | Path | None, overrides: Mapping[str, Any] | None
 ) -> Proposal:
     """For all the days of a raw log, or as a scenario has it."""
-    if not (isinstance(source, Scenario) or is_scenario(source)):
+    if not isinstance(source, Scenario) and not is_scenario(source):
         return propose(source, couriers, overrides, every_day=True)
     if couriers:
         raise InputError(f"{source} names its own couriers. Leave out the couriers file.")
     scenario = load_scenario(source, overrides)
-    keys = copy.deepcopy(scenario.keys)
-    for table, key in file_keys(keys):
-        table[key] = str(scenario.path_of(table[key]))
+    keys = with_paths(scenario.keys, scenario.folder.joinpath)
     return Proposal(keys, scenario.tables, list(scenario.tables.notes))
 
 
-def _map_columns(proposal: Proposal) -> None:
-    settings = validate(proposal.keys)
-    for fields in (CLAIMS, COURIERS):
-        spec = getattr(settings, fields.section)
-        if spec.file:
-            fields = fields._replace(by_id=settings.travel.places is not None)
-            layout = TableFile(**{key: getattr(spec, key) for key in TableFile.model_fields})
-            has_shift = settings.couriers.shift is not None
-            guess = guess_table(Path(spec.file).expanduser(), fields, layout, has_shift)
-            proposal.keys[fields.section] |= guess.keys
-            proposal.keys["log"] = guess.log | proposal.keys.get("log", {})
-            proposal.notes += guess.notes
-            comment = ["Our name = the file's header, or its position from 1.", *guess.notes]
-            if guess.unused:
-                proposal.unused[fields.section] = guess.unused
-                if left := [h for h in guess.unused if h not in guess.keys.get("keep", ())]:
-                    comment.append(f"Not used: {', '.join(left)}.")
-                if spare := [name for name in fields.optional if name not in guess.keys["columns"]]:
-                    comment.append(f"A column can also be: {', '.join(spare)}.")
-            proposal.comments[f"{fields.section}.columns"] = "\n".join(comment)
+def guess_columns(keys: dict[str, Any], fields: Fields, path: Path) -> Guess:
+    """Add to the keys what it takes to read this table. Those that are set already stay."""
+    settings = validate(keys)
+    spec = getattr(settings, fields.section)
+    layout = TableFile(**{key: getattr(spec, key) for key in TableFile.model_fields})
+    fields = fields._replace(by_id=settings.travel.places is not None)
+    guess = guess_table(path, fields, layout, settings.couriers.shift is not None)
+    keys[fields.section] |= guess.keys
+    keys["log"] = guess.log | keys.get("log", {})
+    return guess
+
+
+def _map_columns(proposal: Proposal, fields: Fields, path: Path) -> None:
+    guess = guess_columns(proposal.keys, fields, path)
+    proposal.notes += guess.notes
+    comment = ["Our name = the file's header, or its position from 1.", *guess.notes]
+    if guess.unused:
+        proposal.unused[fields.section] = guess.unused
+        if left := [header for header in guess.unused if header not in guess.keys.get("keep", ())]:
+            comment.append(f"Not used: {', '.join(left)}.")
+        if spare := [name for name in fields.optional if name not in guess.keys["columns"]]:
+            comment.append(f"A column can also be: {', '.join(spare)}.")
+    proposal.comments[f"{fields.section}.columns"] = "\n".join(comment)
 
 
 def _load(keys: Mapping[str, Any]) -> Tables:

@@ -5,13 +5,11 @@ from typing import Any
 
 from ...logs.cells import open_cells
 from ...logs.fields import CLAIMS, COURIERS, Fields
-from ...logs.guessing.guess import guess_table
-from ...logs.settings import TableFile
-from ...scenario.parsing import apply_overrides, checked, validate
+from ...scenario.parsing import apply_overrides, validate
 from ...scenario.reading import with_roster
 from ...scenario.scenario import Scenario
 from ...units import DAY
-from .run import require_file
+from .run import guess_columns, require_file
 
 _OF_ONE_FORMAT = ("sheet", "header", "encoding", "decimal")
 
@@ -39,22 +37,18 @@ def with_files(
     swapped = Scenario(keys, folder=scenario.folder, **given).with_processes(scenario.processes)
     if log and swapped.settings.couriers.generated and swapped.tables.claims is not None:
         span = swapped.tables.claims["created"].max(initial=0.0)
-        return swapped.with_overrides({"couriers.until": until(span)})
+        return swapped.with_overrides({"couriers.until": couriers_until(span)})
     return swapped
 
 
-def until(span: float) -> str:
-    """For couriers who keep arriving while claims are created, for `span` seconds."""
+def couriers_until(span: float) -> str:
+    """A `couriers.until` that outlasts a log whose claims come for `span` seconds."""
     return f"{span // DAY + 2:.0f}d"
 
 
 def _map_again(keys: dict[str, Any], fields: Fields, path: Path) -> None:
-    table, settings = keys[fields.section], validate(keys)
-
-    def layout() -> TableFile:
-        return checked(TableFile, {k: v for k, v in table.items() if k in TableFile.model_fields})
-
-    with open_cells(path, layout(), fields.section) as cells:
+    table, layout = keys[fields.section], getattr(validate(keys), fields.section)
+    with open_cells(path, layout, fields.section) as cells:
         there = {*cells.headers, *range(1, len(cells.headers) + 1)}
     columns = table.get("columns", {})
     gone = {
@@ -66,7 +60,4 @@ def _map_again(keys: dict[str, Any], fields: Fields, path: Path) -> None:
     for key in table.keys() & {"after_created", "after_previous", "keep"}:
         table[key] = [n for n in table[key] if (n in there if key == "keep" else n not in gone)]
     if gone or not columns:
-        fields = fields._replace(by_id=settings.travel.places is not None)
-        guess = guess_table(path, fields, layout(), settings.couriers.shift is not None)
-        table |= guess.keys
-        keys["log"] = guess.log | keys.get("log", {})
+        guess_columns(keys, fields, path)

@@ -11,10 +11,10 @@ import numpy as np
 
 from ...errors import InputError, describe_crash
 from ...model import Columns
-from ...registry import find_code, name_of
+from ...registry import find_code, name_of, short_name
 from ...results.metrics import Metrics
 from ...results.result import Result
-from ...scenario.specs import Spec, parse_spec
+from ...scenario.specs import Spec
 from ...scenario.windows import WINDOW, is_in_window, is_scheduled
 from ...statistics.measures import CR, CTD, within_key
 from ...statistics.targets import Target
@@ -99,9 +99,7 @@ def _is_own(metric: Any) -> bool:
 
 
 def _name_of(metric: Any) -> str:
-    if isinstance(metric, str):
-        return parse_spec(metric).target.rpartition(":")[2] if _is_own(metric) else metric
-    return name_of(metric.func if isinstance(metric, partial) else metric).strip("<>")
+    return short_name(metric).strip("<>") if _is_own(metric) else metric
 
 
 def _load_metric(metric: Any, spec: Spec) -> Callable[[Result], Any]:

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from ...registry import load_process, process_name
+from ...registry import load_process, short_name
 from ...scenario.scenario import Scenario
 from .packing import Packed, pack
 
@@ -23,7 +23,7 @@ def packed(scenario: Scenario) -> Scenario:
     def one(process: Any) -> PackedProcess:
         if isinstance(process, PackedProcess):
             return process
-        return PackedProcess(process_name(process), pack(process, load=load_process))
+        return PackedProcess(short_name(process), pack(process, load=load_process))
 
     return scenario.with_each_process(one)
 

@@ -66,7 +66,7 @@ def try_points(
     setup_at: Callable[[Point], Setup],
     points: list[Point],
     seeds: Sequence[int],
-    loss_of: Callable[[list[Metrics]], Loss],
+    loss_of: Callable[[list[Metrics]], Loss] = lambda _: 0.0,
 ) -> list[Trial]:
     """A point that the scenario refuses, or on which a run fails, is a trial with an error."""
     setups, trials = {}, {}

@@ -14,7 +14,7 @@ from ...errors import DesimError, InputError
 from ...units import Dimension, parse_quantity
 from ..runs.jobs import Setup
 from ..sweep.grids import parse_axes
-from ..variants import DISPATCHER, Point, check_options_reach, is_option
+from ..variants import DISPATCHER, Point, check_options_reach, is_option, split_option
 
 MOST_KEYS = 50
 _AMOUNT = r"\s*(-?\d{1,15}(?:\.\d{1,15})?(?:e-?\d{1,2})?)\s*([a-zA-Z/]*)\s*"
@@ -155,8 +155,8 @@ def _takes_fractions(key: str, point: Point, setup_at: Callable[[Point], Setup])
         if not is_option(key):
             setup_at(point | {key: point[key] - 0.5 if point[key] > 0 else point[key] + 0.5})
             return True
-        _, *whose, option = key.split(".")
-        contender = setup_at(point | {DISPATCHER: whose[0]} if whose else point).contender
+        whose, option = split_option(key)
+        contender = setup_at(point | {DISPATCHER: whose} if whose else point).contender
     except DesimError:
         return False
     assert contender

@@ -22,7 +22,7 @@ _CLEARLY = 0.05  # the risk with which the search takes an early answer
 _LIKELY = 0.2  # and that with which couriers are added before all the fresh days are run
 
 
-class Outcome(NamedTuple):
+class Confirmation(NamedTuple):
     scenario: Scenario
     seeds: list[int]
     values: list[Metrics]
@@ -86,7 +86,7 @@ class Judge:
 
     def confirm(
         self, enlarged: Callable[[list[Kind], int], Scenario], kinds: list[Kind]
-    ) -> Outcome:
+    ) -> Confirmation:
         """`enlarged` adds couriers to some kinds of day: more at each attempt, and none at 0.
 
         All the days together must bear the targets out, and no kind alone may refute them. The
@@ -104,11 +104,11 @@ class Judge:
                 weak = [kind for kind in kinds if not self.promising(own[kind], 0.5)]
                 refuted = any(self._refuted(each, _CLEARLY / len(kinds)) for each in own.values())
                 if not weak if self._days else self._assured(runs, risk) and not refuted:
-                    return Outcome(scenario, seeds, runs, True, attempt + 1)
+                    return Confirmation(scenario, seeds, runs, True, attempt + 1)
                 if refuted or self._refuted(runs, _LIKELY):
                     break
             weak = weak or kinds
-        return Outcome(scenario, seeds, runs, False, _ATTEMPTS)
+        return Confirmation(scenario, seeds, runs, False, _ATTEMPTS)
 
     def _assured(self, runs: list[Metrics], risk: float, seeds: int | None = None) -> bool:
         return all(each.assured(runs, risk, seeds) for each in requirements(self.targets))

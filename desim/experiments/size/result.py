@@ -1,14 +1,12 @@
-"""A sizing as users get it, and its folder."""
+"""A sizing as users get it, and its folder, which is a scenario too."""
 
-from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
-from ...saving import new_folder
-from ...statistics.measures import json_text
 from ...units import DAY
-from ..account import Account, Panel, Presented
+from ..account import Account
+from ..result import Panel, Presented, write_tables
 from .findings import Findings
 from .wording import account_of, obstacle_of
 
@@ -16,9 +14,12 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 MARKER = "sizing.json"
+_IF_FOUND = ("scenario.toml", "fleet.toml", "shifts.csv", "roster.csv", "inputs")
 
 
-class Sizing(Presented, Findings):
+class Sizing(Findings, Presented):
+    _marker, _stale = MARKER, _IF_FOUND
+
     @property
     def obstacle(self) -> str | None:
         """Why there is no fleet."""
@@ -27,17 +28,14 @@ class Sizing(Presented, Findings):
     def account(self) -> Account:
         return account_of(self)
 
-    def to_json(self) -> str:
-        return json_text(self.to_dict() | {"obstacle": self.obstacle})
+    def to_dict(self) -> dict[str, Any]:
+        return super().to_dict() | {"obstacle": self.obstacle}
 
     def plot(self) -> "Figure":
         """Service against the size of the fleet, and the plan hour by hour."""
         from .plot import sizing_figure
 
         return sizing_figure(self)
-
-    def figures(self) -> Iterator[tuple[str, "Figure"]]:
-        yield "sizing.png", self.plot()
 
     def panels(self) -> list[Panel]:
         from .plot import plot_plan, plot_search, plot_week
@@ -46,20 +44,13 @@ class Sizing(Presented, Findings):
         searches = [partial(plot_search, self, metric) for metric in self.shown if self.tried]
         return [*(partial(plot, self) for plot in plans), *searches]
 
-    def save(self, path: str | Path, overwrite: bool = False) -> Path:
-        """Write a folder that `desim run` takes as a scenario, all of it or nothing."""
-        from ...results.spreadsheets import write_csv
+    def _write_files(self, folder: Path) -> None:
         from ...scenario.freezing import freeze
 
-        ours = ("scenario.toml", "fleet.toml", "shifts.csv", "roster.csv", "inputs")
-        with new_folder(path, MARKER, overwrite, ours) as folder:
-            if self.fleet:
-                freeze(self.fleet.scenario, folder / "fleet.toml", "inputs")
-                freeze((self.plan or self.fleet).scenario, folder / "scenario.toml", "inputs")
-            if self.plan:
-                write_csv(self.plan.shifts, folder / "shifts.csv")
-                if all(s.start < DAY for shifts in self.plan.week.values() for s in shifts):
-                    write_csv(self.plan.roster, folder / "roster.csv")
-            self._save_account(folder)
-            (folder / MARKER).write_text(self.to_json() + "\n", "utf-8")
-        return Path(path).expanduser()
+        if self.fleet:
+            freeze(self.fleet.scenario, folder / "fleet.toml", "inputs")
+            freeze((self.plan or self.fleet).scenario, folder / "scenario.toml", "inputs")
+        if self.plan:
+            write_tables(folder, shifts=self.plan.shifts)
+            if all(shift.start < DAY for shifts in self.plan.week.values() for shift in shifts):
+                write_tables(folder, roster=self.plan.roster)

@@ -48,7 +48,7 @@ def _seconds_since(times: np.ndarray, edges: np.ndarray) -> np.ndarray:
 
 
 def deal(shares: np.ndarray, count: int) -> np.ndarray:
-    """An index for each of `count` things, such that every beginning follows the shares."""
+    """An index for each of `count` things, in an order that keeps to the shares all along."""
     shares = shares / shares.sum()
     most = np.where(shares > 0, np.ceil(shares * (count + len(shares))), 0).astype(int)
     owners = np.repeat(np.arange(len(shares)), most)
@@ -84,9 +84,8 @@ class Roster:
 
         Each shift covers consecutive hours, so the linear programme's corners are whole numbers.
         """
-        counts = np.rint(linprog(self._costs, -self._covers, -wanted, method="highs-ds").x).astype(
-            int
-        )
+        solved = linprog(self._costs, -self._covers, -wanted, method="highs-ds")
+        counts = np.rint(solved.x).astype(int)
         chosen = zip(self._starts.tolist(), self._lengths.tolist(), counts.tolist(), strict=True)
         return [Shift(*shift) for shift in chosen if shift[2]]
 

@@ -6,16 +6,16 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ...results.metrics import Metrics
 from ...statistics.intervals import Estimate, estimate, joint_level
-from ...statistics.measures import column, frame, json_text, metric_named, names_in, with_price
+from ...statistics.measures import column, frame, metric_named, names_in, with_price
 from ..differences import Difference, difference
 from ..runs.jobs import Outcome
-from ..variants import Point, value_text
+from ..variants import Point, point_cells
 
 if TYPE_CHECKING:
     import pandas as pd
 
 
-class Cell(NamedTuple):
+class Combination(NamedTuple):
     """One dispatcher at one point of the grid."""
 
     point: Point
@@ -30,17 +30,14 @@ class Cell(NamedTuple):
     @property
     def labels(self) -> list[Any]:
         """The point's values as cells of a table, and then the dispatcher."""
-        plain = (
-            v if isinstance(v, str | int | float) else value_text(v) for v in self.point.values()
-        )
-        return [*plain, self.dispatcher]
+        return [*point_cells(self.point), self.dispatcher]
 
 
 @dataclass(frozen=True, repr=False)
 class Findings:
     scenario: str
     keys: list[str]
-    cells: list[Cell]
+    cells: list[Combination]
     confidence: float
     shown: list[str]
     notes: list[str]
@@ -58,11 +55,11 @@ class Findings:
         return with_price(self.shown, (values for cell in self.cells for values in cell.values))
 
     @cached_property
-    def bases(self) -> dict[str, Cell]:
+    def bases(self) -> dict[str, Combination]:
         return {cell.dispatcher: cell for cell in self.cells if cell.point is self.base}
 
     @cached_property
-    def others(self) -> list[Cell]:
+    def others(self) -> list[Combination]:
         return [cell for cell in self.cells if cell.point is not self.base]
 
     @cached_property
@@ -74,18 +71,16 @@ class Findings:
             if error is not None
         ]
 
-    def mean(self, cell: Cell, metric: str) -> Estimate:
+    def mean(self, cell: Combination, metric: str) -> Estimate:
         return estimate(column(cell.values, metric_named(metric, self.metrics)), self.confidence)
 
-    def change(self, cell: Cell, metric: str) -> Difference:
+    def change(self, cell: Combination, metric: str) -> Difference:
         """From the base. The intervals of one metric all hold together at `confidence`."""
         both = cell, self.bases[cell.dispatcher]
         count = max(len(each.outcomes) for each in both)
         after, before = (each.values * (count if each.one_day else 1) for each in both)
-        level, one_day = (
-            joint_level(self.confidence, len(self.others)),
-            all(c.one_day for c in both),
-        )
+        level = joint_level(self.confidence, len(self.others))
+        one_day = all(each.one_day for each in both)
         return difference(after, before, metric_named(metric, self.metrics), level, one_day)
 
     @cached_property
@@ -119,11 +114,11 @@ class Findings:
         columns = ("dispatcher", "metric", "difference", *Estimate._fields[1:], "verdict")
         return self._table(rows, *columns)
 
-    def to_json(self) -> str:
+    def to_dict(self) -> dict[str, Any]:
         facts = ("scenario", "keys", "base", "confidence", "notes")
         head = {name: getattr(self, name) for name in facts}
         tables = {name: getattr(self, name).to_dict("records") for name in ("means", "differences")}
-        return json_text({**head, **tables, "failed": self.failed})
+        return {**head, **tables, "failed": self.failed}
 
     def _table(self, rows: list[Any], *columns: str) -> "pd.DataFrame":
         """A key with values of several kinds, such as 4 and none, becomes text."""

@@ -5,8 +5,8 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ...saving import new_folder
-from ..account import Account, Panel, Presented
+from ..account import Account
+from ..result import Panel, Presented, write_tables
 from .findings import Findings
 from .wording import account_of
 
@@ -17,7 +17,9 @@ MARKER = "sweep.json"
 PLOTS = ("sweep.png", "sweep-2.png", "sweep-3.png", "sweep-4.png")
 
 
-class Sweep(Presented, Findings):
+class Sweep(Findings, Presented):
+    _marker, _stale = MARKER, PLOTS
+
     def account(self) -> Account:
         return account_of(self)
 
@@ -37,13 +39,5 @@ class Sweep(Presented, Findings):
         metrics = self.compared if len(keys) == 1 else self.shown
         return [partial(sweep_panel, self, metric, key) for key in keys for metric in metrics]
 
-    def save(self, path: str | Path, overwrite: bool = False) -> Path:
-        """Write a folder of tables and plots, all of it or nothing."""
-        from ...results.spreadsheets import write_csv
-
-        with new_folder(path, MARKER, overwrite, PLOTS) as folder:
-            for name in ("runs", "means", "differences"):
-                write_csv(getattr(self, name), folder / f"{name}.csv")
-            self._save_account(folder)
-            (folder / MARKER).write_text(self.to_json() + "\n", "utf-8")
-        return Path(path).expanduser()
+    def _write_files(self, folder: Path) -> None:
+        write_tables(folder, runs=self.runs, means=self.means, differences=self.differences)

@@ -17,7 +17,7 @@ from ..runs.jobs import Setup
 from ..runs.packing import labelled
 from ..runs.runner import How, Runner, seed_list
 from ..variants import DISPATCHER, Point, Variants, by_day, check_options_reach, point_text
-from .findings import Cell
+from .findings import Combination
 from .grids import points_of
 from .result import Sweep
 
@@ -50,7 +50,7 @@ def sweep(
     names, own = read_metrics(metrics)
 
     variants = Variants(scenario, own)
-    cells = [Cell(point, label, {}) for point in points for label in named]
+    cells = [Combination(point, label, {}) for point in points for label in named]
     setups = [variants.setup(cell.point, named[cell.dispatcher]) for cell in cells]
     check_options_reach(grid, setups)
     origin = _base(cells, setups, scenario, base or {})
@@ -81,7 +81,7 @@ def sweep(
 
 
 def _base(
-    cells: list[Cell], setups: list[Setup], scenario: Scenario, wanted: Mapping[str, Any]
+    cells: list[Combination], setups: list[Setup], scenario: Scenario, wanted: Mapping[str, Any]
 ) -> Point:
     fitting = [
         (setup.scenario.settings != scenario.settings, cell.point)
@@ -94,8 +94,12 @@ def _base(
 
 
 def _filled(
-    cells: list[Cell], runner: Runner, setups: list[Setup], seeds: list[int], fixed: list[bool]
-) -> list[Cell]:
+    cells: list[Combination],
+    runner: Runner,
+    setups: list[Setup],
+    seeds: list[int],
+    fixed: list[bool],
+) -> list[Combination]:
     """A cell whose scenario is `fixed`, and whose first seeds agree, needs no more of them."""
 
     def extend(which: list[int], more: list[int]) -> None:

@@ -5,12 +5,11 @@ from collections.abc import Callable
 import numpy as np
 
 from ...statistics.measures import HEADLINE, label_of, show_estimate
-from ..account import Account, Table
-from ..account import Cell as Text
+from ..account import Account, Cell, Table
 from ..differences import standing, verdict_on
 from ..phrases import counted, lacking_note, listed, sample_of, terms, undefined_note
 from ..variants import point_text, value_text
-from .findings import Cell, Findings
+from .findings import Combination, Findings
 
 _MOST_ROWS_SHOWN = 200
 
@@ -22,9 +21,12 @@ def account_of(found: Findings) -> Account:
     named = len(found.keys) + (len(found.bases) > 1)
 
     def table(
-        heading: str, cells: list[Cell], metrics: list[str], figure: Callable[[Cell, str], Text]
+        heading: str,
+        cells: list[Combination],
+        metrics: list[str],
+        figure: Callable[[Combination, str], Cell],
     ) -> Table:
-        rows: list[list[Text]] = [[*[*found.keys, "dispatcher"][:named], *map(label_of, metrics)]]
+        rows: list[list[Cell]] = [[*[*found.keys, "dispatcher"][:named], *map(label_of, metrics)]]
         for cell in cells[:_MOST_ROWS_SHOWN]:
             rows.append(
                 [*map(value_text, cell.labels[:named]), *(figure(cell, m) for m in metrics)]
@@ -66,13 +68,10 @@ def _lead(found: Findings) -> list[str]:
     merits = []
     for cell in found.others:
         rate, time = (found.change(cell, name) for name in HEADLINE)
-        sure, any_way = rate.estimate.mean * abs(rate.sign), -time.estimate.mean
-        merits.append(
-            (
-                standing([found.change(cell, name) for name in found.shown]),
-                *np.nan_to_num([sure, any_way], nan=-np.inf),
-            )
-        )
+        service = standing([found.change(cell, name) for name in found.shown])
+        # Ties go to an established gain in CR, and then to the quicker delivery.
+        gains = rate.estimate.mean * abs(rate.sign), -time.estimate.mean
+        merits.append((service, *np.nan_to_num(gains, nan=-np.inf)))
     best = found.others[merits.index(max(merits))]
     name = point_text(best.point) + (f" with {best.dispatcher}" if len(found.bases) > 1 else "")
     verdict = verdict_on(name, "the base", [found.change(best, m) for m in found.compared])

@@ -85,18 +85,23 @@ class Contest:
         if not left:
             return
         trial = min(left, key=lambda trial: trial.rank)
-        (more,) = try_points(self._runner, self._setup_at, [trial.point], self._further, len)
+        (more,) = try_points(self._runner, self._setup_at, [trial.point], self._further)
         runs = trial.runs + more.runs
         loss = None if more.error else self._aim.loss(runs, self._caution)
         self._finals[repr(trial.point)] = trial, Trial(trial.point, runs, loss)
-        self._corrected = self._aim._replace(targets=list(map(self._for_few, self._aim.targets)))
+        self._corrected = self._aim._replace(
+            targets=list(map(self._corrected_target, self._aim.targets))
+        )
         self.tried = [
             each if each.loss is None else each._replace(loss=self._loss(each.runs))
             for each in self.tried
         ]
 
-    def _for_few(self, target: Target) -> Target:
-        """A bound on the mean of the search's days, going by the finalist nearest to the target."""
+    def _corrected_target(self, target: Target) -> Target:
+        """The bound that a trial must meet on the search's days to meet the target on all days.
+
+        It is moved by as much as those days flattered or wronged the finalist nearest to it.
+        """
         scale = (abs(target.bound) or 1) * (1 if target.at_least else -1)
 
         def level(runs: list[Metrics], days: float | None = None, caution: float = 0) -> float:

@@ -2,20 +2,19 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from ...results.metrics import Metrics
 from ...scenario.scenario import Scenario
-from ...statistics.intervals import estimate
-from ...statistics.measures import column, frame, json_text, names_in
+from ...statistics.measures import frame, mean_of, names_in
 from ...statistics.targets import Target, requirements
 from ..compare.findings import UNCHANGED
 from ..compare.result import Comparison
 from ..differences import Difference
 from ..search.run import Trial
-from ..variants import Point, value_text
+from ..variants import Point, point_cells
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -32,12 +31,9 @@ class Aim(NamedTuple):
         rooms = (each.room(runs, caution) for each in requirements(self.targets))
         return sum(np.inf if np.isnan(room) else max(-room, 0.0) for room in rooms)
 
-    def value(self, runs: list[Metrics]) -> float:
-        return estimate(column(runs, self.metric), 0.5).mean
-
     def loss(self, runs: list[Metrics], caution: float) -> tuple[float, float]:
         """Meeting the targets comes first."""
-        return self.shortfall(runs, caution), -self.way * self.value(runs)
+        return self.shortfall(runs, caution), -self.way * mean_of(runs, self.metric)
 
 
 @dataclass(frozen=True, repr=False)
@@ -93,27 +89,25 @@ class Findings:
         names = names_in(run for trial in self.trials for run in trial.runs)
         rows = [
             (
-                *(v if isinstance(v, str | int | float) else value_text(v) for v in point.values()),
+                *point_cells(point),
                 bool(runs) and not self.aim.shortfall(runs),
-                *(estimate(column(runs, name), 0.5).mean if runs else np.nan for name in names),
+                *(mean_of(runs, name) for name in names),
                 error,
             )
             for point, runs, _, error in self.trials
         ]
         return frame(rows, *self.best, "meets_targets", *names, "error")
 
-    def to_json(self) -> str:
+    def to_dict(self) -> dict[str, Any]:
         facts = {name: getattr(self, name) for name in ("best", "improved", "adopted", "runs")}
-        return json_text(
-            {
-                "scenario": self.confirmation.scenario,
-                "maximise" if self.aim.way > 0 else "minimise": self.aim.metric,
-                "targets": [target._asdict() for target in self.aim.targets],
-                **facts,
-                "meets_targets": self.meets(),
-                "gain": self.gain.estimate._asdict() | {"verdict": self.gain.verdict},
-                "trials": len(self.trials),
-                "confirmation": self.confirmation.to_dict(),
-                "notes": self.notes,
-            }
-        )
+        return {
+            "scenario": self.confirmation.scenario,
+            "maximise" if self.aim.way > 0 else "minimise": self.aim.metric,
+            "targets": [target._asdict() for target in self.aim.targets],
+            **facts,
+            "meets_targets": self.meets(),
+            "gain": self.gain.estimate._asdict() | {"verdict": self.gain.verdict},
+            "trials": len(self.trials),
+            "confirmation": self.confirmation.to_dict(),
+            "notes": self.notes,
+        }

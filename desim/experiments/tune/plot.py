@@ -8,6 +8,7 @@ from matplotlib.figure import Figure
 
 from ...plots.estimates import axis_label, places_of, scale_of, tick_places
 from ...plots.style import BLUE, FAINT, ORANGE, legend, new_figure, styled
+from ...statistics.measures import mean_of
 from ..variants import value_text
 from .findings import Findings
 
@@ -24,7 +25,7 @@ def plot_trials(tuning: Findings, key: str | None = None, ax: Axes | None = None
         places, unit = places_of(list(dict.fromkeys(texts)))
         x, label = np.array([places[text] for text in texts]), f"{key} ({unit})" if unit else key
     ax = styled(ax, axis_label(aim.metric), label)
-    y = np.array([aim.value(trial.runs) for trial in trials]) * scale_of(aim.metric)
+    y = np.array([mean_of(trial.runs, aim.metric) for trial in trials]) * scale_of(aim.metric)
     met = np.array([not aim.shortfall(trial.runs) for trial in trials])
     best = np.array([trial.point == tuning.best for trial in trials])
     groups: dict[str, tuple[np.ndarray, dict[str, Any]]] = {

@@ -16,6 +16,7 @@ from ...statistics.measures import (
     CR,
     PRICED_COST,
     better_way,
+    mean_of,
     metric_named,
     names_in,
     shown_metrics,
@@ -89,7 +90,7 @@ def tune(
         ends = [setup_at({key: each.at(0.5) for key, each in space.items()}), setup_at({})]
         chosen = _seeds(runner, ends, days, seeds)
         runner.expect(4 * len(chosen.fresh) + len(chosen.search))
-        (start,) = try_points(runner, setup_at, [{}], chosen.search, len)
+        (start,) = try_points(runner, setup_at, [{}], chosen.search)
         if start.error:
             raise DispatcherError(f"the starting point failed: {start.error}")
         shown = shown_metrics([objective, *names], start.runs)
@@ -143,7 +144,7 @@ def _aim(
     pays_for_losses = metric == PRICED_COST and prices_of(scenario.settings).counts_losses
     if pays_for_losses or not way == better_way(metric) == -1:
         return Aim(metric, way, targets), []
-    floor, notes = completion_floor(targets, Aim(CR, 1, []).value(start.runs), "the start's")
+    floor, notes = completion_floor(targets, mean_of(start.runs, CR), "the start's")
     return Aim(metric, way, [*floor, *targets]), notes
 
 

@@ -1,6 +1,6 @@
 """A tuning in words and tables."""
 
-from ...statistics.measures import headline_of, label_of, noun_of, show, show_estimate
+from ...statistics.measures import headline_of, label_of, mean_of, noun_of, show, show_estimate
 from ...statistics.targets import requirements, targets_text
 from ..account import Account, Cell, Table
 from ..compare.findings import UNCHANGED
@@ -83,7 +83,7 @@ def _best_trials(found: Findings) -> Table:
     metrics = list(dict.fromkeys([found.aim.metric, *headline]))
     rows: list[list[Cell]] = [[*found.best, *map(label_of, metrics)]]
     for point, runs, _, _ in sorted(found.trials, key=lambda t: t.rank)[:_TRIALS_SHOWN]:
-        means = (found.aim._replace(metric=name).value(runs) for name in metrics)
+        means = (mean_of(runs, name) for name in metrics)
         rows.append([*map(value_text, point.values()), *map(show, means, metrics)])
     heading = "The best trials on the search's own few days"
     return Table("trials", heading, rows, len(found.best))
