@@ -11,8 +11,8 @@ def validate(
     scenario: ScenarioArgument,
     seed: SeedOption = 0,
     overrides: SetOption = None,
-    dispatcher: Annotated[
-        str | None, typer.Option("--dispatcher", "-d", help="Check that this one loads, too.")
+    dispatchers: Annotated[
+        list[str] | None, typer.Option("--dispatcher", "-d", help="Check that this one loads, too.")
     ] = None,
 ) -> None:
     """Check a scenario, and say what one day of it holds."""
@@ -21,6 +21,7 @@ def validate(
 
     loaded = open_scenario(scenario, overrides)
     text = preview(loaded, seed)
-    for each in filter(None, [loaded.settings.dispatcher and dispatcher_of(loaded), dispatcher]):
+    own = loaded.settings.dispatcher and dispatcher_of(loaded)
+    for each in filter(None, [own, *(dispatchers or ())]):
         load_dispatcher(each)
     print(text)

@@ -33,7 +33,7 @@ class Window(NamedTuple):
 
 
 class Days:
-    """Called with a seed, it gives the day that this seed plays: they take turns."""
+    """Called with a seed, it gives that seed's day: seed 0 plays the first, seed 1 the next."""
 
     def __init__(self, scenario: Scenario, replay: bool = False) -> None:
         """A `replay` leaves no day out, and spares its runs the empty hours of the morning."""
@@ -183,7 +183,7 @@ def _boundary(scenario: Scenario, created: np.ndarray) -> float:
 
 
 def _idle_hours(scenario: Scenario, created: np.ndarray, boundary: float) -> int:
-    """Those after the boundary, less the time that couriers need to come on duty."""
+    """The hours after the boundary that no day has claims in, less four for generated couriers."""
     first = ((created + scenario.clock - boundary) % DAY).min() // HOUR
     return int(np.clip(first - 4 * scenario.settings.couriers.generated, 0, 23 - boundary // HOUR))
 

@@ -42,7 +42,10 @@ def provenance_of(scenario: Scenario) -> Provenance | None:
 
 
 def as_good_as(scenario: Scenario) -> dict[str, Scenario]:
-    """Its variants that fit the log as well. A key that the user has since changed stays."""
+    """The variants of a calibrated scenario that fit its log as well, by label.
+
+    A key that the user has since changed stays as it is. A variant needs most of its keys.
+    """
     provenance, found = provenance_of(scenario), {}
     for each in provenance.alternatives if provenance else ():
         keys = {

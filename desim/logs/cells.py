@@ -35,7 +35,11 @@ class Cells:
         self.zone: tzinfo | None = None
 
     def load(self, positions: Iterable[int], most_rows: int = 2 * MAX_ROWS) -> None:
-        """Read these columns, `row` as users count, and `form`: -1 short, 1 long, 2 a total."""
+        """Read these columns into the table `cells`, with two of our own.
+
+        `row` is numbered as users see it. `form` is 0 for a sound row, -1 for one with too few
+        cells, 1 for one with too many, and 2 for a row of totals.
+        """
         raise NotImplementedError
 
     def text(self, position: int) -> str:

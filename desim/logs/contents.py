@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 
 class NeedsOneDay(InputError):
-    """Shifts of one day beside claims of several."""
+    """The shifts are clock times, but the claims span several days: one must be chosen."""
 
 
 class TableInput(NamedTuple):

@@ -154,8 +154,7 @@ def find_columns(
     found = mapped_columns(headers, name, fields, settings)
     taken = {position for positions in found.values() for position in positions}
     ignored = {plain(header) for header in settings.ignore or ()}
-    named_elsewhere = [*(settings.where or ()), *(settings.unless or ()), *(settings.keep or ())]
-    filtered = set(map(plain, named_elsewhere))
+    used_elsewhere = set(map(plain, [*settings.filtered, *(settings.keep or ())]))
     free = [
         "" if i in taken or plain(header) in ignored else header for i, header in enumerate(headers)
     ]
@@ -181,7 +180,7 @@ def find_columns(
                 free[position] = ""
     if missing := [ours for ours in required if ours not in found]:
         raise _missing_columns(missing, headers, free, name, fields)
-    unused = [header for header in free if header and plain(header) not in filtered]
+    unused = [header for header in free if header and plain(header) not in used_elsewhere]
     for ours, advice in lookalikes(fields, found, unused):
         # Among our own headers, a near miss is a typing error. Among foreign ones, it is chance.
         if ours == "end" or (our_headers and ours not in (*fields.vehicle, *_SELDOM_GIVEN)):

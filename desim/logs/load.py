@@ -91,7 +91,7 @@ def _convert(given: Mapping[str, Table], log: LogSettings, shift: float | None) 
         kept = table.kept
         file_rows[table.section] = table.columns.pop(ROW, table.rows)[kept].astype(np.int64)
         columns[table.section] = take(table.columns, kept)
-    if "x" not in columns.get("couriers", "x"):
+    if "couriers" in columns and "x" not in columns["couriers"]:
         _start_at_sources(columns["couriers"], columns["claims"])
     if record:
         record = take(record, given[CLAIMS.section].kept) | {"row": file_rows["claims"]}
@@ -121,8 +121,6 @@ def _start_at_sources(couriers: Columns, claims: Columns) -> None:
     shares = np.random.default_rng(0).random(len(couriers["start"]))
     for axis in "xy":
         sources = claims[f"source_{axis}"] if len(claims["created"]) else np.zeros(1)
-        usual, depots = (
-            sources[(shares * len(sources)).astype(int)],
-            couriers.get(f"depot_{axis}", np.nan),
-        )
+        usual = sources[(shares * len(sources)).astype(int)]
+        depots = couriers.get(f"depot_{axis}", np.nan)
         couriers[axis] = np.where(np.isnan(depots), usual, depots)

@@ -164,6 +164,11 @@ class TableFile(Section):
         None, description="The unit of speeds that are bare numbers. Default: m/s."
     )
 
+    @property
+    def filtered(self) -> list[str]:
+        """The headers by which rows are chosen."""
+        return [*(self.where or ()), *(self.unless or ())]
+
 
 class Box(Section):
     """An area in degrees, or in metres when the tables are not on the globe."""

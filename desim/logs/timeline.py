@@ -139,7 +139,10 @@ class Timeline:
         return column.values - offsets_in(table, name, column.values, column.offsets, self._zone)
 
     def _has_offsets(self) -> bool:
-        """Whether times in UTC meet local ones. A stated local offset serves for clock times."""
+        """Whether times with offsets stand beside others whose zone cannot be told from them.
+
+        Clock times can take an offset that is stated, unless it is that of UTC.
+        """
         columns = [column for stamps in self._stamps.values() for column in stamps.values()]
         stated = any(np.isfinite(c.offsets + c.values).any() for c in columns)
         naive_dates = any(

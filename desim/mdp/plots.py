@@ -11,7 +11,7 @@ from matplotlib.ticker import FuncFormatter, MaxNLocator
 from numpy.typing import ArrayLike
 
 from ..errors import InputError
-from ..plots.style import BLUE, MUTED, ORANGE, PALETTE, legend, plain, styled
+from ..plots.style import BLUE, MUTED, ORANGE, PALETTE, legend, plain, second_scale, styled
 from .bins import StateSpace
 from .exact import Solution, action_values, value_iteration
 from .experience import Experience
@@ -112,13 +112,9 @@ def plot_policy_map(
     return ax
 
 
-def _second_scale(ax: Axes, label: str) -> Any:
-    twin = ax.twinx()
-    twin.set_ylabel(label, color=ORANGE, fontsize=9)
-    twin.tick_params(labelsize=9, labelcolor=MUTED)
-    twin.spines[["top", "left", "bottom"]].set_visible(False)
+def _second_scale(ax: Axes, label: str) -> Axes:
     ax.yaxis.label.set_color(BLUE)
-    return twin
+    return second_scale(ax, label, ORANGE)
 
 
 def _cells(space: StateSpace, table: np.ndarray, rows: str, columns: str, fixed: Any) -> np.ndarray:

@@ -154,7 +154,8 @@ def unit_for(seconds: float) -> tuple[float, str]:
     return (1, "s") if seconds < 180 else (60, "min") if seconds < 6 * HOUR else (HOUR, "h")
 
 
-def duration(seconds: float) -> str:
+def round_duration(seconds: float) -> str:
+    """Of a step or a setting, without needless decimals: "15 min" or "2 h"."""
     size, name = (HOUR, "h") if seconds % HOUR == 0 else (60, "min") if seconds >= 60 else (1, "s")
     return f"{round(seconds / size, 1):,g} {name}"
 

@@ -152,3 +152,11 @@ def save_figure(figure: Figure, path: str | Path, overwrite: bool = False) -> No
     """Write PNG, SVG or PDF, going by the suffix."""
     path = Path(path).expanduser()
     write_files({path: rendered(figure, check_format(path.suffix))}, overwrite)
+
+
+def second_scale(ax: Axes, label: str, colour: str) -> Axes:
+    twin = ax.twinx()
+    twin.spines[:].set_visible(False)
+    twin.tick_params(labelsize=9, color=FAINT, labelcolor=colour, length=0)
+    twin.set_ylabel(label, fontsize=9, color=colour)
+    return twin

@@ -12,7 +12,7 @@ from ..results.result import Result
 from . import style
 from .activity import Activity, activities
 from .arrays import arrays_of, rows_of
-from .clock import Moment, Window, clock_axis, duration, edges_of, unit_for, window_of
+from .clock import Moment, Window, clock_axis, edges_of, round_duration, unit_for, window_of
 from .phases import PHASES, STAGES, journeys
 from .spans import Spans, occupancy
 
@@ -150,7 +150,7 @@ def _mean_phases(ax: Axes, result: Result, shown: np.ndarray, window: Window) ->
     ax.set_ylim(bottom=0)
     ax.set_ylabel(f"mean time from click to delivery ({unit_name})")
     ax.set_xlabel(
-        f"Created at, by {duration(edges[1] - edges[0])}. "
+        f"Created at, by {round_duration(edges[1] - edges[0])}. "
         f"Means of the {len(done):,} delivered out of {len(shown):,} claims"
         + " that are not scheduled" * left_out
         + "."

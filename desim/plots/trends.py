@@ -11,7 +11,7 @@ from ..results.result import Result
 from . import style
 from .activity import activities, queue_of
 from .arrays import arrays_of
-from .clock import Moment, clock_axis, duration, edges_of, round_step, unit_for, window_of
+from .clock import Moment, clock_axis, edges_of, round_duration, round_step, unit_for, window_of
 from .spans import occupancy
 
 _HALO = [withStroke(linewidth=3, foreground="white")]
@@ -34,12 +34,12 @@ def plot_fleet_state(
     fleet = [(one.name, one.colour, occupancy(one.spans, edges)) for one in activities(result)]
     entries = style.stacked(ax, edges, fleet)
     _count_axis(ax)
-    queue = _second_scale(ax, "ready claims waiting for a courier", style.RED)
+    queue = style.second_scale(ax, "ready claims waiting for a courier", style.RED)
     waiting, middles = occupancy(queue_of(result), edges), (edges[1:] + edges[:-1]) / 2
     (entries["queue"],) = queue.plot(middles, waiting, color=style.RED, lw=1.3, path_effects=_HALO)
     queue.set_ylim(0, max(1.1 * waiting.max(), min(10, ax.get_ylim()[1])))
     _count_axis(queue)
-    ax.set_xlabel(f"Means over {duration(round(edges[1] - edges[0], 1))}.")
+    ax.set_xlabel(f"Means over {round_duration(round(edges[1] - edges[0], 1))}.")
     clock_axis(ax, result, window)
     style.legend(ax, entries)
     return ax
@@ -78,12 +78,12 @@ def plot_service(
             by_step.reindex(range(len(counts))) for by_step in (times.mean(), times.quantile(0.9))
         )
         unit, unit_name = unit_for(slow.max())
-        scale = _second_scale(ax, f"click-to-delivery ({unit_name})", style.BLUE)
+        scale = style.second_scale(ax, f"click-to-delivery ({unit_name})", style.BLUE)
         middles = np.clip((edges[1:] + edges[:-1]) / 2, *window)
         (entries["mean time"],) = scale.plot(middles, mean / unit, "o-", c=style.BLUE, ms=3, lw=1.8)
         (entries["90th percentile"],) = scale.plot(middles, slow / unit, ".:", c=style.BLUE, ms=2)
         scale.set_ylim(0, max(1.25 * slow.max() / unit, 1))
-    ax.set_xlabel(f"Created at, by {duration(edges[1] - edges[0])}.")
+    ax.set_xlabel(f"Created at, by {round_duration(edges[1] - edges[0])}.")
     clock_axis(ax, result, window)
     style.legend(ax, entries)
     return ax
@@ -130,14 +130,6 @@ def plot_delivery_times(
     _count_axis(ax)
     style.legend(ax, entries)
     return ax
-
-
-def _second_scale(ax: Axes, label: str, colour: str) -> Axes:
-    twin = ax.twinx()
-    twin.spines[:].set_visible(False)
-    twin.tick_params(labelsize=9, color=style.FAINT, labelcolor=colour, length=0)
-    twin.set_ylabel(label, fontsize=9, color=colour)
-    return twin
 
 
 def _count_axis(ax: Axes) -> None:

@@ -97,7 +97,7 @@ def _open(source: Result | Presented | str | Path) -> Result | Presented | Path:
         raise InputError(f"{folder} does not exist. `--out` of a run or an experiment writes it.")
     raise InputError(
         f"{folder} is neither a run nor a comparison, and has no {accounts.FILE}. "
-        "Write it with `--out` of desim run, compare, sweep, size or tune."
+        "Write it with `--out` of desim run, or of an experiment such as compare or calibrate."
     )
 
 

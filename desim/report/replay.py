@@ -20,6 +20,7 @@ from ..plots.tracks import Bounds, bounds_of, crossing_seconds, streets_within, 
 from ..results.metrics import Period, courier_totals
 from ..results.money import Terms
 from ..results.result import Result
+from ..scenario.schema.money import PAY_RATES
 from .coverage import MOST_LISTED, Coverage, Rows, slow_from, worst_claims
 
 _MOST_STREET_POINTS = 600_000
@@ -118,7 +119,7 @@ def _totals(result: Result, window: Window) -> Columns:
     claims, couriers, legs, shifts, _ = arrays_of(result)
     period = Period(window.start, min(window.end, result.info.end), by_horizon=True)
     so_far = _pick(claims, claims["delivered"] <= period.end, "courier", "delivered")
-    unpaid = dict.fromkeys(("per_claim", "per_km", "hourly_guarantee"), np.zeros(1))
+    unpaid = dict.fromkeys(PAY_RATES, np.zeros(1))
     return courier_totals(so_far, couriers | unpaid, legs, period, Terms(), shifts)
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 import pandas as pd
 import tomli_w
 
-from ..plots.clock import duration
+from ..plots.clock import round_duration
 from ..results.result import Result
 from ..scenario.parsing import with_paths
 from ..scenario.schema import Settings
@@ -15,8 +15,8 @@ def facts_of(result: Result) -> dict[str, str]:
     settings, couriers = result.settings, result.couriers
     tick = settings.dispatch_interval
     facts = {
-        "Dispatch": "On arrival" if isinstance(tick, str) else f"Every {duration(tick)}",
-        "Horizon": duration(settings.horizon) if settings.horizon else "Until all is settled",
+        "Dispatch": "On arrival" if isinstance(tick, str) else f"Every {round_duration(tick)}",
+        "Horizon": round_duration(settings.horizon) if settings.horizon else "Until all is settled",
         "Travel": _ground(result),
     }
     if result.info.processes:

@@ -6,7 +6,7 @@ import pandas as pd
 
 from ..errors import InputError, suggestion
 from ..saving import new_folder
-from .columns import OWN_TABLES, TABLES
+from .folder import table_files, write_tables
 from .geojson import write_geojson
 from .grubhub import write_solution
 from .loading import load_run
@@ -28,7 +28,7 @@ def export(
     path = Path(path).expanduser()
     suffix = "" if path.is_dir() else path.suffix.lower()
     format = format or ("geojson" if suffix in _GEOJSON else "csv")
-    writers = {"csv": _write_tables, "grubhub": write_solution, "geojson": write_geojson}
+    writers = {"csv": _write_csv_folder, "grubhub": write_solution, "geojson": write_geojson}
     if format.lower() not in writers:
         raise InputError(f"'{format}' is not an export format. {suggestion(format, writers)}")
     if suffix in _NOT_WRITTEN or (suffix in _GEOJSON and format.lower() != "geojson"):
@@ -38,13 +38,8 @@ def export(
     return path
 
 
-def _write_tables(result: Result, path: str | Path, overwrite: bool) -> None:
-    ours = [OWN_TABLES.rstrip("/"), *(f"{name}.csv" for name in TABLES)]
-    with new_folder(path, _METRICS, overwrite, ours) as folder:
-        if result.info.tables:
-            (folder / OWN_TABLES).mkdir()
-        for name in (*TABLES, *(OWN_TABLES + name for name in result.info.tables)):
-            if (table := result.read_table(name)) is not None:
-                write_csv(table, folder / f"{name}.csv")
+def _write_csv_folder(result: Result, path: str | Path, overwrite: bool) -> None:
+    with new_folder(path, _METRICS, overwrite, table_files(".csv")) as folder:
+        write_tables(result, folder, ".csv", write_csv)
         metrics = {"metric": list(result.metrics), "value": list(result.metrics.values())}
         write_csv(pd.DataFrame(metrics), folder / _METRICS)

@@ -2,10 +2,12 @@
 
 import platform
 import shutil
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
+from typing import Any
 
 from pydantic import TypeAdapter
 
@@ -33,14 +35,8 @@ class Manifest:
 
 
 def save_run(result: Contents, path: str | Path, overwrite: bool) -> Path:
-    ours = [INPUTS, OWN_TABLES.rstrip("/"), *(f"{name}.parquet" for name in TABLES)]
-    with new_folder(path, MARKER, overwrite, ours) as folder:
-        if result.info.tables:
-            (folder / OWN_TABLES).mkdir()
-        for name in (*TABLES, *(OWN_TABLES + name for name in result.info.tables)):
-            if (table := result.read_table(name)) is not None:
-                table.to_parquet(folder / f"{name}.parquet", index=False)
-            del table
+    with new_folder(path, MARKER, overwrite, [INPUTS, *table_files(".parquet")]) as folder:
+        write_tables(result, folder, ".parquet", lambda t, path: t.to_parquet(path, index=False))
         if result.scenario:
             from ..scenario.freezing import freeze
 
@@ -56,6 +52,22 @@ def save_run(result: Contents, path: str | Path, overwrite: bool) -> Path:
         manifest = Manifest(FORMAT.version, versions, result.info, result.metrics, result.timing)
         (folder / MARKER).write_bytes(_json().dump_json(manifest, indent=2) + b"\n")
     return Path(path).expanduser()
+
+
+def table_files(suffix: str) -> list[str]:
+    """All that `write_tables` may put in a folder."""
+    return [OWN_TABLES.rstrip("/"), *(name + suffix for name in TABLES)]
+
+
+def write_tables(
+    result: Contents, folder: Path, suffix: str, write: Callable[[Any, Path], None]
+) -> None:
+    if result.info.tables:
+        (folder / OWN_TABLES).mkdir()
+    for name in (*TABLES, *(OWN_TABLES + name for name in result.info.tables)):
+        if (table := result.read_table(name)) is not None:
+            write(table, folder / (name + suffix))
+        del table  # before the next is made, which may be as large
 
 
 def read_manifest(folder: Path) -> Manifest:

@@ -13,6 +13,8 @@ from ..units import HOUR
 
 
 class Terms(NamedTuple):
+    """What it takes to work out bonuses and overtime pay."""
+
     pay: Sequence[Pay | None] = ()  # by courier type
     clock_at: Callable[[Any], Any] = np.asarray  # from the run's seconds to the clocks'
 

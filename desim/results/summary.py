@@ -52,6 +52,10 @@ _ROWS: dict[str, tuple[str, Callable[[float], str]]] = {
     "other_costs": ("  less other costs", _amount),
 }
 _ALWAYS = ("completion_rate", "click_to_delivery_s")
+_HEADLINE = (
+    *(*_ALWAYS, "lost_share", "margin", "click_to_delivery_p95_s", "late_share"),
+    *("claims", "couriers", "utilisation"),
+)
 _IF_PREPARED = ("preparation_s", "ready_to_pickup_s", "time_aboard_s", "wait_for_courier_s")
 _IF_ANY = (
     "lost_share",
@@ -113,15 +117,7 @@ def summary_tables(result: Contents) -> list[list[tuple[str, ...]]]:
 
 
 def headline(metrics: Metrics) -> list[tuple[str, str]]:
-    names: tuple[str, ...] = (
-        *_ALWAYS,
-        "lost_share",
-        "margin",
-        "click_to_delivery_p95_s",
-        "late_share",
-    )
-    names += ("claims", "couriers", "utilisation")
-    shown = (name for name in names if is_shown(name, metrics))
+    shown = (name for name in _HEADLINE if is_shown(name, metrics))
     return [(_ROWS[name][0], figure_of(name, metrics.get(name))) for name in shown]
 
 

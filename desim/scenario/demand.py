@@ -125,7 +125,10 @@ def complete_claims(given: Columns, settings: Settings, seed: int) -> tuple[Colu
 
 
 def _counted(claims: Columns, column: str, delays: np.ndarray) -> np.ndarray:
-    """The times that lie so long after creation or, for whoever orders for later, after then."""
+    """The times that lie these delays after creation.
+
+    A pre-order's patience counts from its `ready`, and a scheduled claim's times from its window.
+    """
     since, scheduled = claims["created"], is_scheduled(claims)
     if column == "cancel_at":
         since = np.where(claims["ready"] - since >= PREORDER_NOTICE, claims["ready"], since)
@@ -142,11 +145,12 @@ def _counted(claims: Columns, column: str, delays: np.ndarray) -> np.ndarray:
 def _expected_service(
     real: np.ndarray, in_table: bool, name: str, settings: Settings
 ) -> np.ndarray:
-    """NaN has the engine use the mean of the services done so far: a table's mean is the future."""
-    stated, distribution = (
-        getattr(settings.claims, f"expected_{name}"),
-        getattr(settings.claims, name),
-    )
+    """What dispatchers plan with. NaN stands for the mean of the services done so far.
+
+    The mean of a table's whole column would tell them of claims that have not come yet.
+    """
+    stated = getattr(settings.claims, f"expected_{name}")
+    distribution = getattr(settings.claims, name)
     if "service" in settings.reveal:
         return real
     if stated is not None:

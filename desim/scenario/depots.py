@@ -30,11 +30,8 @@ class Depots:
         self._ground, self._places = ground, np.full((len(types), 3), np.nan)
         for place, (name, kind) in zip(self._places, types.items(), strict=True):
             if kind.depot:
-                key = (
-                    "couriers.depot"
-                    if kind.depot == settings.couriers.depot
-                    else f"couriers.types.{name}.depot"
-                )
+                inherited = kind.depot == settings.couriers.depot
+                key = "couriers.depot" if inherited else f"couriers.types.{name}.depot"
                 place[:] = np.ravel(locate_points([kind.depot], key, settings, ground, projection))
         self._returns = np.array(
             [RETURNS.index(kind.returns or RETURNS[WHEN_EMPTY]) for kind in types.values()]
@@ -68,8 +65,7 @@ class Depots:
         couriers["returns"] = np.where(has_one, returns, NO_DEPOT)
         for part, column in zip(_PARTS, places.T, strict=True):
             # Without a depot, the column holds the starting place, which is sure to be valid.
-            couriers[f"depot_{part}"] = np.where(has_one, column, couriers[part]).astype(
-                couriers[part].dtype
-            )
+            depots = np.where(has_one, column, couriers[part])
+            couriers[f"depot_{part}"] = depots.astype(couriers[part].dtype)
             if start_there:
                 couriers[part] = couriers[f"depot_{part}"]

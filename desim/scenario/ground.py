@@ -111,9 +111,8 @@ def _fit_to_matrix(tables: Tables, matrix: Matrix, settings: Settings) -> Tables
             if (rows := (columns.get(f"{place}zone", -1) < 0) & ~np.isnan(x)).any():
                 gaps[rows] = np.maximum(gaps[rows], matrix.gaps(x[rows], y[rows]))
         # The outermost zones reach about as far as zones are apart.
-        if gaps.any() and gaps.max() > (
-            limit := max(settings.travel.snap_limit, matrix.widest_gap())
-        ):
+        limit = max(settings.travel.snap_limit, matrix.widest_gap()) if gaps.any() else np.inf
+        if (gaps > limit).any():
             reason = f"a place is over {limit:,.0f} m from any of travel.places"
             fix = "Add places near them, or raise travel.snap_limit"
             tables = _skip_far(tables, name, settings, gaps, _Cover(limit, reason, fix, "matrix"))

@@ -115,7 +115,7 @@ def _with_draws(
 
 
 def _mean_patience(known: Knowledge) -> float:
-    """For a table's patience, of which only the cancellations so far tell anything."""
+    """An estimate from the cancellations so far, where patience comes from a table."""
     waited = np.fmin(known.waited_until, known.now) - known.claims["created"]
     cancelled = (known.cancelled & known.seen).sum()
     return float(waited.sum() / cancelled) if cancelled and known.day.impatient else np.inf

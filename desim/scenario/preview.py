@@ -33,15 +33,10 @@ def preview(scenario: Scenario, seed: int) -> str:
         ("Dispatch", ticks),
         ("Horizon", duration(day.horizon) if day.horizon else "none"),
     ]
-    skipped = zip(*scenario.tables.skipped.values(), strict=True)
-    notes = [
-        *notes_on(scenario, day),
-        *(
-            f"Skipped row {row} of the {table}: {reason}."
-            for _, (table, row, _, reason) in zip(range(_SKIPPED_SHOWN), skipped, strict=False)
-        ),
-        *_doubts(day),
-    ]
+    notes, skipped = notes_on(scenario, day), take(scenario.tables.skipped, slice(_SKIPPED_SHOWN))
+    for table, row, _, reason in zip(*skipped.values(), strict=True):
+        notes.append(f"Skipped row {row} of the {table}: {reason}.")
+    notes += _doubts(day)
     parts = [
         f"{printable(scenario.name)} is valid. With seed {seed}:",
         aligned([(label, printable(text)) for label, text in rows], left=2),

@@ -33,7 +33,7 @@ def scaled(table: Columns, scale: float, seed: int) -> Columns:
 
 
 def with_extras(log: Columns, scale: float, seed: int) -> Columns:
-    """The log, which is in order of creation, then as many more of its size as `scale` begins."""
+    """The log, which is in order of creation, and whole copies like it: two for a scale of 2.3."""
     count = len(log["created"])
     if scale <= 1 or not count:
         return log
@@ -54,9 +54,8 @@ def _extras(log: Columns, layer: int, seed: int) -> Columns:
     times, rng = log["created"], stream(seed, f"claims/scale/{layer}")
     span = max(times[-1] - times[0], 1e-9)
     shifted = times - times[0] + rng.uniform(-_SHIFT, _SHIFT, len(times))
-    created = (times[0] + span - np.abs(shifted % (2 * span) - span)).round(
-        6
-    )  # mirrored at the ends
+    # A time that is shifted past an end of the log is mirrored back into it.
+    created = (times[0] + span - np.abs(shifted % (2 * span) - span)).round(6)
 
     edges = [-_FARTHEST, -_NEAREST, _NEAREST, _FARTHEST]
     first, gap, resumes, end = (np.searchsorted(times, created + edge) for edge in edges)

@@ -283,7 +283,10 @@ class Scenario(Displayed):
         self.settings = validate(self.keys)
 
     def locate_claims(self, claims: Columns, what: str = "claims' {}s") -> None:
-        """`what` names their ends in errors, and tells their doors in a zone from others'."""
+        """Give them their nodes, trips and allowed types.
+
+        `what` names their ends in errors. On a matrix it also seeds their doors within a zone.
+        """
         for end in ("source", "destination"):
             locate(self.ground, claims, f"{end}_", what.format(end))
         claims["trip"] = trip_metres(self.ground, claims)

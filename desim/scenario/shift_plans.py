@@ -21,10 +21,8 @@ def planned_couriers(settings: Settings, claims: Columns, clock: WallClock) -> C
         due = [claims[name] for name in ("created", "ready", "deliver_after") if name in claims]
         last = np.nextafter(np.fmax.reduce(due, None, initial=0.0), np.inf)
     shifts = settings.couriers.shifts or []
-    if (
-        sum(shift.count for shift in shifts if shift.at is not None) * last / DAY
-        > 7 * MOST_COURIERS
-    ):
+    recurring = sum(shift.count for shift in shifts if shift.at is not None)
+    if recurring * last / DAY > 7 * MOST_COURIERS:
         raise InputError(
             f"couriers.shifts: they recur past the limit of {MOST_COURIERS:,} couriers."
         )

@@ -69,16 +69,11 @@ def split_shifts(rows: Columns) -> tuple[Columns, np.ndarray]:
 
 
 def break_rules(breaks: list[Break], clock: WallClock) -> list[BreakRule]:
-    return [
-        BreakRule(
-            None if b.at is None else b.at - clock.start,
-            b.after,
-            b.length,
-            b.spread,
-            clock.changes(),
-        )
-        for b in breaks
-    ]
+    def rule(each: Break) -> BreakRule:
+        at = None if each.at is None else each.at - clock.start
+        return BreakRule(at, each.after, each.length, each.spread, clock.changes())
+
+    return list(map(rule, breaks))
 
 
 def breaks_in(shift: Record, rules: list[BreakRule]) -> Iterator[tuple[float, float]]:

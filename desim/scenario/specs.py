@@ -55,11 +55,6 @@ def with_full_paths(text: str, folder: Path) -> str:
 
 
 def _written(value: Any) -> str:
-    plain = isinstance(value, str) and parse_value(value) == value
-    return (
-        value
-        if plain
-        else "none"
-        if value is None
-        else json.dumps(value, default=str, separators=(",", "="))
-    )
+    if isinstance(value, str) and parse_value(value) == value:
+        return value
+    return "none" if value is None else json.dumps(value, default=str, separators=(",", "="))

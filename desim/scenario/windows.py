@@ -32,7 +32,7 @@ def is_scheduled(claims: Columns) -> np.ndarray:
 
 
 def is_in_window(claims: Columns) -> np.ndarray:
-    """One that is not delivered is not."""
+    """False for a claim that is not delivered."""
     return claims["delivered"] <= window_ends(claims) + TOLERANCE
 
 

@@ -100,6 +100,11 @@ def test_validate_finds_faults_that_only_a_drawn_day_shows():
         invoke("validate", "city", "--set", "claims.preparation=100y")
 
 
+def test_validate_checks_every_dispatcher_that_is_named():
+    with pytest.raises(desim.DispatcherError, match="no such dispatcher"):
+        invoke("validate", *SHORT, "-d", "gredy", "-d", "greedy")
+
+
 def test_list_shows_scenarios_dispatchers_and_plug_ins(tmp_path, monkeypatch):
     (info := tmp_path / "theirs-1.dist-info").mkdir()
     (info / "METADATA").write_text("Name: theirs\nVersion: 1\n")

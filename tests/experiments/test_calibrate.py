@@ -11,7 +11,7 @@ from typer.testing import CliRunner
 
 import desim
 from desim.cli import app
-from desim.experiments.calibrate.knobs import Model
+from desim.experiments.calibrate.model import Model
 from desim.experiments.days import Days
 from desim.experiments.fit.measured import measure
 from desim.experiments.fit.orders import orders_of

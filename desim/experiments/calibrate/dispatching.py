@@ -4,10 +4,10 @@ from ...registry import dispatcher_of
 from ..fit.measured import overlaps
 from ..search.space import Choice, Space, Span
 from ..variants import DISPATCHER, Point
-from .knobs import Model
+from .model import Model
 
 _CLAIMS = "couriers.max_claims"
-# Without second thoughts, `lookahead` is like the batching rules that operations write themselves.
+# If it may not revise its plans, `lookahead` is like operations' own batching rules.
 _PLAIN = {f"rules.{name}": False for name in ("reposition", "move", "replace", "divert")}
 
 
@@ -63,7 +63,7 @@ def options_of(model: Model, point: Point) -> Space:
 
 
 def other_options(model: Model) -> Space:
-    """What is no matter of the dispatcher, and no amount either."""
+    """The choices that are neither a dispatcher's nor knobs: a distribution and the tick."""
     space = {}
     if "spread" in model.knobs:
         space["family"] = Choice(["lognorm", "gamma", "weibull_min"], ordered=True)

@@ -11,7 +11,7 @@ from ..fit.measured import Setting, overlaps
 from ..phrases import listed
 from ..provenance import Alternative
 from ..variants import DISPATCHER, value_text
-from .knobs import Model
+from .model import Model
 from .searching import Found, tolerance
 from .solving import Fit
 

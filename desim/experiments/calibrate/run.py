@@ -29,7 +29,7 @@ from ..propose.writing import commented_toml
 from ..provenance import MARKER, NEW_DAYS, REPLAY, Provenance
 from ..runs.runner import How, Runner
 from .explaining import alternatives_of, comments_of, settings_of
-from .knobs import Model
+from .model import Model
 from .new_days import RESTAURANTS, new_days, site_file
 from .result import Calibration
 from .searching import Found, Search, is_quick

@@ -16,7 +16,7 @@ from ..search.evolution import minimise
 from ..search.space import Space
 from ..variants import DISPATCHER, Point
 from .dispatching import candidates, options_of, other_options
-from .knobs import Model
+from .model import Model
 from .scoring import Scorecard
 from .solving import Fit, Solver
 
@@ -63,10 +63,8 @@ class Search:
         model.usual_preparation = model.values(best.steps).get(
             "preparation", model.usual_preparation
         )
-        knobs = enumerate(self.model.knobs)
-        return Found(
-            best, alike, {k: self._solver.span(best, at, allowed) for at, k in knobs}, rivals
-        )
+        spans = {name: self._solver.span(best, at, allowed) for at, name in enumerate(model.knobs)}
+        return Found(best, alike, spans, rivals)
 
     def _look_around(self) -> list[Fit]:
         """Each dispatcher's best, the best first. The slow ones start where the quick ones end."""
@@ -140,7 +138,7 @@ class Search:
         return sorted(self._refine(self._solver.judge(finalists), 3, 1.2), key=_loss)
 
     def _refine(self, fits: list[Fit], rounds: int, hopeless: float = np.inf) -> list[Fit]:
-        """In their order. A slow one is worth more runs only if it is the first."""
+        """Refines the first fit and the quick ones, and gives all back in their order."""
         chosen = [at for at, fit in enumerate(fits) if at == 0 or is_quick(fit.options)]
         refined = self._solver.refine([fits[at] for at in chosen], rounds, hopeless)
         return [dict(zip(chosen, refined, strict=True)).get(at, fit) for at, fit in enumerate(fits)]
@@ -197,17 +195,17 @@ class Search:
         else:  # There is time to change only one at a time.
             turned = ({key: values.at(0.0)} for key, values in space.items())
             losses([point for point in turned if point.items() - fit.options.items()])
-        hopeful = sorted(tried, key=lambda each: solver.foresee(each).loss)[
-            : 1 + is_quick(fit.options)
-        ]
+        tried.sort(key=lambda each: solver.foresee(each).loss)
+        hopeful = tried[: 2 if is_quick(fit.options) else 1]
         return min([fit, *solver.refine(hopeful, 2, hopeless=1.1)], key=_loss)
 
     def _other_staffing(self, best: Fit, allowed: float) -> list[Fit]:
-        """Give the fleet more and more capacity, and less and less, while the rest can make up."""
+        """The fits with the smallest and largest fleet that the other knobs can make up for."""
         names, solver, found = list(self.model.knobs), self._solver, []
         knob = next((names.index(name) for name in _STAFFING_KNOBS if name in names), None)
-        for side in (-1, 1) if knob is not None else ():
-            assert knob is not None
+        if knob is None:
+            return []
+        for side in (-1, 1):
             furthest = best
             for turn in (1, 2, 4, 8) if names[knob] == "fleet" else (1, 2):
                 moved = solver.pin(furthest, knob, best.steps[knob] + side * turn)
@@ -267,18 +265,16 @@ def _enough(fit: Fit) -> int:
     return _FINE if is_quick(fit.options) else _FINE // 2
 
 
-def _place(fit: Fit, fits: list[Fit]) -> int:
-    return [each.kind for each in fits].index(fit.kind)
-
-
 def _is_close(fit: Fit, best: Fit, tolerances: float) -> bool:
     return fit.loss <= best.loss + tolerances * tolerance(best.loss)
 
 
 def is_quick(options: Point) -> bool:
-    """The others take ten times as long."""
+    """Whether its dispatcher is one of the simple ones. The others take ten times as long."""
     return options[DISPATCHER].startswith(("hungarian", "greedy", "random", "insertion"))
 
 
 def _distinct(fits: list[Fit]) -> list[Fit]:
-    return [fit for at, fit in enumerate(fits) if _place(fit, fits) == at]
+    """The first of those with the same options."""
+    kinds = [fit.kind for fit in fits]
+    return [fit for at, fit in enumerate(fits) if kinds.index(fit.kind) == at]

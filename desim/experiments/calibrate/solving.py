@@ -23,6 +23,8 @@ _WORTH_A_RUN = 0.02  # of the loss
 
 @dataclass(frozen=True)
 class Fit:
+    """One setting of a dispatcher's options and of the knobs, and how well it matches the log."""
+
     options: Point
     steps: np.ndarray
     slopes: np.ndarray | None = None  # of each miss, by knob
@@ -56,6 +58,7 @@ class Solver:
         return [self._smoothed(fit) for fit in fits]
 
     def _smoothed(self, fit: Fit) -> Fit:
+        """With the misses and slopes of a plane through the runs near it."""
         runs = self._runs[fit.kind]
         turns, misses = np.array(list(runs)) - fit.steps, np.array(list(runs.values()))
         inherited = (

@@ -7,6 +7,7 @@ import pandas as pd
 
 from ...model import Columns
 from ...units import HOUR
+from .orders import MILESTONES
 
 _APART = 1e9  # seconds: it puts each courier's times in a range of their own
 _ROUNDING = 20.0
@@ -68,9 +69,7 @@ def pickups_together(orders: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
 
 def shifts_worked(orders: pd.DataFrame) -> pd.DataFrame:
     """`start`, `end` and `orders` of each spell of work, on the clock of `local`."""
-    first = next(
-        name for name in ("assigned", "arrived", "picked_up", "delivered") if name in orders
-    )
+    first = next(name for name in MILESTONES if name in orders)
     work = orders.assign(
         start=orders["local"] + orders[first], end=orders["local"] + orders["delivered"]
     )

@@ -75,6 +75,7 @@ class Measures:
 
 
 def overlaps(key: str, others: Iterable[str]) -> bool:
+    """Whether a dotted key is one of the others, lies within one, or holds one."""
     return any(f"{key}.".startswith(f"{o}.") or o.startswith(f"{key}.") for o in others)
 
 
@@ -131,10 +132,8 @@ def _batches(found: Measures, orders: pd.DataFrame) -> None:
             basis = f"{same.mean():.0%} of {len(same):,} added parcels"
             found.add("rules.single_source", True, "Batches have one source", "yes", basis=basis)
         if len(at_once) >= FEWEST and at_once.mean() > 0.6:
-            basis, meaning = (
-                f"{at_once.mean():.0%} of such pickups",
-                "One visit for several parcels",
-            )
+            basis = f"{at_once.mean():.0%} of such pickups"
+            meaning = "One visit for several parcels"
             found.add("rules.shared_service", "pickups", meaning, "yes", basis=basis)
 
 
@@ -202,9 +201,8 @@ def _speeds(found: Measures, rides: Rides, names: list[str], basis: str) -> None
 
 def _kitchens(found: Measures, orders: pd.DataFrame) -> None:
     if "arrived" in orders and "picked_up" in orders:
-        service = (
-            orders["picked_up"] - orders[["arrived", "ready"]].max(axis=1, skipna=False)
-        ).dropna()
+        both_there = orders[["arrived", "ready"]].max(axis=1, skipna=False)
+        service = (orders["picked_up"] - both_there).dropna()
         service = service[service.between(0, 3 * service.quantile(0.99))]
         if "courier" in orders and found.pooled:  # A second parcel waits for the first.
             service = service[
@@ -260,10 +258,8 @@ def _estimates(found: Measures, seconds: np.ndarray, orders: pd.DataFrame) -> No
     scale = seconds[both].sum() / stated[both].sum()
     ratios = seconds[both] / stated[both] / scale
     hourly = 1 + effects(ratios, hours[both], 24, orders["day"].to_numpy()[both])
-    basis, spread = (
-        f"{both.sum():,} ready times",
-        round(float((ratios / hourly[hours[both]]).std()), 2),
-    )
+    basis = f"{both.sum():,} ready times"
+    spread = round(float((ratios / hourly[hours[both]]).std()), 2)
     meaning = "Real over stated preparation"
     found.add("kitchens.scale", round(float(scale), 3), meaning, f"{scale:.2f}", basis=basis)
     found.add("uncertainty.preparation", spread, "Its spread", f"{spread:.0%}", basis=basis)

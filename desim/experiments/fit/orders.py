@@ -123,18 +123,16 @@ def _rises_with_load(orders: pd.DataFrame) -> bool:
 def _put_aside(orders: pd.DataFrame) -> list[str]:
     """Blank the times that are impossible. Their orders still keep couriers busy."""
     present = [name for name in MILESTONES if name in orders]
-    faults: dict[str, pd.Series] = {}
+    disordered = pd.Series(False, orders.index)
     for early, late in pairwise(present):
         backwards = orders[late] < orders[early] - _ROUNDING
-        faults["stages are in the wrong order"] = backwards | faults.get(
-            "stages are in the wrong order", False
-        )
+        disordered |= backwards
         orders.loc[backwards, present] = np.nan
+    faults = {"stages are in the wrong order": disordered}
     if "picked_up" in orders:
         ride = orders["delivered"] - orders["picked_up"]
-        faults["the ride is impossibly fast"] = fast = (
-            orders["straight"] > (ride + _ROUNDING / 4) * _FASTEST
-        )
+        fast = orders["straight"] > (ride + _ROUNDING / 4) * _FASTEST
+        faults["the ride is impossibly fast"] = fast
         orders.loc[fast, ["picked_up", "delivered"]] = np.nan
     booked = orders["stated"].clip(lower=0).fillna(0) if "stated" in orders else 0.0
     slow = _far_out(orders["delivered"] - booked * (booked >= HOUR))

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from ...display import Displayed, Grid, Sheet, aligned
 from ...scenario.scenario import Scenario
+from ..phrases import counted
 from ..propose.result import Proposal
 from .demand import Demand, differences
 
@@ -56,7 +57,7 @@ class Fit(Displayed):
 
     def _sheet(self) -> Sheet:
         def extent(demand: Demand) -> str:
-            return f"{len(demand.local):,} claims on {demand.days:,} day{'s' * (demand.days > 1)}"
+            return f"{len(demand.local):,} claims on {counted(demand.days, 'day')}"
 
         baseline = self.baseline
         checked = "No day could be held out, so the check is on those same claims."

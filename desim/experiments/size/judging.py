@@ -65,10 +65,11 @@ class Judge:
         return runs
 
     def glance(self, scenario: Scenario, kind: Kind) -> list[Metrics]:
+        """Runs on the first few days of this kind."""
         return self.run(scenario, kind.seeds(len(kind.turns) if self._days else self._seeds))
 
     def study(self, scenario: Scenario, kind: Kind) -> list[Metrics]:
-        """On more and more days, until it is plain whether it will do."""
+        """Runs on more and more days, until it is plain whether the targets are met."""
         if self._days:
             return self.glance(scenario, kind)
         most = self._fresh // (4 if kind.weekdays else 2)  # A week's errors partly cancel.
@@ -79,7 +80,7 @@ class Judge:
         return runs
 
     def promising(self, runs: list[Metrics], part: float = 0.35) -> bool:
-        """Whether days like these would confirm it with a `part` of the fresh days allowed."""
+        """Whether such results would be confirmed on this share of the most fresh days allowed."""
         if self._days:
             return all(each.met(runs) for each in requirements(self.targets))
         return self._assured(runs, self._risk / 2, round(self._fresh * part))

@@ -128,6 +128,7 @@ def size(
             found = replace(found, plan=_plan(found, judge, fleets, roster))
             if found.plan is None:
                 notes.append("No shift plan was found that meets the target. Allow other lengths.")
+        # A calibration's other settings may need other fleets.
         for label, other in as_good_as(given).items():
             own_fleets = Fleets(other, runner.days_of)
             played = Variants(own_fleets.base, variants.measures).setup({}, dispatcher)

@@ -44,7 +44,7 @@ def guess_table(
         for ours in fields.names
         if ours in choices.chosen
     }
-    filtered = {"", *map(plain, [*(given.where or ()), *(given.unless or ())])}
+    filtered = {"", *map(plain, given.filtered)}
     unused = [column.header for column in choices.free if plain(column.header) not in filtered]
     return Guess(keys, choices.log, choices.notes, unused)
 

@@ -49,9 +49,15 @@ def _split_shifts(choices: Choices, column: Profile) -> bool:
         return False
     if not ("end" in choices.chosen or choices.has_shift) or column.says("type mode vehicle"):
         return False
-    texts = ", ".join(choices.cells.text(c.position) for c in [column, *choices.chosen["start"]])
-    repeats = f"select count(*) - count(distinct hash({texts})) from cells where form = 0"
-    return not choices.cells.one(repeats)[0]
+    return not _repeats(choices, column, choices.chosen["start"])
+
+
+def _repeats(choices: Choices, ids: Profile, others: list[Profile]) -> int:
+    """How many rows have the id of an earlier one, and its cells in the other columns too."""
+    texts = [choices.cells.text(column.position) for column in (ids, *others)]
+    rows = f"cells where form = 0 and {texts[0]} <> ''"
+    repeats = f"count(*) - count(distinct hash({', '.join(texts)}))"
+    return choices.cells.one(f"select {repeats} from {rows}")[0]
 
 
 def _one_row_each(choices: Choices, column: Profile, repeats: int, others: list[Profile]) -> bool:
@@ -60,13 +66,7 @@ def _one_row_each(choices: Choices, column: Profile, repeats: int, others: list[
         return True
     if choices.fields.section != "claims":
         return False
-
-    def repeats_with(columns: list[Profile]) -> int:
-        texts = ", ".join(choices.cells.text(c.position) for c in [column, *columns])
-        rows = f"cells where form = 0 and {choices.cells.text(column.position)} <> ''"
-        return choices.cells.one(f"select count(*) - count(distinct hash({texts})) from {rows}")[0]
-
-    if repeats_with(others) == repeats:
+    if _repeats(choices, column, others) == repeats:
         choices.keys["one_per_id"] = "first"
         choices.note(
             f"{repeats:,} rows repeat an earlier {column.name} with the same times and places, so "
@@ -75,7 +75,7 @@ def _one_row_each(choices: Choices, column: Profile, repeats: int, others: list[
         return True
     names = choices.fields.coordinates("x", "y", "lat", "lon", *["id"] * choices.fields.by_id)
     places = [choices.chosen[name][0] for name in names if name in choices.chosen]
-    if 2 * repeats_with(places) > repeats:
+    if 2 * _repeats(choices, column, places) > repeats:
         raise InputError(
             f"{choices.cells.name}: {repeats:,} rows repeat an earlier {column.name}, most with "
             'the same places but not the same times or weights. Set claims.one_per_id to "first" '

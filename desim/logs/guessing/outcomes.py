@@ -77,9 +77,7 @@ def _delays(choices: Choices, column: Profile) -> np.ndarray | None:
     if unit := _duration_unit(column, created):
         delays = column.values * parse_quantity(f"1{unit}", "duration")
     elif _is_time(column, created):
-        delays = column.seconds - created.seconds
-        if "clock" in (column.kind, created.kind):
-            delays = (delays + DAY / 2) % DAY - DAY / 2
+        delays = column.seconds_after(created)
     else:
         return None
     typical = typical_gap(delays)
@@ -179,9 +177,7 @@ def _guess_ready(choices: Choices) -> None:
 
 def guess_kept(choices: Choices) -> None:
     """Numbers and labels. Free text and contact details stay in the user's file."""
-    used = {
-        plain(header) for header in [*(choices.given.where or ()), *(choices.given.unless or ())]
-    }
+    used = set(map(plain, choices.given.filtered))
     headers = [column.header for column in choices.columns]
     kept = [
         column.header

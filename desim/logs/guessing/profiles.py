@@ -7,6 +7,7 @@ from typing import Literal
 
 import numpy as np
 
+from ...units import DAY
 from ..cells import Cells
 from ..dates import LEAP_YEAR, ORDERS, parse_date, parse_hour
 from ..days import SHORT_WEEKDAYS
@@ -72,6 +73,11 @@ class Profile:
             return self.values
         per_second = 1000.0 ** round(np.log10(self.typical / 1e9) / 3)
         return np.where(self.values > 0, self.values / per_second, np.nan)
+
+    def seconds_after(self, other: "Profile") -> np.ndarray:
+        """Row by row. A clock time is taken to lie within half a day of the other."""
+        gaps = self.seconds - other.seconds
+        return (gaps + DAY / 2) % DAY - DAY / 2 if "clock" in (self.kind, other.kind) else gaps
 
 
 def profile_columns(cells: Cells) -> list[Profile]:

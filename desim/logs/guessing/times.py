@@ -71,10 +71,7 @@ def _bare(columns: list[Profile]) -> list[Profile]:
 
 def _lag(column: Profile, after: Profile) -> float:
     """By how many seconds a time typically follows another."""
-    lags = column.seconds - after.seconds
-    if "clock" in (column.kind, after.kind):
-        lags = (lags + DAY / 2) % DAY - DAY / 2
-    return typical_gap(lags)
+    return typical_gap(column.seconds_after(after))
 
 
 def _earliest(columns: list[Profile]) -> list[Profile]:

@@ -9,13 +9,12 @@ import pandas as pd
 
 from ...model import BREAK, PAUSE, REPOSITION, RETURN
 from ...rows import at
+from ...scenario.checks import LONGEST_RUN
 from ...units import DAY, HOUR
 from ..columns import MOMENTS
 from .books import BLANK, SLACK, Books, close
 from .stated_times import check_stated_legs
 from .streets import check_paths
-
-_LONGEST = 20 * 365 * DAY  # of a run
 
 
 def check(books: Books) -> None:
@@ -134,7 +133,7 @@ def _driving_clock(books: Books, time: Any, hours: Any = True) -> Any:
     if info.started and info.time_zone:
         # Read the city's clocks each quarter of an hour: they may change during the run.
         last = np.max(books.legs["left"], where=np.isfinite(books.legs["left"]), initial=info.end)
-        edges = np.arange(-(info.clock % quarter), min(last, _LONGEST) + DAY, quarter)
+        edges = np.arange(-(info.clock % quarter), min(last, LONGEST_RUN) + DAY, quarter)
         zero = pd.Timestamp(info.started)
         zero = zero if zero.tz else zero.tz_localize(info.time_zone, True, "shift_forward")
         moments = (zero + pd.to_timedelta(np.maximum(edges, 0), "s")).tz_convert(info.time_zone)
