@@ -8,8 +8,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from typer.testing import CliRunner
 
 import desim
+from desim.cli import app
 
 ROOT = Path(__file__).parent.parent
 
@@ -97,3 +99,15 @@ def assert_same_run(one, other):
             for r in (one, other)
         )
         pd.testing.assert_frame_equal(*frames, check_exact=True)
+
+
+def invoke(*arguments):
+    """Run `desim` in this process. Its errors are raised, and not printed."""
+    return CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
+
+
+def delivered(day, dispatcher="greedy"):
+    """When each claim is delivered, in a run that passes the audit."""
+    result = desim.simulate(day, dispatcher)
+    assert desim.audit(result) == []
+    return result.claims["delivered"].tolist()

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from chaos import finish
 from small import assert_same_run
 
 import desim
@@ -14,13 +15,6 @@ DISPATCHERS = ["random", "greedy", "hungarian", "insertion", "lookahead", "learn
 
 def market(**keys):
     return desim.load_scenario("marketplace", SHORT | keys)
-
-
-def finish(simulation, name="insertion"):
-    dispatch = load_dispatcher(name)
-    while simulation.gamble:
-        simulation.step(dispatch(simulation.gamble))
-    return desim.result_of(simulation)
 
 
 def stepped(scenario, ticks):

@@ -6,11 +6,9 @@ import sys
 from contextlib import suppress
 
 import pytest
-from small import claim, command, courier, scenario
-from typer.testing import CliRunner
+from small import claim, command, courier, invoke, scenario
 
 import desim
-from desim.cli import app
 from desim.registry import BUILT_IN
 
 SHORT = ("easy", "--set", "horizon=1h")
@@ -27,8 +25,8 @@ def dispatch(gamble):
 """
 
 
-def invoke(*arguments):
-    return CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False).stdout
+def printed(*arguments):
+    return invoke(*arguments).stdout
 
 
 def test_json_is_alone_on_stdout_and_nothing_heavy_is_imported(tmp_path):
@@ -57,24 +55,24 @@ def test_a_terminal_gets_a_progress_bar():
 
 
 def test_a_run_folder_repeats_with_its_dispatcher_and_seed(tmp_path):
-    first = invoke("run", *SHORT, "-d", "greedy", "--seed", 7, "--out", tmp_path / "a", "--json")
-    assert invoke("run", tmp_path / "a", "--json") == first
-    assert invoke("run", tmp_path / "a", "--json", "--seed", 0) != first
+    first = printed("run", *SHORT, "-d", "greedy", "--seed", 7, "--out", tmp_path / "a", "--json")
+    assert printed("run", tmp_path / "a", "--json") == first
+    assert printed("run", tmp_path / "a", "--json", "--seed", 0) != first
     assert json.loads(first) == desim.load_run(tmp_path / "a").metrics
 
 
 def test_a_run_folder_never_chooses_code_to_run(tmp_path):
     (tmp_path / "noisy.py").write_text(NOISY)
-    invoke("run", *SHORT, "-d", f"{tmp_path}/noisy.py:dispatch", "--out", tmp_path / "a")
+    printed("run", *SHORT, "-d", f"{tmp_path}/noisy.py:dispatch", "--out", tmp_path / "a")
     with pytest.raises(desim.InputError, match="Name the dispatcher with -d"):
-        invoke("run", tmp_path / "a")
+        printed("run", tmp_path / "a")
 
 
 def test_the_target_is_checked_before_the_run(tmp_path):
     (tmp_path / "file").write_text("mine")
     for out in (tmp_path, tmp_path / "file" / "below"):
         with pytest.raises(desim.InputError, match="Choose another path"):
-            invoke("run", "no-such-scenario", "--out", out, "--overwrite")
+            printed("run", "no-such-scenario", "--out", out, "--overwrite")
 
 
 def test_the_summary_splits_and_explains_and_keeps_text_as_text():
@@ -90,14 +88,14 @@ def test_the_summary_splits_and_explains_and_keeps_text_as_text():
 
 
 def test_validate_says_what_the_day_holds():
-    text = invoke("validate", *SHORT, "--set", "couriers.capacity=0")
+    text = printed("validate", *SHORT, "--set", "couriers.capacity=0")
     assert "600, from 05:00 to 05:59" in text
     assert "No courier may take 600 of the claims" in text
 
 
 def test_validate_finds_faults_that_only_a_drawn_day_shows():
     with pytest.raises(desim.InputError, match="years long"):
-        invoke("validate", "city", "--set", "claims.preparation=100y")
+        printed("validate", "city", "--set", "claims.preparation=100y")
 
 
 def test_validate_checks_every_dispatcher_that_is_named():
@@ -110,7 +108,7 @@ def test_list_shows_scenarios_dispatchers_and_plug_ins(tmp_path, monkeypatch):
     (info / "METADATA").write_text("Name: theirs\nVersion: 1\n")
     (info / "entry_points.txt").write_text("[desim.dispatchers]\nclever = theirs:Clever\n")
     monkeypatch.syspath_prepend(tmp_path)
-    text = invoke("list")
+    text = printed("list")
     assert all(word in text for word in (*BUILT_IN, "hard-pooled", "scale=100km", "theirs:Clever"))
     assert "weights, completion=1.0, lost_claim" in text
 
@@ -123,7 +121,7 @@ def test_help_cuts_no_command_s_summary_short():
 def test_a_dispatcher_that_exits_has_crashed(tmp_path, code):
     (tmp_path / "quits.py").write_text(f"from sys import exit\n{code}\n")
     with pytest.raises(desim.DispatcherError, match=r"called exit\(\) .*quits.py, line 2"):
-        invoke("run", *SHORT, "-d", f"{tmp_path}/quits.py:dispatch")
+        printed("run", *SHORT, "-d", f"{tmp_path}/quits.py:dispatch")
 
 
 def test_being_terminated_within_a_dispatcher_ends_a_comparison(tmp_path):
@@ -157,4 +155,4 @@ def test_everyday_slips_are_named(tmp_path, monkeypatch, words, message):
     (tmp_path / "mine.py").touch()
     (tmp_path / "latin.csv").write_text("Länge;Breite\n1;2\n", "cp1252")
     with pytest.raises(desim.DesimError, match=message):
-        invoke(*words.split())
+        printed(*words.split())

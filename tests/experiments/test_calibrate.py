@@ -7,10 +7,9 @@ import pandas as pd
 import pytest
 import tomli_w
 from pydantic_core import to_json
-from typer.testing import CliRunner
+from small import invoke
 
 import desim
-from desim.cli import app
 from desim.experiments.calibrate.model import Model
 from desim.experiments.days import Days
 from desim.experiments.fit.measured import measure
@@ -74,7 +73,7 @@ def model(tmp_path_factory):
     folder = tmp_path_factory.mktemp("calibrated")
     log, roster, _ = export(folder, range(8))
     words = ["calibrate", log, "--couriers", roster, "--out", folder / "model", "-j1", "--no-cache"]
-    assert CliRunner().invoke(app, list(map(str, words)), catch_exceptions=False).exit_code == 0
+    assert invoke(*words).exit_code == 0
     return folder / "model"
 
 

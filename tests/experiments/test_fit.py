@@ -4,10 +4,9 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import stats
-from typer.testing import CliRunner
+from small import invoke
 
 import desim
-from desim.cli import app
 from desim.scenario.distributions import Durations
 from desim.statistics.shapes import fit_distribution
 
@@ -98,7 +97,7 @@ def test_awkward_distributions_are_reproduced(shape):
 def test_the_command_writes_a_scenario_and_a_plot(tmp_path):
     known_log(2).to_csv(tmp_path / "log.csv", index=False)
     words = ["fit", str(tmp_path / "log.csv"), "--out", str(tmp_path / "days.toml"), "--json"]
-    printed = json.loads(CliRunner().invoke(app, words, catch_exceptions=False).stdout)
+    printed = json.loads(invoke(*words).stdout)
     assert (printed["fitted_days"], printed["held_out_days"]) == (1, 1)
     assert (tmp_path / "days.png").read_bytes().startswith(b"\x89PNG")
     day = desim.load_scenario(tmp_path / "days.toml").day()

@@ -6,10 +6,9 @@ import numpy as np
 import pandas as pd
 import pytest
 from sample_logs import real_log
-from typer.testing import CliRunner
+from small import invoke
 
 import desim
-from desim.cli import app
 from desim.results.geojson import write_geojson
 from desim.scenario.parsing import apply_overrides
 
@@ -25,7 +24,7 @@ def orders(count=40, days=1):
 
 
 def command(*words):
-    return CliRunner().invoke(app, list(map(str, words)), catch_exceptions=False).output
+    return invoke(*words).output
 
 
 @pytest.mark.parametrize(
@@ -132,7 +131,7 @@ def test_the_rappi_day_runs_with_its_own_shifts_and_passes_the_audit(tmp_path):
     assert (len(result.claims), len(couriers), couriers["type"].nunique()) == (4516, 1876, 4)
     assert (couriers["start"] == couriers["end"]).sum() == 45
     assert result.claims["promised"].max() > 86_400
-    assert CliRunner().invoke(app, ["audit", str(result.save(tmp_path / "run"))]).exit_code == 0
+    assert invoke("audit", result.save(tmp_path / "run")).exit_code == 0
 
 
 @pytest.mark.parametrize(

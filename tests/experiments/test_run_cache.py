@@ -7,11 +7,9 @@ from pathlib import Path
 
 import networkx as nx
 import pytest
-from small import ROOT
-from typer.testing import CliRunner
+from small import ROOT, invoke
 
 import desim
-from desim.cli import app
 from desim.experiments.runs import cache, runner
 
 LATE = """
@@ -115,7 +113,7 @@ def test_a_users_runs_are_reused_only_on_resume(town, write, made, command):
     def runs_made(more=""):
         made.clear()
         words = f"{command} -d late.py:Late --seeds 2 --workers 1 {more}".split()
-        return CliRunner().invoke(app, words, catch_exceptions=False).stdout, len(made)
+        return invoke(*words).stdout, len(made)
 
     write("late.py", LATE.format("", 0))
     printed, count = runs_made()

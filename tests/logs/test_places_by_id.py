@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from small import delivered
 
 import desim
 from desim.cli import app
@@ -26,10 +27,6 @@ def folder(tmp_path, monkeypatch):
     for name, text in FILES.items():
         (tmp_path / name).write_text(text)
     return tmp_path
-
-
-def delivered(scenario):
-    return desim.simulate(scenario, "greedy").claims["delivered"].tolist()
 
 
 def test_ids_alone_are_enough(folder):

@@ -9,6 +9,7 @@ from sample_logs import DEGREES, PLACES, placed, read
 from small import claim, courier, scenario, third_party
 
 import desim
+from desim.logs.plausibility import trip_lengths
 
 EPOCH = 1_709_600_400
 
@@ -21,9 +22,7 @@ def propose(folder, log, **overrides):
 
 
 def trips(tables):
-    return np.hypot(
-        *(tables.claims[f"source_{a}"] - tables.claims[f"destination_{a}"] for a in "xy")
-    )
+    return trip_lengths(tables.claims)
 
 
 def offers(scale=1):

@@ -8,13 +8,10 @@ from pyproj import Geod, Transformer
 from sample_logs import DEGREES, PLACES, placed, read, shifts
 
 from desim import InputError, Scenario
+from desim.logs.plausibility import trip_lengths
 
 NEW_YORK = "40.7128,-74.0061,40.7306,-73.9866"
 TOKYO = "35.6812,139.7671,35.6586,139.7454"
-
-
-def trips(claims):
-    return np.hypot(*(claims[f"source_{axis}"] - claims[f"destination_{axis}"] for axis in "xy"))
 
 
 @pytest.mark.parametrize(
@@ -40,7 +37,7 @@ def test_distances_across_a_city_are_geodesic(tmp_path, lat, lon, crs):
         tmp_path, placed(*cells, header=PLACES) if crs else placed(*cells), log={"crs": crs}
     )
     truth = earth.inv(lons[::2], lats[::2], lons[1::2], lats[1::2])[2]
-    np.testing.assert_allclose(trips(tables.claims), truth, rtol=1e-4)
+    np.testing.assert_allclose(trip_lengths(tables.claims), truth, rtol=1e-4)
     back = tables.projection.to_degrees(tables.claims["source_x"], tables.claims["source_y"])
     np.testing.assert_allclose(back, (lons[::2], lats[::2]), atol=1e-7)
 

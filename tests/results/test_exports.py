@@ -5,11 +5,9 @@ from itertools import groupby
 import numpy as np
 import pandas as pd
 import pytest
-from small import claim, courier, scenario, scripted, third_party
-from typer.testing import CliRunner
+from small import claim, courier, invoke, scenario, scripted, third_party
 
 import desim
-from desim.cli import app
 
 PARAMETERS = {
     "meters_per_minute": 320,
@@ -27,7 +25,7 @@ def test_csv_holds_the_tables_and_formulas_stay_text(tmp_path):
     day = scenario([claim(0, 1, 1 / 3, id=id) for id in ids], [courier(id="=A1")])
     result = desim.simulate(day, "greedy")
     arguments = ["export", str(result.save(tmp_path / "run")), "--out", str(tmp_path / "csv")]
-    assert CliRunner().invoke(app, arguments).exit_code == 0
+    assert invoke(*arguments).exit_code == 0
     with (tmp_path / "csv" / "claims.csv").open(encoding="utf-8", newline="") as file:
         rows = list(csv.DictReader(file))
     assert [row["id"] for row in rows] == ["'" + id for id in ids[:4]] + ids[4:]

@@ -7,8 +7,8 @@ from itertools import permutations
 import numpy as np
 import pandas as pd
 import pytest
-from chaos import chaotic_run, on_stated_times, random_scenario
-from small import claim, courier, scenario, scripted
+from chaos import chaotic_run, finish, on_stated_times, random_scenario
+from small import claim, courier, delivered, scenario, scripted
 
 import desim
 from desim.dispatchers.greedy import Greedy
@@ -31,12 +31,6 @@ def on_matrix(trips, starts="A", matrix=None, created=0, **keys):
         places=PLACES,
         matrix=pd.DataFrame(matrix or rows(SECONDS)),
     )
-
-
-def delivered(day, dispatcher="greedy"):
-    result = desim.simulate(day, dispatcher)
-    assert desim.audit(result) == []
-    return result.claims["delivered"].tolist()
 
 
 def test_times_are_used_as_given():
@@ -192,9 +186,7 @@ def test_a_wrong_answer_is_named(answer, message):
 def test_an_imagined_run_keeps_to_the_hours_of_the_matrix():
     day = on_matrix(["AC"], matrix=rows(SECONDS) + rows({"AC": 300}, hour=5))
     imagined = desim.Simulation(day).gamble.imagine(1, ahead=0)
-    while imagined.gamble:
-        imagined.step(Greedy()(imagined.gamble))
-    assert desim.result_of(imagined).claims["delivered"][0] == pytest.approx(900)
+    assert finish(imagined, "greedy").claims["delivered"][0] == pytest.approx(900)
 
 
 def test_processes_forks_and_imagined_runs_keep_to_the_matrix():
@@ -212,6 +204,4 @@ def test_processes_forks_and_imagined_runs_keep_to_the_matrix():
     while run.gamble.now < 300:
         run.step(dispatch(run.gamble))
     for other in (run.fork(), run.gamble.imagine(1)):
-        while other.gamble:
-            other.step(dispatch(other.gamble))
-        assert desim.result_of(other).claims["delivered"][0] == pytest.approx(900)
+        assert finish(other, dispatch).claims["delivered"][0] == pytest.approx(900)
