@@ -6,6 +6,7 @@ Run it again to go on after an interruption. OUT/final.safetensors is what is sh
 """
 
 import argparse
+from itertools import count
 from pathlib import Path
 
 from operations import operation
@@ -16,11 +17,14 @@ from desim.dispatchers.neural.learner import train_network
 from desim.training import Job
 
 TUNED_ON = 3000  # The league's later numbers are kept for testing.
+MOST_CLAIMS = 350
 TAIL = 2.5  # % over `hungarian`'s
 
 
 def league_day(day: int) -> desim.Scenario:
-    return operation(day % TUNED_ON).day(day)
+    """The largest operations would take most of the time, and teach no more."""
+    subjects = (operation(number % TUNED_ON) for number in count(day))
+    return next(each for each in subjects if each.claims <= MOST_CLAIMS).day(day)
 
 
 def main() -> None:

@@ -11,6 +11,7 @@ from .tuning import (
     FULL_LOSS,
     LATE_BY,
     MOST_WORTH,
+    MOVING_DOUBT,
     USUAL_WORTH,
     WORTH_SPENT_ON_WAITING,
     Tuning,
@@ -67,7 +68,8 @@ def priced(tuning: Tuning, prices: Prices, gauges: Gauges) -> tuple[Tuning, Stak
         changes["long_wait"] = math.inf
     if prices.km is not None:
         travel = prices.km / 1000 * speed / second
-        changes |= {"travel_price": travel, "moving_price": tuning.moving_price + travel}
+        moving = MOVING_DOUBT * (tuning.moving_price + travel)
+        changes |= {"travel_price": travel, "moving_price": moving}
     if prices.overtime_hour is not None:
         changes |= {
             "overtime_price": prices.overtime_hour / HOUR / second,

@@ -85,6 +85,7 @@ class Tuning(NamedTuple):
 # What a claim is worth in jobs of waiting: by default, at most, and the part that it takes itself.
 USUAL_WORTH, MOST_WORTH, WORTH_SPENT_ON_WAITING = 2.3, 200.0, 1.3
 MOST_OVERLOAD = 4.0
+MOVING_DOUBT = 1.4  # on priced repositioning: the kilometres are certain, and the claims are not
 SOME_LOSS = 0.01  # the share of claims lost below which none is given up on
 FULL_LOSS = 0.15  # the share of claims lost from which all further work means further losses
 LOSS_MEMORY = 2.0  # jobs over which that share is taken

@@ -55,6 +55,17 @@ def test_training_gives_weights_that_score_as_reported(trained):
     assert load_weights(folder / "whole", "learned").arrays["courier.direct"].any()
 
 
+def test_habits_are_used_only_where_they_were_learned(trained):
+    day, folder, _ = trained
+    arrays = load_weights(folder / "whole", "learned").arrays
+    general = {name: array for name, array in arrays.items() if "habits" not in name}
+    far = {"hot_spots": [{"x": "90km", "y": "10km", "spread": "2km"}]}
+    elsewhere = day.with_overrides({"area.width": "100km", "claims.source": far})
+    for place, same in ((day, False), (elsewhere, True)):
+        one, other = (desim.simulate(place, Learned(each)).metrics for each in (arrays, general))
+        assert (one == other) == same
+
+
 def test_damaged_habits_are_refused(trained):
     day, folder, _ = trained
     weights = load_weights(folder / "whole", "learned")

@@ -69,6 +69,17 @@ def test_knowing_the_prices_lowers_their_total(change):
     assert totals[0] == min(totals)
 
 
+@pytest.mark.parametrize("km", [0.1, 0.4])
+def test_repositioning_pays_at_the_prices(km):
+    money = {"lost_claim": 20, "waiting_minute": 0.3, "km": km}
+    day = desim.load_scenario("commute", {"money": money, "claims.until": "90min"})
+    moving, staying = (
+        desim.simulate(day.with_overrides({"rules.reposition": allowed}), "lookahead").metrics
+        for allowed in (True, False)
+    )
+    assert moving["priced_cost"] < 0.97 * staying["priced_cost"]
+
+
 def test_options_and_money_are_the_same_prices():
     keys = {"money": {"revenue": 8, "lost_claim": 1, "waiting_minute": 0.2, "late_minute": 0.1}}
     keys["couriers.pay"] = {"per_claim": 3, "per_km": 0.2, "overtime_hour": 5}

@@ -12,20 +12,22 @@ from desim.results.result import Result
 from desim.statistics.measures import CR, CTD, P95, PRICED_COST
 from desim.units import HOUR
 
-NAMES = ("cost", "lost", "time", "tail", "overtime", "shortest", "short", "long", "longest")
-COST, LOST, TIME, TAIL, OVERTIME, _BY_TRIP = range(6)  # The last are shares lost, by trip length.
+_CLASSES = ("shortest", "short", "long", "longest")  # of trips; their figure is the share lost
+NAMES = ("cost", "lost", "time", "tail", "overtime", "distance", *_CLASSES)
+COST, LOST, TIME, TAIL, OVERTIME, DISTANCE, _BY_TRIP = range(7)
 FIGURES = len(NAMES)
+_IN_PER_CENT = {COST: PRICED_COST, TIME: CTD, TAIL: P95, DISTANCE: "distance_per_delivery_m"}
 _TRIP_CLASSES = np.array([0.55, 1.1, 1.65])  # their bounds, in mean trips
 # What a unit over a limit costs at first, and about how much the figure varies by chance.
-USUAL_PRICES = np.array([0.0, 2.0, 0.4, 0.08, 0.1, 0.02, 0.02, 0.02, 0.02])
-_CHANCE = np.array([1.0, 0.5, 1.0, 1.5, 0.5, 1.5, 1.5, 1.5, 1.5])
-_SMOOTHING, _DRIFT, _SPRING = 0.2, 0.025, 0.25
+USUAL_PRICES = np.array([0.0, 2.0, 0.4, 0.08, 0.25, 0.03, 0.02, 0.02, 0.02, 0.04])
+_CHANCE = np.array([1.0, 0.5, 1.0, 1.5, 0.5, 2.0, 1.5, 1.5, 1.5, 1.5])
+_SMOOTHING, _DRIFT, _SPRING = 0.2, 0.03, 0.25
 
 
 def figures_of(result: Result, by_trip: bool) -> np.ndarray:
     """NaN where the day has no such figure."""
     metrics, figures = result.metrics, np.zeros(FIGURES)
-    for at, name in ((COST, PRICED_COST), (TIME, CTD), (TAIL, P95)):
+    for at, name in _IN_PER_CENT.items():
         figures[at] = math.log(metrics.get(name) or math.nan)
     figures[LOST] = 1 - (metrics[CR] or 0.0)
     figures[OVERTIME] = (metrics["overtime_s"] or 0.0) / HOUR / (metrics["courier_hours"] or 1.0)

@@ -19,6 +19,7 @@ from .networks import Foresight, draw_maps
 from .values import FEATURES, POLICY, Values, blank_weights
 
 HABITS = "habits."  # before the names of their arrays
+_RECENT_CLAIMS = 20
 
 
 class Learned(Lookahead):
@@ -35,9 +36,7 @@ class Learned(Lookahead):
         arrays = weights if isinstance(weights, dict) else read_arrays(weights)
         self._values = Values(arrays)
         self._habits = Habits(habits) if (habits := part_of(arrays, HABITS)) else None
-        self._trends, self._kitchens = (0.0, 0.0), NO_KITCHENS
-        if self._habits:
-            self.forecast = self.forecast or self._habits.forecast
+        self._given_forecast = self.forecast
 
     def line_up(self, plan: Plan, couriers: np.ndarray) -> np.ndarray:
         """By shift and place, so that the order of the couriers' table changes nothing."""
@@ -45,11 +44,8 @@ class Learned(Lookahead):
         return couriers[np.lexsort(keys)]
 
     def correct(self, tuning: Tuning, gamble: Gamble, gauges: Gauges, surveying: bool) -> Tuning:
-        if self._habits and surveying:
-            self._habits.forecast.move_to(gamble.origin)
-            self._trends = self._habits.trends(gamble.clock, gauges.job)
-            trust = max(self._values.trust_in_kitchens, 0.0)
-            self._kitchens = self._habits.kitchens(gamble.clock) * (1, 1, trust)
+        if surveying:
+            self._recall_habits(gamble, gauges.job)
         tuning, self._networks = self._values.correct(tuning, gauges, self._trends)
         return tuning
 
@@ -58,6 +54,18 @@ class Learned(Lookahead):
             self._maps = draw_maps(coverage)
         courier, claim = self._networks
         return Foresight(courier, claim, self._maps, coverage.frame, self._kitchens)
+
+    def _recall_habits(self, gamble: Gamble, job: float) -> None:
+        """Those of another city would only mislead."""
+        self.forecast, self._trends, self._kitchens = self._given_forecast, (0.0, 0.0), NO_KITCHENS
+        if not (habits := self._habits):
+            return
+        habits.forecast.move_to(gamble.origin)
+        recent = gamble.history[-_RECENT_CLAIMS:]
+        if habits.cover(np.column_stack([recent.source_x, recent.source_y])):
+            self.forecast = self.forecast or habits.forecast
+            self._trends, trust = habits.trends(gamble.clock, job), self._values.trust_in_kitchens
+            self._kitchens = habits.kitchens(gamble.clock) * (1, 1, max(trust, 0.0))
 
 
 def read_arrays(source: str | None) -> Arrays:

@@ -32,7 +32,8 @@ _SPREADS: dict[str, Any] = {
     **{"prices": 0.18, "trends": 0.18, "kitchens": 0.4},
     "constants": np.array(list(CONSTANTS.values())),
 }
-_FIRST_PAIRS = 50  # Steps shrink with the root of the pairs played, as if so many had been.
+_FIRST_PAIRS = 300  # Steps shrink with the root of the pairs played, as if so many had been.
+_STEP = 0.4  # At the usual rate, chance alone then moves a weight by under one spread.
 _LEAST_GAP = 0.05  # % or points. A day on which no change matters more teaches little.
 _AVERAGING = 4  # The policy is a mean of the steps, of which about the last quarter counts.
 
@@ -98,7 +99,7 @@ class Evolution(NetworkLearner):
     def _follow(self, changes: list[Arrays], gains: np.ndarray, weight: float) -> None:
         """Every day counts alike, however large its gains are by chance."""
         played = _FIRST_PAIRS + self._done * len(changes)
-        rate = weight * self._options.learning_rate / 3 / math.sqrt(played)
+        rate = weight * self._options.learning_rate * _STEP / math.sqrt(played)
         gains = gains / math.hypot(math.sqrt(np.mean(gains**2)), _LEAST_GAP)
         for change, gain in zip(changes, gains, strict=True):
             self._arrays = _added(self._arrays, change, rate * gain)

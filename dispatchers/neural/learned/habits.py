@@ -15,23 +15,27 @@ from desim.training.arrays import Arrays
 from desim.units import DAY
 
 from ...hungarian import Hungarian
-from ...lookahead.forecast import Forecast, slot_of, zone_of
+from ...lookahead.forecast import Forecast, slot_of, sources_of, zone_of
 from ...lookahead.tuning import FORECAST_SLOTS
 
 _MIDDLES = (np.arange(FORECAST_SLOTS) + 0.5) * DAY / FORECAST_SLOTS
 _JOBS_AHEAD = 1.5
 _FEW = 5  # claims, or couriers: a change among so few says little
 _MOST_BY_TIME = 4.0
+_SAME_PLACE = 100.0  # metres
 NO_KITCHENS = np.empty((0, 3))
 
 
 def fit_habits(days: Sequence[tuple[Scenario, int]]) -> Arrays:
     """From scenarios, each with a seed."""
     origin = days[0][0].projection
-    forecast = Forecast.of_days([scenario.day(seed) for scenario, seed in days], origin)
+    drawn = [scenario.day(seed) for scenario, seed in days]
+    forecast = Forecast.of_days(drawn, origin)
+    away = _from_zones(forecast.zones, np.vstack([sources_of(day) for day in drawn]))
     results, stated = zip(*(_watch(*day) for day in days), strict=True)
     return {
         "zones": forecast.zones,
+        "zone_radius": np.quantile(away, [0.9]),
         "demand": forecast.demand,
         "origin": np.array([origin.lat, origin.lon] if origin else []),
         "roster": np.mean([_on_shift(result) for result in results], axis=0),
@@ -44,12 +48,18 @@ class Habits:
         zones = len(arrays.get("zones", ()))
         shapes = {"zones": (zones, 2), "demand": (FORECAST_SLOTS, zones), "delays": (zones,)}
         shapes |= dict.fromkeys(("roster", "delays_by_time"), (FORECAST_SLOTS,))
+        shapes["zone_radius"] = (1,)
         found, origin = {name: array.shape for name, array in arrays.items()}, arrays.get("origin")
         if not zones or found.pop("origin", None) not in ((0,), (2,)) or found != shapes:
             raise InputError("the weights' habits do not fit together. Train them again.")
         self._arrays = arrays
         centre = Projection(*origin.tolist()) if origin is not None and len(origin) else None
         self.forecast = Forecast(arrays["zones"], arrays["demand"], centre)
+
+    def cover(self, sources: np.ndarray) -> bool:
+        """Whether claims from these places can be the same operation's."""
+        usual = max(self._arrays["zone_radius"][0], _SAME_PLACE)
+        return bool(np.median(_from_zones(self.forecast.zones, sources)) <= 2 * usual)
 
     def trends(self, clock: float, job: float) -> tuple[float, float]:
         """How demand and the fleet are about to grow, as logarithms."""
@@ -64,6 +74,10 @@ class Habits:
             return NO_KITCHENS
         factor = np.interp(clock, _MIDDLES, self._arrays["delays_by_time"], period=DAY)
         return np.column_stack([self.forecast.zones, factor * self._arrays["delays"]])
+
+
+def _from_zones(zones: np.ndarray, places: np.ndarray) -> np.ndarray:
+    return np.linalg.norm(places - zones[zone_of(zones, places)], axis=1)
 
 
 def _on_shift(result: Result) -> np.ndarray:
