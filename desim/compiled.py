@@ -1,74 +1,36 @@
 """How functions are compiled with Numba."""
 
-import sys
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 from functools import cache
-from importlib import import_module
 from typing import Any, TypeVar
 
-import llvmlite.binding as llvm
 import numba
+import numpy as np
+from numba._dispatcher import compute_fingerprint
 from numba.core import event
-from numba.core.codegen import JITCodeLibrary
-from numba.core.compiler import Compiler
 
+from .compiler import InlineCompiler, InnerCompiler, KernelCompiler
 from .kernel_cache import KernelCache
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
-def _skip_blas_probe() -> None:
-    """Numba imports scipy.linalg just to choose how to convolve: a seventh of a short run."""
-    probed = "scipy.linalg.cython_blas"
-    if probed not in sys.modules:
-        sys.modules[probed] = None  # type: ignore[assignment]
-        try:
-            import_module("numba.np.arraymath")
-        finally:
-            del sys.modules[probed]
-
-
-_skip_blas_probe()
-
-
-class _LinkOnlyLibrary(JITCodeLibrary):
-    """Code that is only ever linked into a kernel, which optimises it there.
-
-    Numba would also optimise it, and make machine code of it, at each level of calls on the way.
-    That takes half of all compile time.
-    """
-
-    def _optimize_final_module(self) -> None:
-        for function in self._final_module.functions:
-            if not function.is_declaration and function.linkage == llvm.Linkage.external:
-                function.linkage = "linkonce_odr"
-        self._shared_module = self._final_module.clone()
-        unused_code = llvm.create_new_module_pass_manager()
-        unused_code.add_global_dead_code_eliminate_pass()
-        unused_code.run(self._final_module, self._codegen._pass_builder())
-
-
-class _LinkOnlyCompiler(Compiler):
-    def compile_extra(self, function: Any) -> Any:
-        self.state.library = _LinkOnlyLibrary(self.state.targetctx.codegen(), function.__qualname__)
-        return super().compile_extra(function)
-
-
-_OPTIONS: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True, "forceinline": False}
-_LINKED = _OPTIONS | {"no_cpython_wrapper": True, "pipeline_class": _LinkOnlyCompiler}
-# Counting references to every array of a plan at each call costs more than most calls' work.
-INLINE_OPTIONS = _LINKED | {"_nrt": False, "forceinline": True}
+_KERNEL = {"error_model": "numpy", "no_cfunc_wrapper": True, "pipeline_class": KernelCompiler}
+_ALLOCATING = _KERNEL | {"no_cpython_wrapper": True, "pipeline_class": InnerCompiler}
+# Counting references to arrays costs more than most calls' work.
+_INNER = _ALLOCATING | {"_nrt": False}
+INLINE_OPTIONS = _INNER | {"pipeline_class": InlineCompiler}
 
 
 def allocating(function: Function) -> Function:
     """A compiled function for other compiled functions only, which may make arrays."""
-    return _jit(function, _LINKED)
+    return _jit(function, _ALLOCATING)
 
 
 def inner(function: Function) -> Function:
     """A compiled function for other compiled functions only. It makes and returns no array."""
-    return _jit(function, _LINKED | {"_nrt": False})
+    return _jit(function, _INNER)
 
 
 def inline(function: Function) -> Function:
@@ -78,14 +40,38 @@ def inline(function: Function) -> Function:
 
 def kernel(function: Function) -> Function:
     """A compiled function that Python may call, and that may make arrays."""
-    compiled = _jit(function, _OPTIONS)
-    compiled._cache = KernelCache(function)
-    return compiled
+    return _kept(function, _KERNEL)
+
+
+def borrowing(function: Function) -> Function:
+    """A `kernel` that makes and returns no array, and so counts no references to any."""
+    return _kept(function, _KERNEL | {"_nrt": False})
+
+
+@cache
+def address_of(compiled: Any, *types: Any) -> int:
+    """Where the kernel's machine code for arguments of these types begins."""
+    compiled.compile(types)
+    result = compiled.overloads[types]
+    return result.library.get_pointer_to_function(result.fndesc.llvm_func_name)
 
 
 def pinned(compiled: Any, *arguments: Any) -> Callable[..., Any]:
     """The kernel for arguments of just these types. Its calls skip the check, which is slow."""
-    return _entry_point(compiled, tuple(map(numba.typeof, arguments)))
+    return _entry_point(compiled, tuple(map(type_of, arguments)))
+
+
+_types_seen: dict[bytes, Any] = {}
+
+
+def type_of(value: Any) -> Any:
+    """Numba's type for it, which Numba takes milliseconds to work out for a plan."""
+    if not isinstance(value, tuple | np.ndarray):
+        return numba.typeof(value)
+    key = compute_fingerprint(value)
+    if key not in _types_seen:
+        _types_seen[key] = numba.typeof(value)
+    return _types_seen[key]
 
 
 @cache
@@ -106,5 +92,21 @@ def while_compiling(notify: Callable[[], None]) -> AbstractContextManager[Any]:
     return event.install_listener("numba:compile", Listener())
 
 
+def _kept(function: Any, options: dict[str, Any]) -> Any:
+    compiled = _jit(function, options)
+    compiled._cache = KernelCache(function)
+    return compiled
+
+
 def _jit(function: Any, options: dict[str, Any]) -> Any:
-    return numba.njit(**options)(function)
+    compiled = numba.njit(**options)(function)
+    template = compiled.get_call_template
+    compiled.get_call_template = lambda kinds, named: template(tuple(map(_plain, kinds)), named)
+    return compiled
+
+
+def _plain(kind: Any) -> Any:
+    """Numba would compile a function anew for each constant or 32-bit argument."""
+    if numba.types.unliteral(kind) in numba.types.signed_domain:
+        return numba.int64
+    return numba.boolean if isinstance(kind, numba.types.Boolean) else kind

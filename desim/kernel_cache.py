@@ -24,6 +24,7 @@ import numpy as np
 from numba.core import config, serialize
 from numba.core.caching import NullCache
 from numba.core.compiler import CompileResult
+from numba.core.runtime import rtsys
 from platformdirs import user_cache_path
 
 from .errors import InputError
@@ -35,7 +36,10 @@ _CONSTANTS = int | float | complex | str | bytes | np.generic | np.dtype
 _COMPILER = (
     *(sys.version, numba.__version__, llvmlite.__version__, np.__version__),
     *(getattr(config, setting) for setting in ("BOUNDSCHECK", "OPT", "DEBUGINFO_DEFAULT")),
-    hashlib.sha256(Path(__file__).with_name("compiled.py").read_bytes()).hexdigest(),
+    *(
+        hashlib.sha256(Path(__file__).with_name(name).read_bytes()).hexdigest()
+        for name in ("compiled.py", "compiler.py", "references.py")
+    ),
 )
 
 
@@ -46,7 +50,7 @@ class KernelCache(NullCache):
         self._function = function
 
     def load_overload(self, signature: Any, context: Any) -> Any:
-        context.refresh()
+        rtsys.initialize(context)  # A `refresh` would also import all that compiling needs.
         try:
             stored = zlib.decompress(self._path(signature, context).read_bytes())
         except (OSError, zlib.error):
@@ -57,14 +61,16 @@ class KernelCache(NullCache):
         if result.library.has_dynamic_globals:
             return  # It holds addresses of this process.
         # Level 0 adds just a checksum. Damaged machine code would crash the process.
-        stored = zlib.compress(serialize.dumps(result._reduce()), level=0)
+        stored = zlib.compress(
+            serialize.dumps(result._replace(type_annotation="")._reduce()), level=0
+        )
         path = self._path(signature, result.target_context)
         with suppress(OSError, InputError), new_file(path, overwrite=True) as staged:
             staged.write_bytes(stored)
 
     def _path(self, signature: Any, context: Any) -> Path:
         function = self._function
-        # A kind of ground is compiled in through the type of its tables, without being imported.
+        # Code may be compiled in through the type of an argument, without being imported.
         modules = [function.__module__, *_modules_of_types(signature)]
         parts = [_COMPILER, context.codegen().magic_tuple(), str(signature), _reached(modules)]
         parts.append(_describe(function, set()))
@@ -76,7 +82,6 @@ def _modules_of_types(types: Iterable[Any]) -> Iterator[str]:
         if hasattr(kind, "instance_class"):
             yield kind.instance_class.__module__
         yield from _modules_of_types(getattr(kind, "types", ()))
-        yield from _modules_of_types(getattr(kind, "field_dict", {}).values())
 
 
 def _reached(names: list[str]) -> dict[str, str]:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..compiled import inline, inner, kernel
+from ..compiled import borrowing, inline, inner
 from ..gamble.assignment import ASSIGN, BEST, MOVE, REJECT, ROUTE, SEND
 from ..model import (
     CANCELLED,
@@ -41,7 +41,7 @@ Fault = tuple[int, int, int]
 _HALF_THE_GLOBE = 20e6  # metres
 
 
-@kernel
+@borrowing
 def apply_edits(
     handle: Handle, edits: np.ndarray, places: np.ndarray, next_tick: float, only_check: bool
 ) -> tuple[int, int, int, int]:
@@ -69,7 +69,7 @@ def apply_edits(
     return changed, faults.NONE, -1, -1
 
 
-@kernel
+@borrowing
 def undo_edits(handle: Handle, edits: np.ndarray, touched: int) -> None:
     _undo(handle.world, edits, touched)
 
@@ -96,7 +96,7 @@ def _check(world: World, edits: np.ndarray, places: np.ndarray) -> tuple[int, in
                 return faults.NOT_IDLE, -1, courier.number, touched
             if straight_line(place_of(courier), target) > _HALF_THE_GLOBE:
                 return faults.TOO_FAR, -1, courier.number, touched
-            if not can_visit(plan.chargers, plan, courier, target):
+            if not can_visit(plan, courier, target):
                 return faults.LIMIT + STRANDED, -1, courier.number, touched
     return faults.NONE, -1, -1, touched
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import simpy
 
-from ..compiled import inline, kernel
+from ..compiled import borrowing, inline
 from ..model import CHARGE, NO_CHARGER, TOLERANCE, WAITING, Record
 from ..routing.battery import battery_lasts
 from ..routing.insertion import fits
@@ -186,7 +186,7 @@ class Chargers:
         return visit
 
 
-@kernel
+@borrowing
 def _find_in_need(handle: Handle, now: float, below: float) -> int:
     """List them in `world.touched`, which no assignment is using before a tick."""
     world, count = handle.world, 0
@@ -210,7 +210,7 @@ def _too_flat(world: World, courier: Record) -> bool:
         claim = plan.claims[number]
         if world.fates[number].status == WAITING and may_take(courier, claim):
             take_in_hand(plan, number)
-            lasts = battery_lasts(plan.chargers, plan, courier, 0, 0)
+            lasts = battery_lasts(plan, courier, 0, 0)
             matters = lasts or (not ruled_out and claim.trip <= courier.battery)
             if matters and _fits_but_for_charge(plan, courier, number):
                 if lasts:
@@ -227,7 +227,7 @@ def _fits_but_for_charge(plan: Plan, courier: Record, number: int) -> bool:
     return fitting
 
 
-@kernel
+@borrowing
 def _survey(handle: Handle, number: int, now: float, ways: np.ndarray, checking: bool) -> int:
     """Note the seconds to each charger and the charge left there, unless a rule forbids going."""
     world = handle.world
@@ -251,7 +251,7 @@ def _survey(handle: Handle, number: int, now: float, ways: np.ndarray, checking:
     return faults.NONE
 
 
-@kernel
+@borrowing
 def _set_off(handle: Handle, number: int, charger: int, now: float) -> float:
     """Returns the time of arrival."""
     world = handle.world

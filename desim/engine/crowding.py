@@ -8,8 +8,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..compiled import inline, inner, kernel
+from ..compiled import borrowing, inline, inner
 from ..model import Congestion, Place, Record, as_int, record
+from ..references import by_reference
 from ..routing.plan import enlarged
 from ..travel.ground import turning_point, whole_road
 from ..travel.traffic import arrival
@@ -32,6 +33,7 @@ _SPARE, _USED = range(2)
 _NUDGE = 1e-5
 
 
+@by_reference
 class Crowd(NamedTuple):
     rules: Congestion
     passages: np.ndarray
@@ -100,7 +102,7 @@ def next_junction_time(crowd: Any, number: int, now: float, turn: float, otherwi
     return passage.leaves if 2 * turn > passage.from_share + passage.to_share else now
 
 
-@kernel
+@borrowing
 def held_up_share(crowd: Crowd, numbers: np.ndarray, legs: np.ndarray, now: float) -> float:
     travelling = held = 0
     for number in numbers:

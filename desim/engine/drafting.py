@@ -22,7 +22,7 @@ class Drafter:
             couriers=plan.couriers[:0].copy(),
             routes=plan.routes[:0, :0].copy(),
             spare=plan.spare[:0].copy(),
-            chargers=None if plan.chargers is None else plan.chargers.copy(),
+            chargers=plan.chargers.copy(),
         )
         self._renew(tally_of(world), 0.0)
 
@@ -39,7 +39,7 @@ class Drafter:
         claims, couriers = _rows_for(tally[CREATED]), _rows_for(tally[HIGHEST_COURIER] + 1)
         stops = route_room(claims, tally[MOST_CLAIMS])
         begun = traffic.slowdowns["start"] <= now
-        steady = bool((traffic.hourly == 1).all() and not begun.any() and traffic.by_pair is None)
+        steady = not ((traffic.hourly != 1).any() or begun.any() or len(traffic.by_pair.periods))
         more_couriers = couriers > len(draft.couriers)
         self.draft = draft._replace(
             ground=self._day.ground.tables(couriers) if more_couriers else draft.ground,

@@ -5,7 +5,7 @@ Those that may change a courier's next stop or its time return that courier, or 
 
 import math
 
-from ..compiled import inline, inner, kernel
+from ..compiled import borrowing, inline, inner
 from ..model import (
     CANCELLED,
     DROPOFF,
@@ -27,7 +27,7 @@ from .observing import observe_now
 from .world import Handle, World
 
 
-@kernel
+@borrowing
 def withdraw_claim(
     handle: Handle, number: int, now: float, even_in_service: bool, reason: int
 ) -> int:
@@ -46,7 +46,7 @@ def withdraw_claim(
     return changed
 
 
-@kernel
+@borrowing
 def hand_back(handle: Handle, number: int, now: float) -> int:
     """The claim, which is assigned and not picked up, waits again as if it had been refused."""
     world = handle.world
@@ -86,7 +86,7 @@ def _replan(world: World, courier: Record, now: float) -> None:
     time_route(world.plan, courier, True)
 
 
-@kernel
+@borrowing
 def set_ready(handle: Handle, number: int, ready: float) -> int:
     """When the parcel is really ready. Its pickup has not begun."""
     world = handle.world
@@ -103,7 +103,7 @@ def set_ready(handle: Handle, number: int, ready: float) -> int:
     return fate.courier
 
 
-@kernel
+@borrowing
 def pause_courier(handle: Handle, number: int, seconds: float, now: float) -> int:
     """They stop at the first chance: at the next junction, or after the service under way."""
     world = handle.world

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from ..compiled import inline, kernel
+from ..compiled import borrowing, inline
 from ..model import CANCELLED, DROPOFF, NO_CHARGER, PICKUP, UNSEEN, WAITING, Record
 from .world import Handle, World
 
 
-@kernel
+@borrowing
 def admit_claims(handle: Handle, first: int, end: int) -> None:
     world = handle.world
     for number in range(first, end):
@@ -53,7 +53,7 @@ def note_refusal(world: World, drafted: Record, number: int, courier: int) -> No
     tally.wants_tick = tally.surprised = 1
 
 
-@kernel
+@borrowing
 def start_shifts(handle: Handle, numbers: np.ndarray, first: int, end: int) -> None:
     world = handle.world
     tally = world.tally[0]
@@ -73,7 +73,7 @@ def start_shifts(handle: Handle, numbers: np.ndarray, first: int, end: int) -> N
         tally.wants_tick = 1
 
 
-@kernel
+@borrowing
 def cancel_claims(handle: Handle, numbers: np.ndarray, first: int, end: int) -> None:
     world = handle.world
     for index in range(first, end):
@@ -83,7 +83,7 @@ def cancel_claims(handle: Handle, numbers: np.ndarray, first: int, end: int) -> 
             fate.status, fate.cancelled = CANCELLED, fate.cancel_at
 
 
-@kernel
+@borrowing
 def open_tick(handle: Handle, now: float) -> None:
     world = handle.world
     tally = world.tally[0]

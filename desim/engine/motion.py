@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from ..compiled import inline, inner, kernel
+from ..compiled import borrowing, inline, inner
 from ..model import (
     BREAK,
     DELIVERED,
@@ -142,7 +142,7 @@ def _heads_back(world: World, courier: Record, stand: Stand) -> bool:
         (at_once or stand.time >= courier.end)
         and way[0] != way[1]
         and courier.charger == NO_CHARGER
-        and charge_lasts(plan.chargers, plan, courier, way, world.legs[courier.number].charge)
+        and charge_lasts(plan, courier, way, world.legs[courier.number].charge)
     )
 
 
@@ -230,7 +230,7 @@ def restart_leg(world: World, courier: Record, now: float, errand: bool, place: 
         world.log[logged].left = world.legs[courier.number].departed
 
 
-@kernel
+@borrowing
 def finish_stop(handle: Handle, number: int) -> tuple[int, int]:
     """Hand over the parcel and set off again. Returns the stop's claim, or -1, and its kind."""
     world = handle.world
@@ -270,7 +270,7 @@ def finish_stop(handle: Handle, number: int) -> tuple[int, int]:
     return as_int(entry.claim), as_int(entry.kind)
 
 
-@kernel
+@borrowing
 def halt(handle: Handle, horizon: float) -> None:
     """Log the legs that the horizon cuts short."""
     world = handle.world

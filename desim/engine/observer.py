@@ -14,7 +14,7 @@ from .crowding import held_up_share
 from .lifecycle import open_tick
 from .observing import refresh, sight
 from .state import State
-from .world import ACTIVE, CREATED, IDLE, LISTED, replace_draft
+from .world import ACTIVE, CREATED, IDLE, LISTED
 
 _NUMBERS = np.empty(0, np.int64)
 
@@ -35,7 +35,7 @@ class WorldObserver:
 
     def open_tick(self, now: float) -> None:
         if self._drafter.keep_up(self._tally, now):
-            replace_draft(self._state.handle, self._drafter.draft)
+            self._state.hold()
         self._open_tick(now)
 
     @property
@@ -81,8 +81,6 @@ class WorldObserver:
 
     def chargers(self, tick: int) -> np.ndarray:
         plan, visitors = self._state.world.plan, self.members(tick, "charging")
-        if plan.chargers is None:
-            return np.zeros(0, CHARGER_VIEW)
         view = np.empty(len(plan.chargers), CHARGER_VIEW)
         for name in ("x", "y", "places"):
             view[name] = plan.chargers[name]

@@ -16,9 +16,8 @@ from ..model import (
     Record,
     as_int,
 )
-from ..routing.insertion import cheapest_insertion
+from ..routing.insertion import least_travel_insertion
 from ..routing.plan import has_refused, place_of, suits, take_in_hand
-from ..routing.timing import TRAVEL_ONLY
 from ..travel.ground import free_leg
 from .observing import observe_now
 from .world import World
@@ -74,7 +73,6 @@ def _anyone_has_room(world: World) -> bool:
 def _obstacle(world: World, number: int, now: float, room: bool) -> int:
     """The furthest that any courier gets towards taking the claim."""
     claim, reason = world.plan.claims[number], as_int(NO_COURIER)
-    take_in_hand(world.plan, number)
     for slot in range(world.tally[0].active):
         courier = world.plan.couriers[world.active[slot]]
         if now >= courier.end or (reason >= COURIERS_FULL and _is_full(world, courier)):
@@ -89,8 +87,7 @@ def _obstacle(world: World, number: int, now: float, room: bool) -> int:
                 break
         else:
             _refresh(world, courier, now)
-            best = cheapest_insertion(world.plan, courier, TRAVEL_ONLY, math.inf, courier.locked)
-            if best.pickup_at >= 0:
+            if least_travel_insertion(world.plan, courier, number)[0] >= 0:
                 return LEFT_WAITING
             reason = INFEASIBLE
     return reason

@@ -118,7 +118,8 @@ class Run:
 
     def _wind_up(self) -> None:
         state = self.state
-        motion.halt(state.handle, state.horizon)
+        if state.horizon < math.inf or (state.world.due < math.inf).any():
+            motion.halt(state.handle, state.horizon)
         if self.chargers:
             self.chargers.wind_up(state.horizon)
         state.leg_log.append(state.world.log[: state.tally[counts.LOGGED]])

@@ -5,7 +5,7 @@ Those that may change the courier's next stop or its time say whether they have.
 
 import math
 
-from ..compiled import inline, kernel
+from ..compiled import borrowing, inline
 from ..model import NO_CHARGER, NO_STOP, RETURN, Record
 from ..routing.plan import place_of
 from ..routing.timing import time_route
@@ -14,7 +14,7 @@ from .observing import observe_now
 from .world import Handle, World
 
 
-@kernel
+@borrowing
 def take_up_shift(handle: Handle, number: int, shift: Record) -> None:
     """A later one. It begins at its own place, unless the courier is still at work."""
     world = handle.world
@@ -26,7 +26,7 @@ def take_up_shift(handle: Handle, number: int, shift: Record) -> None:
         leg.left, leg.charge = shift.start, shift.charge
 
 
-@kernel
+@borrowing
 def expect_break(handle: Handle, number: int, due: float, now: float) -> None:
     world = handle.world
     courier = world.plan.couriers[number]
@@ -36,7 +36,7 @@ def expect_break(handle: Handle, number: int, due: float, now: float) -> None:
         time_route(world.plan, courier, True)
 
 
-@kernel
+@borrowing
 def call_break(handle: Handle, number: int, seconds: float, now: float) -> bool:
     """They get no more claims, and rest as soon as they hold none."""
     world = handle.world
@@ -46,7 +46,7 @@ def call_break(handle: Handle, number: int, seconds: float, now: float) -> bool:
     return _reconsider(world, courier, now)
 
 
-@kernel
+@borrowing
 def head_back(handle: Handle, number: int, now: float) -> bool:
     """To the depot, if it is time for that and they have nothing else to do."""
     world = handle.world

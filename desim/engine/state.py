@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from ..compiled import pinned
+from ..references import Held
 from ..scenario.day import Day
 from .cast import Cast, GrowingCast
 from .clock import Clock
@@ -15,10 +16,9 @@ from .drafting import Drafter
 from .journal import Journal
 from .world import (
     LOGGED,
+    Handle,
     World,
-    make_handle,
     most_legs_between_ticks,
-    replace_world,
     tally_of,
     with_room_for,
 )
@@ -30,7 +30,8 @@ class State:
     def __init__(self, day: Day, world: World, drafter: Drafter, is_open: bool) -> None:
         self.day, self.drafter = day, drafter
         self.horizon = math.inf if day.horizon is None else day.horizon
-        self.clock, self.handle = Clock(), make_handle(world, drafter.draft)
+        self.clock = Clock()
+        self.handle: Any = Held(Handle(world, drafter.draft))
         self.tally = tally_of(world)
         self.cast = GrowingCast(day, world) if is_open else Cast(day)
         self.journal = Journal(self.clock) if is_open else None
@@ -44,8 +45,12 @@ class State:
     def make_room(self, claims: int, couriers: int, max_claims: int = 0) -> None:
         world = with_room_for(self.world, self.day, claims, couriers, max_claims)
         if world is not self.world:
-            replace_world(self.handle, world)
             self._adopt(world)
+            self.hold()
+
+    def hold(self) -> None:
+        """Let kernels see a new world or draft."""
+        self.handle.hold(Handle(self.world, self.drafter.draft))
 
     def empty_log_if_full(self) -> None:
         if self.tally[LOGGED] > self._log_limit:

@@ -2,12 +2,10 @@
 
 from typing import Any, NamedTuple
 
-import numba
 import numpy as np
-from numba.experimental import structref
 
-from ..compiled import kernel
-from ..model import CLAIM, COURIER, NO_CHARGER, NO_STOP, STOP, Columns, record
+from ..model import CHARGER, CLAIM, COURIER, NO_CHARGER, NO_STOP, STOP, Columns, record
+from ..references import by_reference
 from ..routing.plan import Plan, enlarged, route_room
 from ..scenario.day import Day
 from ..travel.traffic import Traffic
@@ -109,6 +107,7 @@ LOGGED, ASSIGNED, WANTS_TICK = map(_index, ("logged", "assigned", "wants_tick"))
 HIGHEST_COURIER, MOST_CLAIMS = map(_index, ("highest_courier", "most_claims"))
 
 
+@by_reference
 class World(NamedTuple):
     plan: Plan
     traffic: Traffic  # with the slowdowns yet to come
@@ -138,7 +137,7 @@ def build_world(day: Day) -> World:
         np.zeros(0, COURIER),
         np.zeros((0, 0), STOP),
         np.zeros(0, STOP),
-        day.charging.chargers.copy() if day.charging else None,
+        day.charging.chargers.copy() if day.charging else np.zeros(0, CHARGER),
     )
     numbers = np.zeros(0, np.int64)
     empty = World(
@@ -252,31 +251,9 @@ def _fill(records: np.ndarray, columns: dict[str, Any]) -> None:
         records[name] = columns[name]
 
 
-@structref.register
-class _HandleType(numba.types.StructRef):
-    pass
-
-
-class Handle(structref.StructRefProxy):
-    """The world and the draft behind one pointer, which is far quicker to pass than arrays."""
+@by_reference
+class Handle(NamedTuple):
+    """What the engine's kernels work on. It is `Held`, which is far quicker to pass than arrays."""
 
     world: World
     draft: Plan
-
-
-structref.define_proxy(Handle, _HandleType, ["world", "draft"])
-
-
-@kernel
-def make_handle(world: World, draft: Plan) -> Handle:
-    return Handle(world, draft)
-
-
-@kernel
-def replace_draft(handle: Handle, draft: Plan) -> None:
-    handle.draft = draft
-
-
-@kernel
-def replace_world(handle: Handle, world: World) -> None:
-    handle.world = world

@@ -1,10 +1,6 @@
-"""No route may strand a courier: its end must be within the charge left of some charger.
-
-A scenario without batteries has None for its chargers, and none of this is compiled for it.
-"""
+"""No route may strand a courier: its end must be within the charge left of some charger."""
 
 import math
-from typing import Any
 
 from ..compiled import inline, inner
 from ..model import TOLERANCE, Place, Record, as_int
@@ -13,27 +9,21 @@ from .plan import Plan, depot_of, place_of
 
 
 @inline
-def battery_lasts(
-    chargers: Any, plan: Plan, courier: Record, pickup_at: int, dropoff_at: int
-) -> bool:
+def battery_lasts(plan: Plan, courier: Record, pickup_at: int, dropoff_at: int) -> bool:
     """For the route with the claim in hand at these positions or, with -1 twice, as it is."""
-    if chargers is None:
-        return True
     return courier.battery == math.inf or _route_lasts(plan, courier, pickup_at, dropoff_at)
 
 
 @inline
-def can_visit(chargers: Any, plan: Plan, courier: Record, place: Place) -> bool:
+def can_visit(plan: Plan, courier: Record, place: Place) -> bool:
     """Whether a courier without a route can go to the place, and on to a charger."""
-    return charge_lasts(chargers, plan, courier, (place_of(courier), place), courier.charge)
+    return charge_lasts(plan, courier, (place_of(courier), place), courier.charge)
 
 
-@inline
-def charge_lasts(
-    chargers: Any, plan: Plan, courier: Record, way: tuple[Place, Place], charge: float
-) -> bool:
+@inner
+def charge_lasts(plan: Plan, courier: Record, way: tuple[Place, Place], charge: float) -> bool:
     """Whether that charge is enough for the way, and on to a charger."""
-    if chargers is None:
+    if not len(plan.chargers):
         return True
     metres = free_leg(plan.ground, courier, way[0], way[1])[1]
     return charger_within(plan, courier, way[1], charge - metres)
@@ -63,4 +53,4 @@ def _route_lasts(plan: Plan, courier: Record, pickup_at: int, dropoff_at: int) -
         left -= free_leg(plan.ground, courier, place, target)[1]
         place = target
     last = depot_of(courier) if courier.returns else place
-    return charge_lasts(plan.chargers, plan, courier, (place, last), left)
+    return charge_lasts(plan, courier, (place, last), left)

@@ -132,7 +132,7 @@ def _search(plan: Plan, courier: Record, costs: Costs, bound: float, pickup_at: 
             tail = close_route(plan, courier, tail, tail.broken)
             cost = cost_of(costs, courier, tail) - base
             better = tail.broken == FEASIBLE and cost < bound - TIE
-            if better and battery_lasts(plan.chargers, plan, courier, pickup_at, dropoff_at):
+            if better and battery_lasts(plan, courier, pickup_at, dropoff_at):
                 best = Insertion(cost, pickup_at, dropoff_at, picked_up, delivered, before, tail)
                 bound = cost
         if pickup_at == stops:

@@ -3,23 +3,19 @@
 from collections.abc import Callable
 from typing import Any
 
-from numba._dispatcher import compute_fingerprint
-
 from ..compiled import pinned
 from .plan import Plan
 
 
 def pinned_by_run(kernel: Any) -> Callable[..., Any]:
     """For a kernel of a draft, whose other arguments have the same types at every call."""
-    entries: dict[bytes, Any] = {}
     latest: tuple[Any, Any] = None, None
 
     def call(plan: Plan, *others: Any) -> Any:
         nonlocal latest
         rules, entry = latest
         if rules is not plan.rules:  # A run's drafts share its rules, and all their types.
-            key = compute_fingerprint((plan, *others))
-            entry = entries[key] = entries.get(key) or pinned(kernel, plan, *others)
+            entry = pinned(kernel, plan, *others)
             latest = plan.rules, entry
         return entry(plan, *others)
 

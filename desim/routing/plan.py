@@ -7,9 +7,13 @@ import numpy as np
 
 from ..compiled import inline
 from ..model import DROPOFF, PICKUP, Place, Record, Rules, as_int
+from ..references import by_reference
 from ..travel.traffic import Traffic
 
+by_reference(Rules)
 
+
+@by_reference
 class Plan(NamedTuple):
     """What compiled routing code works on. Claims and couriers are indexed by their numbers.
 
@@ -23,7 +27,7 @@ class Plan(NamedTuple):
     couriers: np.ndarray  # of COURIER
     routes: np.ndarray  # of STOP, a row for each courier
     spare: np.ndarray  # of STOP: the two stops of the claim in hand, then room for one route
-    chargers: Any  # of CHARGER; None without batteries
+    chargers: np.ndarray  # of CHARGER; empty without batteries
 
 
 def enlarged(array: np.ndarray, *shape: int) -> np.ndarray:

@@ -198,7 +198,7 @@ def time_route(plan: Plan, courier: Record, excuse: bool) -> tuple[Cursor, int]:
                 stop.longest_aboard = max(plan.claims[stop.claim].max_aboard, aboard)
         elif cursor.broken != FEASIBLE:
             return cursor, position
-    lasts = excuse or courier.stops == 0 or battery_lasts(plan.chargers, plan, courier, -1, -1)
+    lasts = excuse or courier.stops == 0 or battery_lasts(plan, courier, -1, -1)
     broken = cursor.broken if lasts else as_int(STRANDED)
     return close_route(plan, courier, cursor, broken), courier.stops - 1
 

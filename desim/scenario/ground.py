@@ -15,7 +15,7 @@ from ..travel.ground import Ground
 from ..travel.matrix import Matrix
 from ..travel.plane import Plane
 from ..travel.roads.vehicles import Vehicle, likely_mode
-from ..travel.traffic import SLOWDOWN, Traffic
+from ..travel.traffic import NO_PAIR_PACES, SLOWDOWN, Traffic
 from .clocks import WallClock
 from .matrices import build_matrix
 from .schema import Settings
@@ -181,8 +181,8 @@ def build_traffic(travel: Travel, clock: WallClock, ground: Ground) -> Traffic:
         ],
         SLOWDOWN,
     )
-    by_pair = ground.paces(clock.hours % 24) if isinstance(ground, Matrix) else None
-    steady = travel.hourly_speed is None and not travel.slowdowns and by_pair is None
+    by_pair = ground.paces(clock.hours % 24) if isinstance(ground, Matrix) else NO_PAIR_PACES
+    steady = travel.hourly_speed is None and not travel.slowdowns and not len(by_pair.periods)
     return Traffic(steady, float(hourly.max()), float(clock.start), hourly, slowdowns, by_pair)
 
 

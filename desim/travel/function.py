@@ -9,12 +9,13 @@ import numpy as np
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from ..compiled import inline, inner
+from ..compiled import borrowing, inline, inner
 from ..errors import InputError
 from ..geography import Projection
 from ..model import Place, Record, as_int, record
-from .ground import implements, stated_leg
-from .stated import StatedTimes, follows_stated_legs
+from ..references import by_reference
+from .ground import Tables, tables_of
+from .stated import StatedTimes
 
 ENDS = ("from_x", "from_y", "to_x", "to_y")
 _LEG = record(**dict.fromkeys((*ENDS, "seconds", "metres"), "f8"))
@@ -57,11 +58,10 @@ class Points:
 TravelFunction = Callable[[Points, Points], Any]
 
 
-@follows_stated_legs
+@by_reference
 class Answers(NamedTuple):
     """Legs and points have one slot each, found by a hash. A newcomer takes it over."""
 
-    least_stretch: float
     asker: int  # the address of the Python object that answers `asked`
     asked: np.ndarray
     known: np.ndarray
@@ -84,12 +84,13 @@ class Function(StatedTimes):
             raise InputError("travel= takes a function of origins and destinations.")
         self._function, self._projection, self.speed = function, projection, speed
 
-    def tables(self, couriers: int) -> Answers:
+    def tables(self, couriers: int) -> Tables:
         points = max(_FEWEST_POINTS, _POINTS_PER_COURIER * couriers)
         asker = _Asker(points + 1, _LEG)
         asker.ground = self
         known = np.zeros(min(_LEGS_PER_POINT * points, _MOST_LEGS), _LEG)
-        return Answers(1.0, id(asker), asker.view(np.ndarray), known, np.zeros(points, _POINT))
+        answers = Answers(id(asker), asker.view(np.ndarray), known, np.zeros(points, _POINT))
+        return tables_of(1.0, answers, _stated_leg)
 
     def locate(self, x: np.ndarray, y: np.ndarray, what: str) -> tuple[np.ndarray, ...]:
         return x, y, np.full(len(x), -1)
@@ -145,8 +146,8 @@ def _call(_: Any, address: Any, count: Any) -> Any:
 _call_python: Any = intrinsic(_call)
 
 
-@implements(stated_leg, Answers)
-def _stated_leg(ground: Answers, origin: Place, target: Place) -> tuple[float, float]:
+@borrowing
+def _stated_leg(ground: Answers, _: int, origin: Place, target: Place) -> tuple[float, float]:
     ends = origin.x, origin.y, target.x, target.y
     if ends[:2] == ends[2:]:
         return 0.0, 0.0

@@ -6,18 +6,19 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ..compiled import borrowing
 from ..model import MOST_MATRIX_PLACES, Place
-from .ground import implements, stated_leg
-from .stated import StatedTimes, follows_stated_legs
-from .traffic import PairPaces
+from ..references import by_reference
+from .ground import Tables, tables_of
+from .stated import StatedTimes
+from .traffic import NO_PAIR_PACES, PairPaces, pair_paces
 
 _DOORS = 2**31 // MOST_MATRIX_PLACES - 1  # as many as fit in a node
 _LEAST_SECONDS = 1e-6
 
 
-@follows_stated_legs
+@by_reference
 class Lookup(NamedTuple):
-    least_stretch: float
     speed: float
     legs: np.ndarray  # seconds and metres, by origin and target
 
@@ -53,14 +54,14 @@ class Matrix(StatedTimes):
             self._paces = np.ones(seconds.shape)
             np.divide(free[..., None], seconds, out=self._paces, where=seconds > 0)
 
-    def tables(self, couriers: int) -> Lookup:
-        return Lookup(1.0, self.speed, _read_only(self._legs))
+    def tables(self, couriers: int) -> Tables:
+        return tables_of(1.0, Lookup(self.speed, self._legs), _stated_leg)
 
-    def paces(self, hours: np.ndarray) -> PairPaces | None:
+    def paces(self, hours: np.ndarray) -> PairPaces:
         """`hours` has what the clocks show in each hour that passes."""
         if self._paces is None:
-            return None
-        return PairPaces(_read_only(self._periods[hours]), _read_only(self._paces))
+            return NO_PAIR_PACES
+        return pair_paces(self._periods[hours], self._paces)
 
     def gaps(self, x: np.ndarray, y: np.ndarray) -> np.ndarray:
         """Metres to the nearest place."""
@@ -87,15 +88,8 @@ class Matrix(StatedTimes):
         return KDTree(np.column_stack([self.x, self.y]))
 
 
-def _read_only(array: np.ndarray) -> np.ndarray:
-    """Dispatchers share it with the engine, as a copy for each would be too large."""
-    view = np.ascontiguousarray(array).view()
-    view.flags.writeable = False
-    return view
-
-
-@implements(stated_leg, Lookup)
-def _stated_leg(ground: Lookup, origin: Place, target: Place) -> tuple[float, float]:
+@borrowing
+def _stated_leg(ground: Lookup, _: int, origin: Place, target: Place) -> tuple[float, float]:
     start, end = origin.node % MOST_MATRIX_PLACES, target.node % MOST_MATRIX_PLACES
     seconds = ground.legs[start, end, 0]
     if start == end and (seconds == 0 or origin == target):

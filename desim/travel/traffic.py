@@ -5,16 +5,18 @@ earlier.
 """
 
 import math
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from ..compiled import inline, inner
 from ..model import MOST_MATRIX_PLACES, Place, Record, record
+from ..references import by_reference
 
 SLOWDOWN = record(start="f8", end="f8", factor="f8", x="f8", y="f8", radius="f8")
 
 
+@by_reference
 class PairPaces(NamedTuple):
     """A matrix by hour, as factors of at most 1 on speed."""
 
@@ -22,13 +24,25 @@ class PairPaces(NamedTuple):
     paces: np.ndarray  # by origin, target and period
 
 
+def pair_paces(periods: np.ndarray, paces: np.ndarray) -> PairPaces:
+    """Read-only: dispatchers share them with the engine, as a copy for each would be too large."""
+    views = [np.array(periods, np.int64), np.ascontiguousarray(paces).view()]
+    for view in views:
+        view.flags.writeable = False
+    return PairPaces(*views)
+
+
+NO_PAIR_PACES = pair_paces(np.zeros(0), np.zeros((0, 0, 0)))
+
+
+@by_reference
 class Traffic(NamedTuple):
     steady: bool  # speeds never change
     fastest: float  # the largest factor on speed
     clock: float  # seconds after midnight at time 0
     hourly: np.ndarray  # by hours passed since that midnight; its last day repeats
     slowdowns: np.ndarray
-    by_pair: Any = None  # PairPaces, for a matrix by hour
+    by_pair: PairPaces = NO_PAIR_PACES
 
 
 @inline
@@ -75,8 +89,8 @@ def _drive(
 
 
 @inline
-def _pair_pace(by_pair: Any, origin: Place, target: Place, slot: int) -> float:
-    if by_pair is None:
+def _pair_pace(by_pair: PairPaces, origin: Place, target: Place, slot: int) -> float:
+    if not len(by_pair.periods):
         return 1.0
     start, end = origin.node % MOST_MATRIX_PLACES, target.node % MOST_MATRIX_PLACES
     return by_pair.paces[start, end, by_pair.periods[slot]]

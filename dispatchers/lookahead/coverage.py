@@ -11,6 +11,7 @@ import numpy as np
 
 from desim.compiled import inline, inner, kernel
 from desim.model import Record
+from desim.references import by_reference
 from desim.routing.plan import Plan, route_end, source_of
 
 from .tuning import SOURCES, Tuning
@@ -20,6 +21,7 @@ X, Y, _COVER, NODE = range(4)
 WEST, SOUTH, SIDE, _REACH, _STAKE, COUNT = range(6)
 
 
+@by_reference
 class Coverage(NamedTuple):
     sources: np.ndarray  # recent or expected ones: a row each for x, y, cover and node
     frame: np.ndarray  # the square that holds recent claims, and the scales in use

@@ -80,7 +80,7 @@ def _better_source(
     goes = (
         gain > tuning.moving_price * seconds + tuning.least_improvement * gauges.job
         and courier.free_at + 2 * seconds < min(courier.end, courier.break_at)
-        and can_visit(plan.chargers, plan, courier, target)
+        and can_visit(plan, courier, target)
     )
     place = target if goes else place_of(courier)
     add_cover(coverage, place.x, place.y, own)

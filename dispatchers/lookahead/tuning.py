@@ -6,7 +6,10 @@ delivery. Costs are in seconds of a customer's waiting.
 
 from typing import NamedTuple
 
+from desim.references import by_reference
 
+
+@by_reference
 class Tuning(NamedTuple):
     """What shapes its choices. `learned` corrects some of these from tick to tick."""
 

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 from desim.compiled import inline
 from desim.model import Record, Spreads
+from desim.references import by_reference
 from desim.routing.timing import Costs, Cursor
 
 from .hooks import courier_value
@@ -21,6 +22,7 @@ class Operation(NamedTuple):
     stakes: Stakes
 
 
+@by_reference
 class Valuation(NamedTuple):
     tuning: Tuning
     operation: Operation

@@ -1,12 +1,13 @@
 """What the dispatcher has learnt of the day so far: its scale and its load."""
 
 import math
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from desim.compiled import inline, kernel
 from desim.model import WHEN_EMPTY, Record, record
+from desim.references import by_reference
 from desim.routing.plan import Plan, depot_of, destination_of, enlarged, source_of, straight_line
 from desim.routing.readiness import is_preorder
 from desim.travel.ground import free_leg
@@ -52,6 +53,7 @@ NOTE = record(
 )
 
 
+@by_reference
 class Estimates(NamedTuple):
     gauges: np.ndarray
     ages: np.ndarray  # of claims before they are ready, of pre-orders, and after
@@ -135,7 +137,7 @@ def gauge_workload(
     gauges.load, gauges.backlog = gauges.work / on_shift, max(backlog - idle, 0) / on_shift
     gauges.idle, gauges.leaving = idle / on_shift, leaving / on_shift
     gauges.now, gauges.seen = now, len(history)
-    _gauge_charging(plan.chargers, plan, history, gauges, batteries / len(fleet))
+    _gauge_charging(plan, history, gauges, batteries / len(fleet))
 
 
 @inline
@@ -147,9 +149,10 @@ def _count(gauges: Record, note: Record, age: float) -> None:
 
 @inline
 def _gauge_charging(
-    chargers: Any, plan: Plan, history: np.ndarray, gauges: Record, batteries_a_metre: float
+    plan: Plan, history: np.ndarray, gauges: Record, batteries_a_metre: float
 ) -> None:
-    if chargers is None:
+    chargers = plan.chargers
+    if not len(chargers):
         return
     batteries_a_second = 0.0
     for index in range(len(chargers)):

@@ -165,4 +165,4 @@ def _in_range(plan: Plan, robot: int, claim: int) -> bool:
     """Whether a charger can be reached, by way of the claim's source unless that is -1."""
     courier = plan.couriers[robot]
     place = place_of(courier) if claim < 0 else source_of(plan.claims[claim])
-    return can_visit(plan.chargers, plan, courier, place)
+    return can_visit(plan, courier, place)

@@ -41,7 +41,7 @@ def test_points_come_nearest_first_and_dropped_ones_never_again(seed):
     points = np.zeros(count, POINT)
     points["x"], points["y"], points["label"] = *spots.T, np.arange(count)
     places, left = rng.normal(0, 100, (12, 2)), set(range(count))
-    for place, found in zip(places, take_turns(Plane(), points, places, 7), strict=True):
+    for place, found in zip(places, take_turns(Plane().tables(0), points, places, 7), strict=True):
         labels, distances = found[: len(left), 0].astype(int), found[: len(left), 1]
         assert set(labels) == left
         assert (found[len(left) :] == -1).all()

@@ -10,6 +10,7 @@ import numpy as np
 
 from ...errors import InputError
 from ...geography import Projection
+from ..ground import Tables
 from .build import connected_nodes, ends_of, fans_and_arcs, least_per_metre, stopping_places
 from .frame import choose_frame
 from .hierarchy import ARC, contract, rank_nodes
@@ -19,7 +20,7 @@ from .readers import read_file, read_graph
 from .search import NODE, Search, new_search
 from .streets import join_roads
 from .survey import Survey
-from .tables import Roads, make_tables, measure, trace
+from .tables import make_tables, measure, trace
 from .vehicles import Vehicle
 
 __all__ = ["Network", "Paths", "Vehicle", "load_network"]
@@ -107,7 +108,7 @@ class Network:
     def __getstate__(self) -> dict[str, Any]:
         return {key: value for key, value in vars(self).items() if key != "_search"}
 
-    def tables(self, couriers: int) -> Roads:
+    def tables(self, couriers: int) -> Tables:
         return make_tables(self._least_stretch, self._search, couriers)
 
     def locate(self, x: np.ndarray, y: np.ndarray, what: str) -> tuple[np.ndarray, ...]:

@@ -16,6 +16,7 @@ import numpy as np
 
 from ...compiled import inline, inner, kernel
 from ...model import Record, record
+from ...references import by_reference
 from .hierarchy import DOWN, ROADS, UP, improve
 from .spots import Hop, Spots, direct_hop, gates
 
@@ -42,6 +43,7 @@ as_int: Any = np.int64
 Cost = tuple[float, float]  # seconds and metres
 
 
+@by_reference
 class Search(NamedTuple):
     pace: float  # no way takes fewer seconds for a metre as the crow flies
     whole_rows_from: float  # seconds of reach

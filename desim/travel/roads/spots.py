@@ -12,6 +12,7 @@ import numpy as np
 
 from ...compiled import inline
 from ...model import Record, record
+from ...references import by_reference
 from .streets import GRAIN, Streets
 
 STREET = record(
@@ -24,6 +25,7 @@ STREET = record(
 _NODE_NUMBERS = 2**31
 
 
+@by_reference
 class Spots(NamedTuple):
     first: int  # the lowest number of a spot
     bits: int  # of a number, that give the mark; those above give the street

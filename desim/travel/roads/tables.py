@@ -1,21 +1,16 @@
 """Streets as the engine and dispatchers see them: legs, the ways taken and turning points."""
 
 import math
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-import numba
 import numpy as np
-from numba.extending import intrinsic
 
-from ...compiled import inline, inner, kernel
+from ...compiled import borrowing, inline
 from ...model import TOLERANCE, Place, Record
-from ..ground import free_leg, implements, least_leg, turning_point, whole_road
-from .hierarchy import ARC
+from ...references import by_reference
+from ..ground import Tables, tables_of
 from .search import (
     CELL,
-    FAN,
-    HEADING,
-    NODE,
     Search,
     as_int,
     known_leg,
@@ -26,7 +21,7 @@ from .search import (
     quickest,
     store,
 )
-from .spots import STREET, Spots, street_and_mark
+from .spots import Spots, street_and_mark
 
 # A courier's trail holds the next nodes of their leg, and the cost left at each. Before those
 # come the whole leg, and the node before the first.
@@ -34,84 +29,25 @@ _TRAIL_CELLS = 256
 _WHOLE, _BEFORE, _FIRST_NODE = range(3)
 
 
-_PACKED_WORDS = 128  # room for the descriptions of a dozen arrays
-
-
+@by_reference
 class Roads(NamedTuple):
-    """Plans are passed by value, so with all the arrays in here code would compile far slower."""
-
-    least_stretch: float
-    packed: np.ndarray  # the bytes of a `Search` and the trails, as compiled code lays them out
+    search: Search
+    trails: np.ndarray
 
 
-class _Owner(np.ndarray):
-    """Keeps alive the arrays that its bytes point to."""
-
-    _contents: tuple[Search, np.ndarray]
-
-
-def make_tables(least_stretch: float, search: Search, couriers: int) -> Roads:
-    owner = _Owner(_PACKED_WORDS, np.int64)  # It must own its bytes to be the base of their view.
-    owner._contents = search, np.zeros((couriers, _TRAIL_CELLS), CELL)
-    packed = owner.view(np.ndarray)
-    _pack(packed.ctypes.data, owner._contents)
-    return Roads(least_stretch, packed)
+def make_tables(least_stretch: float, search: Search, couriers: int) -> Tables:
+    roads = Roads(search, np.zeros((couriers, _TRAIL_CELLS), CELL))
+    return tables_of(least_stretch, roads, _leg, _least, _turning_point, _whole_road)
 
 
-def _contents_type() -> Any:
-    def array(dtype: Any, dimensions: int) -> Any:
-        return numba.types.Array(numba.from_dtype(np.dtype(dtype)), dimensions, "C")
-
-    spots = numba.types.NamedTuple([numba.int64, numba.int64, array(STREET, 2)], Spots)
-    kinds = [
-        (NODE, 1),
-        (FAN, 3),
-        (ARC, 1),
-        (float, 3),
-        ("i8", 1),
-        (HEADING, 3),
-        (CELL, 2),
-        (CELL, 1),
-    ]
-    fields = [numba.float64, numba.float64, spots, *(array(*kind) for kind in kinds)]
-    return numba.types.Tuple([numba.types.NamedTuple(fields, Search), array(CELL, 2)])
-
-
-def _write(_: Any, address: Any, contents: Any) -> Any:
-    def write(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
-        pointer = builder.inttoptr(arguments[0], arguments[1].type.as_pointer())
-        builder.store(arguments[1], pointer)
-        return context.get_dummy_value()
-
-    return numba.void(address, _contents_type()), write
-
-
-def _read(_: Any, packed: Any) -> Any:
-    def read(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        data = context.make_array(packed)(context, builder, arguments[0]).data
-        kind = context.get_value_type(signature.return_type)
-        return builder.load(builder.bitcast(data, kind.as_pointer()))
-
-    return _contents_type()(packed), read
-
-
-_store_at: Any = intrinsic(_write)
-_unpack: Any = intrinsic(_read)  # for `inner` functions only, as it counts no references
-
-
-@kernel
-def _pack(address: int, contents: tuple[Search, np.ndarray]) -> None:
-    _store_at(address, contents)
-
-
-@kernel
+@borrowing
 def measure(search: Search, legs: np.ndarray, costs: np.ndarray) -> None:
     """Fill in the seconds and metres of legs given as rows of type, origin and target."""
     for leg in range(len(legs)):
         costs[leg, 0], costs[leg, 1] = quickest(search, legs[leg, 0], legs[leg, 1], legs[leg, 2])
 
 
-@kernel
+@borrowing
 def trace(search: Search, legs: np.ndarray, counts: np.ndarray, driven: np.ndarray) -> int:
     """List the hops of as many legs as surely fit in `driven`, as arcs; return how many legs."""
     filled = 0
@@ -129,38 +65,30 @@ def trace(search: Search, legs: np.ndarray, counts: np.ndarray, driven: np.ndarr
     return len(legs)
 
 
-@implements(free_leg, Roads)
-def _free_leg(ground: Roads, courier: Record, origin: Place, target: Place) -> tuple[float, float]:
-    vehicle = as_int(courier.type)
-    seconds, metres = _leg(ground.packed, vehicle, as_int(origin.node), as_int(target.node))
-    return seconds * (1 + courier.drag), metres
+@borrowing
+def _leg(roads: Roads, vehicle: int, origin: Place, target: Place) -> tuple[float, float]:
+    return quickest(roads.search, vehicle, origin.node, target.node)
 
 
-@implements(least_leg, Roads)
-def _least_leg(ground: Roads, courier: Record, origin: Place, target: Place) -> float:
-    return _least(ground.packed, as_int(courier.type), as_int(origin.node), as_int(target.node))
+@borrowing
+def _least(roads: Roads, vehicle: int, origin: Place, target: Place) -> tuple[float, float]:
+    return least_seconds(roads.search, vehicle, origin.node, target.node), 0.0
 
 
-@implements(turning_point, Roads)
+@borrowing
 def _turning_point(
-    ground: Roads, courier: Record, origin: Place, target: Place, share: float
+    roads: Roads, courier: Record, origin: Place, target: Place, share: float
 ) -> tuple[Place, float, float]:
-    start, end = as_int(origin.node), as_int(target.node)
-    turn, time_share, metre_share = _next_junction(ground.packed, courier, start, end, share)
+    turn, time_share, metre_share = _next_junction(roads, courier, origin.node, target.node, share)
     if math.isnan(turn.x):  # a spot, which only an end of the leg can be
-        known = origin if turn.node == start else target
+        known = origin if turn.node == origin.node else target
         turn = Place(known.x, known.y, turn.node)
     return turn, time_share, metre_share
 
 
-@implements(whole_road, Roads)
-def _whole_road(ground: Roads, start: int, end: int) -> tuple[int, int, float]:
-    return _road_around(ground.packed, as_int(start), as_int(end))
-
-
-@inner
-def _road_around(packed: np.ndarray, start: int, end: int) -> tuple[int, int, float]:
-    spots = _unpack(packed)[0].spots
+@borrowing
+def _whole_road(roads: Roads, start: int, end: int) -> tuple[int, int, float]:
+    spots = roads.search.spots
     if max(start, end) < spots.first:
         return start, end, 1.0
     street = spots.streets[0, street_and_mark(spots, max(start, end))[0]]
@@ -176,21 +104,11 @@ def _share_along(spots: Spots, street: Record, node: int) -> float:
     return street_and_mark(spots, node)[1] * street.step
 
 
-@inner
-def _leg(packed: np.ndarray, vehicle: int, origin: int, target: int) -> tuple[float, float]:
-    return quickest(_unpack(packed)[0], vehicle, origin, target)
-
-
-@inner
-def _least(packed: np.ndarray, vehicle: int, origin: int, target: int) -> float:
-    return least_seconds(_unpack(packed)[0], vehicle, origin, target)
-
-
-@inner
+@inline
 def _next_junction(
-    packed: np.ndarray, courier: Record, origin: int, target: int, share: float
+    roads: Roads, courier: Record, origin: int, target: int, share: float
 ) -> tuple[Place, float, float]:
-    search, trails = _unpack(packed)
+    search, trails = roads.search, roads.trails
     if origin == target:
         return _place(search, target), 1.0, 1.0
     trail, vehicle = trails[courier.number], as_int(courier.type)
