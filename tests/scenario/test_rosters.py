@@ -52,6 +52,18 @@ def test_it_may_be_named_beside_a_raw_log(tmp_path):
     assert replayed.claims["simulated_assigned"].tolist() == [0, 0]
 
 
+def test_a_backtest_looks_for_it_in_the_working_folder_too(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "roster.csv").write_text("start,end\n12:00,15:00")
+    (log := tmp_path / "log.csv").write_text(timed("12:00", "14:00"))
+    model = desim.Scenario(desim.propose(log).keys, folder=tmp_path / "model")
+    keys = {"couriers.shifts": "roster.csv"}
+    replayed = desim.backtest(
+        model, log, None, 1, dispatcher="greedy", overrides=keys, workers=1, cache=False
+    )
+    assert replayed.claims["simulated_assigned"].tolist() == [0, 0]
+
+
 def test_it_follows_a_change_of_the_clocks():
     keys = {"log.time_zone": "Europe/Berlin", "couriers.shifts": [{"at": "15:00", "length": "2h"}]}
     starts = [start for start, _ in worked(log_of_days(keys=keys))]

@@ -11,7 +11,6 @@ from ...errors import InputError, suggestion
 from ...logs.fields import CLAIMS
 from ...registry import dispatcher_of, name_of
 from ...scenario.loading import load_scenario
-from ...scenario.parsing import apply_overrides
 from ...scenario.scenario import Scenario
 from ..days import Days, table_notes
 from ..fit.orders import orders_of
@@ -43,9 +42,7 @@ def backtest(
     """
     scenario = load_scenario(model)
     if log or couriers:
-        scenario = with_files(
-            scenario, apply_overrides(scenario.keys, overrides or {}), log, couriers
-        )
+        scenario = with_files(scenario, overrides or {}, log, couriers)
     elif overrides:
         scenario = scenario.with_overrides(overrides)
     if scenario.tables.claims is None or not len(scenario.tables.claims["created"]):

@@ -1,11 +1,12 @@
 """A scenario with another log, or another roster, in place of its own."""
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 from ...logs.cells import open_cells
 from ...logs.fields import CLAIMS, COURIERS, Fields
-from ...scenario.parsing import apply_overrides, validate
+from ...scenario.parsing import apply_overrides, validate, with_local_files
 from ...scenario.reading import with_roster
 from ...scenario.scenario import Scenario
 from ...units import DAY
@@ -15,9 +16,13 @@ _OF_ONE_FORMAT = ("sheet", "header", "encoding", "decimal")
 
 
 def with_files(
-    scenario: Scenario, keys: dict[str, Any], log: str | Path | None, couriers: str | Path | None
+    scenario: Scenario,
+    overrides: Mapping[str, Any],
+    log: str | Path | None,
+    couriers: str | Path | None,
 ) -> Scenario:
-    """`keys` are the scenario's. Columns are read as before where they can be, or else guessed."""
+    """Columns are read as before where they can be, or else guessed."""
+    keys = apply_overrides(scenario.keys, with_local_files(overrides, scenario.folder))
     keys = with_roster(keys, scenario.folder)
     for fields, file in ((CLAIMS, log), (COURIERS, couriers)):
         if file:
