@@ -87,7 +87,7 @@ class Lookahead:
         surveying, reviewing = now >= self._next_survey, now >= self._next_review
         if self._prices:
             tuning, stakes = priced(tuning, self._prices, gauges)
-        tuning = self.correct(tuning, gamble, gauges, surveying)
+        tuning, stakes = self.correct(tuning, stakes, gamble, gauges, surveying)
         operation = Operation(float(gamble.interval or 0), gamble.uncertainty, stakes)
         if gamble.upcoming:
             coming = gamble.upcoming[gamble.upcoming.start < now + job]
@@ -129,9 +129,11 @@ class Lookahead:
         """A new array of these couriers, in the order in which the searches take them."""
         return couriers.copy()
 
-    def correct(self, tuning: Tuning, gamble: Gamble, gauges: Gauges, surveying: bool) -> Tuning:
+    def correct(
+        self, tuning: Tuning, stakes: Stakes, gamble: Gamble, gauges: Gauges, surveying: bool
+    ) -> tuple[Tuning, Stakes]:
         """A subclass may change this tick's constants. A day's first tick is `surveying`."""
-        return tuning
+        return tuning, stakes
 
     def foresee(self, coverage: Coverage, surveyed: bool) -> Any:
         """What a subclass gives the `hooks` in this tick."""

@@ -35,9 +35,10 @@ def claim_worth(plan: Plan, valuation: Valuation, entry: Record) -> tuple[float,
 
     allowance = _allowance(valuation, claim, note, 0.0 if entry.bonus else valuation.selectivity)
     # A claim that is not ready loses less by waiting for the next courier, so others go first.
+    delay = kitchen_delay(valuation.foresight, claim)
     if allowance > 0:
-        allowance *= allowance / (allowance + early + kitchen_delay(valuation.foresight, claim))
-    gain = _gain(valuation, claim, delivered)
+        allowance *= allowance / (allowance + early + delay)
+    gain = _gain(valuation, claim, max(delivered, note.wanted + delay + note.quickest_job))
     if valuation.operation.stakes.waiting:  # Without a real price, it is no reason to give up.
         allowance = min(allowance, gain)
     return ideal + allowance, gain >= 0

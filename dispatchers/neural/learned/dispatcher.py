@@ -11,12 +11,13 @@ from desim.training.arrays import Arrays, part_of
 
 from ...lookahead import Lookahead
 from ...lookahead.coverage import Coverage
+from ...lookahead.pricing import Stakes
 from ...lookahead.tuning import Tuning
 from ...lookahead.workload import Gauges
 from ..weights import SHIPPED, Weights, load_weights
 from .habits import NO_KITCHENS, Habits
 from .networks import Foresight, draw_maps
-from .values import FEATURES, POLICY, Values, blank_weights
+from .values import FEATURES, POLICY, WITH_PRICES, Values, blank_weights
 
 HABITS = "habits."  # before the names of their arrays
 _RECENT_CLAIMS = 20
@@ -43,11 +44,15 @@ class Learned(Lookahead):
         keys = [plan.couriers[name][couriers] for name in ("speed", "y", "x", "end", "start")]
         return couriers[np.lexsort(keys)]
 
-    def correct(self, tuning: Tuning, gamble: Gamble, gauges: Gauges, surveying: bool) -> Tuning:
+    def correct(
+        self, tuning: Tuning, stakes: Stakes, gamble: Gamble, gauges: Gauges, surveying: bool
+    ) -> tuple[Tuning, Stakes]:
         if surveying:
             self._recall_habits(gamble, gauges.job)
-        tuning, self._networks = self._values.correct(tuning, gauges, self._trends)
-        return tuning
+        tuning, worth, self._networks = self._values.correct(tuning, gauges, self._trends)
+        return tuning, stakes._replace(
+            lost=worth * stakes.lost, lost_metre=worth * stakes.lost_metre
+        )
 
     def foresee(self, coverage: Coverage, surveyed: bool) -> Foresight:
         if surveyed:
@@ -81,7 +86,7 @@ def read_arrays(source: str | None) -> Arrays:
 
 def _from_first_release(weights: Weights, blank: Arrays) -> Weights:
     """Those had one price less, and none of the arrays that are added here. Zeros leave them so."""
-    added = ("constants", "trends", "kitchens", "courier.ample", "claim.ample")
+    added = ("constants", "trends", "kitchens", *WITH_PRICES, "courier.ample", "claim.ample")
     arrays = {name: blank[name] for name in added} | weights.arrays
     if "prices" in arrays and arrays["prices"].ndim == 2:
         arrays["prices"] = np.pad(arrays["prices"], ((0, 1), (0, 0)))

@@ -23,13 +23,13 @@ from ..learner import NetworkLearner
 from ..weights import Weights
 from . import aims
 from .dispatcher import HABITS, Learned
-from .values import CONSTANTS, FEATURES, POLICY, blank_weights
+from .values import CONSTANTS, FEATURES, POLICY, WITH_PRICES, blank_weights
 
 REFERENCE = "lookahead"
 # How far each kind of weight is varied.
 _SPREADS: dict[str, Any] = {
     **{"hidden": 0.15, "output": 0.04, "direct": 0.04, "ample": 0.02},
-    **{"prices": 0.18, "trends": 0.18, "kitchens": 0.4},
+    **{"prices": 0.18, "trends": 0.18, "kitchens": 0.4, "completion": 0.6, "worth": 0.07},
     "constants": np.array(list(CONSTANTS.values())),
 }
 _FIRST_PAIRS = 300  # Steps shrink with the root of the pairs played, as if so many had been.
@@ -78,7 +78,7 @@ class Evolution(NetworkLearner):
         course, (day,) = self._courses[at], training_days(rng, 1)
         scenario = course.scenario_of(day)
         aim, limited = aims.aim_and_limits(prices_of(scenario.settings))
-        changes = [self._draw_change(rng) for _ in range(options.pairs)]
+        changes = [self._draw_change(rng, bool(aim[aims.COST])) for _ in range(options.pairs)]
         entrants: list[Any] = [_added(self._arrays, c, sign) for c in changes for sign in (1, -1)]
         entrants += [self._arrays, course.limit] if limited.any() else []
         figures = np.array(self._run(_figures, [(scenario, each, day) for each in entrants]))
@@ -127,9 +127,10 @@ class Evolution(NetworkLearner):
         self._arrays, self._mean = ({n: each[n] for n in self._arrays} for each in (last, mean))
         self._pressures, self._done = state["pressures"].copy(), int(state["done"])
 
-    def _draw_change(self, rng: np.random.Generator) -> Arrays:
+    def _draw_change(self, rng: np.random.Generator, priced: bool) -> Arrays:
+        spreads = _SPREADS if priced else _SPREADS | dict.fromkeys(WITH_PRICES, 0.0)
         return {
-            name: rng.normal(size=array.shape) * _SPREADS[name.rpartition(".")[2]]
+            name: rng.normal(size=array.shape) * spreads[name.rpartition(".")[2]]
             for name, array in self._arrays.items()
         }
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from desim.training.arrays import Arrays
 
+from ...lookahead.pricing import with_eagerness
 from ...lookahead.tuning import Tuning
 from ...lookahead.valuation import scarcity_of
 from ...lookahead.workload import Gauges
@@ -41,6 +42,7 @@ FEATURES = {
     "prices": [*_SCALED, *_SHIFTED],
     "constants": list(CONSTANTS),
 }
+WITH_PRICES = ("completion", "worth")  # arrays that only a training with prices changes
 NETWORKS = {"courier": len(COURIER_FEATURES), "claim": len(CLAIM_FEATURES)}
 
 
@@ -52,6 +54,8 @@ def blank_weights(rng: np.random.Generator) -> Arrays:
         "prices": np.zeros((prices, 1 + len(CONTEXT))),
         "trends": np.zeros((prices, 1 + len(TRENDS))),
         "kitchens": np.zeros(1),
+        "completion": np.zeros(1),  # as the option, but a logarithm
+        "worth": np.zeros(2 + len(CONTEXT) + len(TRENDS)),  # of a claim, when it may be rejected
     }
     for name, inputs in NETWORKS.items():
         weights[f"{name}.hidden"] = rng.normal(0, 0.5, (HIDDEN_UNITS, inputs + len(CONTEXT)))
@@ -64,15 +68,20 @@ def blank_weights(rng: np.random.Generator) -> Arrays:
 class Values:
     def __init__(self, weights: Arrays) -> None:
         self._factors = dict(zip(CONSTANTS, np.exp(weights["constants"]).tolist(), strict=True))
-        self._prices = np.hstack([weights["prices"], weights["trends"]]).astype(float)
+        self._completion = math.exp(weights["completion"][0])
+        prices = np.hstack([weights["prices"], weights["trends"]])
+        self._prices = np.vstack([prices, weights["worth"]]).astype(float)
         self._networks = [_Network(weights, name) for name in NETWORKS]
         self.trust_in_kitchens = 1 + float(weights["kitchens"][0])
 
     def correct(
         self, tuning: Tuning, gauges: Gauges, trends: tuple[float, float]
-    ) -> tuple[Tuning, list[np.ndarray]]:
-        """This tick's constants, and its networks. `trends` are those of demand and the fleet."""
-        constants = tuning._asdict()
+    ) -> tuple[Tuning, float, list[np.ndarray]]:
+        """This tick's constants, its factor on a lost claim's price, and its networks.
+
+        `trends` are those of demand and of the fleet.
+        """
+        constants = with_eagerness(tuning, self._completion, self._completion)._asdict()
         for name, factor in self._factors.items():
             constants[name] *= factor
         scarcity = scarcity_of(Tuning(*constants.values()), gauges)
@@ -85,14 +94,14 @@ class Values:
 
         terms[: len(context)] *= scarcity
         terms[len(context) : -2] *= 1 - scarcity, scarcity
-        changes = (self._prices @ terms).tolist()
+        *changes, worth = (self._prices @ terms).tolist()
         for name, change in zip(_SCALED, changes, strict=False):
             constants[name] *= math.exp(change)
         for name, change in zip(_SHIFTED, changes[len(_SCALED) :], strict=True):
             constants[name] += _SHIFT_UNIT * change
         constants["travel_price"] = max(constants["travel_price"], 0.0)
         constants["ample_price"] = max(constants["ample_price"], tuning.ample_price / 10)
-        return Tuning(*constants.values()), networks
+        return Tuning(*constants.values()), math.exp(worth), networks
 
 
 class _Network:
