@@ -21,7 +21,7 @@ from desim.statistics.intervals import estimate
 from desim.training import train
 from desim.units import parse_quantity
 
-FRESH_DAYS = range(500, 540)
+FRESH_DAYS = range(500, 530)
 FOOD = {"lost_claim": 10, "waiting_minute": 0.2, "late_minute": 0.4, "km": 0.3}
 RIDES = {"lost_claim": 15, "waiting_minute": 0.4, "km": 0.4}
 GROCERIES = {"lost_claim": 20, "waiting_minute": 0.1, "late_minute": 0.5, "km": 0.5}
@@ -75,11 +75,17 @@ def figures(scenario: desim.Scenario, dispatcher: str, seed: int) -> list[float]
 
 
 def contest(scenario: desim.Scenario, out: Path, seconds: float) -> None:
-    tuned, began = tuned_lookahead(scenario), time.monotonic()
-    (summary,) = train(scenario, "learned", out, seconds=seconds)
+    if not (kept := out.with_suffix(".tuned")).exists():
+        kept.write_text(tuned_lookahead(scenario))
+    tuned, began = kept.read_text(), time.monotonic()
+    no_test = {"test_days": 1, "baselines": []}
+    (summary,) = train(scenario, "learned", out, seconds=seconds, options=no_test)
     print(f"{summary['iterations']} iterations; {time.monotonic() - began:.0f} s in all; {tuned}")
-    entrants = {"tuned lookahead": tuned, "lookahead": "lookahead", "shipped learned": "learned"}
-    entrants["trained learned"] = summary["dispatcher"]
+    entrants = {
+        "tuned lookahead": tuned,
+        "lookahead": "lookahead",
+        "learned": summary["dispatcher"],
+    }
     least, rival = np.array([unavoidable(scenario, seed) for seed in FRESH_DAYS]), None
     for label, who in entrants.items():
         days = np.array(Parallel(-1)(delayed(figures)(scenario, who, day) for day in FRESH_DAYS))
