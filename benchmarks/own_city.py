@@ -31,7 +31,7 @@ OPTIONS = ("lost_claim", "late_minute", "km", "overtime_hour")
 def calibrated(out: Path) -> desim.Scenario:
     """The new days of a model that is calibrated to the bundled log."""
     if not (out / "model").exists():
-        bundled = Path(desim.scenarios.__path__[0])
+        bundled = Path(__file__).parents[1] / "scenarios"
         log, roster = bundled / "sample-orders.csv.gz", bundled / "sample-shifts.csv.gz"
         desim.calibrate(log, roster).save(out / "model")
     keys = {"money": FOOD, "couriers.pay.overtime_hour": 15}
