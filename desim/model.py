@@ -161,6 +161,15 @@ STOP = record(
 )
 
 
+# For one position of a route, the least that the claim in hand would cost there.
+FLOOR = record(
+    pickup="f8",  # for its pickup
+    dropoff="f8",  # for its drop-off, after a pickup at some earlier position
+    later="f8",  # for that here or at any later position
+    both="f8",  # for the two together
+)
+
+
 class Congestion(NamedTuple):
     spacing: float  # metres of road for each courier
     slowdown: float  # the share of extra time on a full road

@@ -1,6 +1,8 @@
 """Running a scenario with a dispatcher, from start to end."""
 
-from collections.abc import Callable, Iterable
+import gc
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -14,8 +16,21 @@ from .scenario.scenario import Scenario
 from .simulation import Simulation
 
 _TICKS_PER_REPORT = 16
+_OBJECTS_PER_COLLECTION = 100_000
 
 
+@contextmanager
+def _collecting_rarely() -> Iterator[None]:
+    """A large fleet's processes live all day, and looking them over took a sixth of the time."""
+    usual = gc.get_threshold()
+    gc.set_threshold(usual[0] and max(usual[0], _OBJECTS_PER_COLLECTION), *usual[1:])
+    try:
+        yield
+    finally:
+        gc.set_threshold(*usual)
+
+
+@_collecting_rarely()
 def simulate(
     scenario: Scenario | str | Path,
     dispatcher: Any = None,
@@ -37,13 +52,27 @@ def simulate(
     dispatch, name = load_dispatcher(dispatcher), name or name_of(dispatcher)
     own_charging = bool(getattr(dispatch, "own_charging", False))
     simulation = Simulation(scenario, seed, name, own_charging, processes=processes)
-    gamble = simulation.gamble
+    gamble, ticker, asked = simulation.gamble, simulation.run.ticker, 0
+    rests = _may_rest(dispatch) and ticker and ticker.ticks
     while gamble is not None:
         assignment = ask(dispatch, name, gamble)
-        if progress and gamble.tick % _TICKS_PER_REPORT == 0:
+        if rests:
+            ticker.rests_until = dispatch.rests_until  # type: ignore[attr-defined]
+        if progress and asked % _TICKS_PER_REPORT == 0:
             progress(simulation.progress)
+        asked += 1
         gamble = simulation.step(assignment)
     return result_of(simulation)
+
+
+def _may_rest(dispatch: Dispatcher) -> bool:
+    """A subclass with a `__call__` of its own may want every tick, whatever its parent does."""
+    for kind in type(dispatch).__mro__:
+        if "rests_until" in vars(kind):
+            return True
+        if "__call__" in vars(kind):
+            break
+    return False
 
 
 def ask(dispatch: Dispatcher, name: str, gamble: Gamble) -> Assignment:

@@ -11,6 +11,7 @@ from desim.gamble import Assignment, Gamble
 from desim.routing.insertion import fits
 from desim.routing.matching import Candidates, match_candidates
 from desim.routing.nearest import NO_POINT, index_couriers, index_sources, next_nearest, search_from
+from desim.routing.pairs import all_approaches, deal
 from desim.routing.pinning import pinned_by_run
 from desim.routing.plan import Plan, has_room, place_of, source_of
 from desim.routing.priority import priority_bonus
@@ -19,6 +20,7 @@ from desim.travel.ground import free_leg
 from desim.units import parse_quantity
 
 _FIRST_CANDIDATES = 4
+_CROWD = 100
 _MOST_PAIRS = 30_000_000
 _LEAST_WEIGHT = 1e-300
 
@@ -29,6 +31,8 @@ class Hungarian:
     A claim of higher priority is always preferred. With a `lead`, a claim takes part only once
     the nearest idle courier would be there no more than that long before it is ready.
     """
+
+    rests_until = math.inf
 
     def __init__(self, scale: str = "100km", lead: str | None = None) -> None:
         self._scale = parse_quantity(scale, "length")
@@ -42,9 +46,13 @@ class Hungarian:
         claims = gamble.claims.number
         if not len(claims) or not len(couriers := gamble.couriers.number):
             return Assignment()
-        leads = usual_leads(gamble.interval) if self._lead is None else (self._lead, self._lead)
+        leads = usual_leads(gamble) if self._lead is None else (self._lead, self._lead)
+        plan, now = gamble.draft(gamble.couriers), gamble.now
+        many = min(len(claims), len(couriers)) > _CROWD
+        if many and (found := _match_at_one_place(plan, claims, couriers, now, leads)):
+            return found
         pairs, shortfall, next_due = _match_due_pinned(
-            gamble.draft(gamble.couriers), claims, couriers, self._scale, gamble.now, leads
+            plan, claims, couriers, self._scale, now, leads
         )
         if shortfall > 0:
             warnings.warn(
@@ -53,6 +61,37 @@ class Hungarian:
                 stacklevel=2,
             )
         return Assignment().assign_many(pairs).ask_again(next_due)
+
+
+def _match_at_one_place(
+    plan: Plan, claims: np.ndarray, couriers: np.ndarray, now: float, leads: Leads
+) -> Assignment | None:
+    """With all couriers or all sources at one place, any pairing of the nearest is the best.
+
+    A search for near pairs would find the same few for everybody. None if this is no such case.
+    """
+    one_source, fleet = _same(plan.claims, claims, "source_x", "source_y"), plan.couriers
+    # On streets, each type of courier has its own ways.
+    start = ("x", "y") if fleet["node"][couriers[0]] < 0 else ("x", "y", "type")
+    if not (one_source or _same(fleet, couriers, *start)):
+        return None
+    due, next_due = due_claims(plan, claims, couriers, now, leads)
+    if one_source:
+        metres = all_approaches(plan, claims[:1], couriers, 1)[0]
+        couriers = couriers[metres.argsort(kind="stable")]
+    else:
+        metres = all_approaches(plan, claims, couriers[:1], 1)[np.isin(claims, due), 0]
+        due = due[np.lexsort([metres, -plan.claims["priority"][due]])]
+    most = min(len(due), len(couriers))
+    pairs = deal(plan, due[:most], couriers[:most].copy())
+    return Assignment().assign_many(pairs).ask_again(next_due) if len(pairs) == most else None
+
+
+def _same(table: np.ndarray, rows: np.ndarray, *names: str) -> bool:
+    columns = [table[name] for name in names]
+    return all(column[rows[0]] == column[rows[-1]] for column in columns) and not any(
+        np.ptp(column[rows]) for column in columns
+    )
 
 
 @kernel

@@ -100,7 +100,7 @@ class Ticks:
         self._numerator, self._denominator = float(ratio.numerator), float(ratio.denominator)
         self._interval = interval
 
-    def time(self, index: float) -> float:
+    def time(self, index: Any) -> Any:
         return index * self._numerator / self._denominator
 
     def last_index(self, times: np.ndarray) -> np.ndarray:

@@ -22,6 +22,7 @@ class Drafter:
             couriers=plan.couriers[:0].copy(),
             routes=plan.routes[:0, :0].copy(),
             spare=plan.spare[:0].copy(),
+            floors=plan.floors[:0].copy(),
             chargers=plan.chargers.copy(),
         )
         self._renew(tally_of(world), 0.0)
@@ -50,6 +51,7 @@ class Drafter:
             couriers=enlarged(draft.couriers, couriers),
             routes=enlarged(draft.routes, couriers, stops),
             spare=enlarged(draft.spare, 2 + stops),
+            floors=enlarged(draft.floors, 1 + stops),
         )
         self._next_slowdown = float(traffic.slowdowns["start"][~begun].min(initial=math.inf))
         self._claims, self._couriers, self._most_claims = claims, couriers, tally[MOST_CLAIMS]

@@ -35,6 +35,7 @@ _PAST = (
 _IF_ANY = ("deliver_after", "max_aboard", "volume")
 _COUNTS = (
     *("now", "tick", "created", "listed", "waiting", "in_progress", "active", "idle", "batches"),
+    "preorders",
     *("served", "service", "highest_courier", "most_claims"),
 )
 

@@ -4,6 +4,7 @@ import numpy as np
 
 from ..compiled import borrowing, inline
 from ..model import CANCELLED, DROPOFF, NO_CHARGER, PICKUP, UNSEEN, WAITING, Record
+from ..routing.readiness import is_preorder
 from .world import Handle, World
 
 
@@ -31,7 +32,7 @@ def list_as_waiting(world: World, number: int, again: bool) -> None:
         world.waiting[slot] = world.waiting[slot - 1]
         slot -= 1
     world.waiting[slot] = number
-    tally.listed += 1
+    tally.listed, tally.explained = tally.listed + 1, min(tally.explained, slot)
 
 
 @inline
@@ -51,6 +52,7 @@ def note_refusal(world: World, drafted: Record, number: int, courier: int) -> No
     claim.refused_by[slot] = drafted.refused_by[slot] = courier
     fate.refusals += 1
     tally.wants_tick = tally.surprised = 1
+    tally.explained = 0
 
 
 @borrowing
@@ -91,14 +93,11 @@ def open_tick(handle: Handle, now: float) -> None:
     for number in range(tally.drafted, tally.created):
         expect_services(world, number)
         handle.draft.claims[number] = world.plan.claims[number]
+        tally.preorders |= is_preorder(world.plan.claims[number])
     tally.drafted = tally.created
 
-    kept = 0
-    for slot in range(tally.listed):
-        number = world.waiting[slot]
-        world.waiting[kept] = number
-        kept += world.fates[number].status == WAITING
-    tally.listed = kept
+    if tally.listed > tally.waiting:
+        _strike_off(world)
 
     kept = idle = 0
     for slot in range(tally.active):
@@ -115,3 +114,20 @@ def open_tick(handle: Handle, now: float) -> None:
         if world.traffic.slowdowns[index].start <= now:
             tally.surprised = 1
             world.plan.traffic.slowdowns[index] = world.traffic.slowdowns[index]
+
+
+@inline
+def _strike_off(world: World) -> None:
+    """Those who wait no more. Once they are all found, the rest of a long queue just moves up."""
+    tally, waiting = world.tally[0], world.waiting
+    listed, explained, gone = tally.listed, tally.explained, tally.listed - tally.waiting
+    slot = kept = 0
+    while slot < listed and slot - kept < gone:
+        number = waiting[kept] = waiting[slot]
+        stays = world.fates[number].status == WAITING
+        tally.explained -= slot < explained and not stays
+        slot, kept = slot + 1, kept + stays
+    rest, room = waiting[slot:listed], waiting[kept:listed]
+    for position in range(len(rest)):
+        room[position] = rest[position]
+    tally.listed = kept + len(rest)

@@ -14,7 +14,7 @@ from .crowding import held_up_share
 from .lifecycle import open_tick
 from .observing import refresh, sight
 from .state import State
-from .world import ACTIVE, CREATED, IDLE, LISTED
+from .world import ACTIVE, CREATED, IDLE, LISTED, PREORDERS
 
 _NUMBERS = np.empty(0, np.int64)
 
@@ -45,6 +45,10 @@ class WorldObserver:
     @property
     def impatient(self) -> bool:
         return self._state.cast.impatient
+
+    @property
+    def has_preorders(self) -> bool:
+        return self._tally[PREORDERS] > 0
 
     @cached_property
     def rng(self) -> np.random.Generator:

@@ -232,6 +232,7 @@ class Model:
             if not (isinstance(time, Real) and self.env.now <= time < math.inf):
                 raise ProcessError(f"{name} is a time from now on, in seconds, not {time!r}.")
             state.world.plan.claims[name][number] = time
+            state.world.tally["preorders"] = 1  # It may have become one.
             if number < state.world.tally["drafted"].item():
                 state.drafter.draft.claims[name][number] = time
             self._note(f"restate_{name}", number, seconds=float(time))

@@ -8,7 +8,7 @@ from ..compiled import inline, inner, kernel
 from ..model import DROPOFF, IN_PROGRESS, NO_STOP, WAITING, Record, as_int, record
 from ..routing.editing import position_of
 from ..routing.insertion import cheapest_insertion
-from ..routing.nearest import NO_POINT, POINT, index_points, next_nearest, put_point, search_from
+from ..routing.nearest import NO_POINT, add_point, blank_index, next_nearest, search_from
 from ..routing.plan import (
     Plan,
     has_room,
@@ -42,16 +42,13 @@ def quote_delivery(handle: Handle, number: int, now: float) -> float:
         observe_now(world, courier, now)
         return plan.routes[fate.courier, position_of(plan, courier, number, DROPOFF)].done
 
-    claim, points, count = plan.claims[number], np.empty(world.tally[0].active, POINT), 0
+    claim, index, count = plan.claims[number], blank_index(world.tally[0].active), 0
     for slot in range(world.tally[0].active):
         courier, leg = plan.couriers[world.active[slot]], world.legs[world.active[slot]]
-        put_point(points[count], target_of(leg), courier.number)
-        count += now < courier.end and may_take(courier, claim)
-    index, free, radius = (
-        index_points(points[:count]),
-        np.empty(min(count, _COURIERS_ASKED), _FREE),
-        0.0,
-    )
+        if now < courier.end and may_take(courier, claim):
+            add_point(index, target_of(leg), 0.0, world.active[slot])
+            count += 1
+    free, radius = np.empty(min(count, _COURIERS_ASKED), _FREE), 0.0
     search_from(index, plan.ground, source_of(claim))
     for slot in range(len(free)):
         label, radius = next_nearest(index)

@@ -28,10 +28,11 @@ def explain_waiting(world: World, until: float) -> None:
     """Note why claims still wait: those that are ready, and all that no later tick may see."""
     tally = world.tally[0]
     room = tally.waiting > 0 and _anyone_has_room(world)
-    for slot in range(tally.listed):
+    for slot in range(0 if room or until == math.inf else tally.explained, tally.listed):
         number = world.waiting[slot]
         fate = world.fates[number]
         if fate.status != WAITING:
+            tally.explained += slot == tally.explained
             continue
         claim = world.plan.claims[number]
         due = tally.now >= max(claim.ready, claim.deliver_after, fate.explain_at)
@@ -40,6 +41,8 @@ def explain_waiting(world: World, until: float) -> None:
             _explain(world, number, tally.now, room)
         if fate.mark == -tally.tick:  # The dispatcher did offer it.
             fate.reason, fate.explain_at = REFUSED, 0.0
+        settled = fate.reason >= COURIERS_FULL and fate.cancel_at == math.inf
+        tally.explained += settled and slot == tally.explained
 
 
 @inline

@@ -17,7 +17,7 @@ from . import world as counts
 from .assigning import Assigner
 from .charging import Chargers
 from .claims import Claims
-from .clock import CLOSE, Process
+from .clock import CLOSE, Process, Ticks
 from .couriers import Fleet
 from .drafting import Drafter
 from .observer import WorldObserver
@@ -27,6 +27,7 @@ from .ticking import Rhythm, Ticker
 from .world import World, build_world
 
 TICK_COLUMNS = ("time", "waiting", "under_way", "idle", "busy", "assigned", "dispatcher_seconds")
+_FEWEST_TICKS_SKIPPED = 6  # Fewer are quicker to take one by one.
 
 
 class Run:
@@ -42,7 +43,7 @@ class Run:
         self.step_clock: Callable[[], None] = state.clock.step
         self.observer = WorldObserver(state)
 
-        self.ticker = Ticker(state, rhythm or Rhythm(), self._hand_over)
+        self.ticker = Ticker(state, rhythm or Rhythm(), self._hand_over, self._pass_over)
         ticks, after = self.ticker.ticks, state.clock.now if rhythm else -math.inf
         self._afterwards = afterwards = None if ticks else self.ticker.ring_if_wanted
         self.fleet = Fleet(state, afterwards)
@@ -104,12 +105,40 @@ class Run:
         self.gamble, self._handed_over = Gamble(self.observer, tick, now), perf_counter()
 
     def _hand_over(self, now: float) -> None:
+        self._open_tick(now)
+        self.present(now)
+
+    def _open_tick(self, now: float) -> None:
         if self.rota.announces_shifts:
             self.rota.line_up(now)
         if self.chargers:
             self.chargers.before_tick(now, not self.own_charging)
         self.observer.open_tick(now)
-        self.present(now)
+
+    def _pass_over(self, now: float, ticks: Ticks, following: int) -> int:
+        """Until something happens, each tick would see the same, and have nothing to decide."""
+        self._open_tick(now)
+        tally, end = self.state.tally, following
+        row = [now, 0, tally[counts.UNDER_WAY], tally[counts.IDLE], 0, 0, 0]
+        row[TICK_COLUMNS.index("busy")] = tally[counts.ACTIVE] - tally[counts.IDLE]
+        self.tick_log.fromlist(row)
+        until = min(self.state.clock.peek(), self.ticker.rests_until)
+        if ticks.time(following + _FEWEST_TICKS_SKIPPED) < until < math.inf:
+            end = max(end, int(ticks.next_index(np.array(min(until, self._next_change(now))))))
+            rows = np.tile(np.array(row), (end - following, 1))
+            rows[:, 0] = ticks.time(np.arange(following, end))
+            self.tick_log.frombytes(rows.reshape(-1).view(np.uint8).data)
+        self.state.empty_log_if_full()
+        return end
+
+    def _next_change(self, now: float) -> float:
+        """Of those that are no events: shifts end, slowdowns begin, and batteries run down."""
+        world = self.world
+        active = world.active[: self.state.tally[counts.ACTIVE]]
+        if self.chargers and (world.due[active] < math.inf).any():
+            return now
+        times = np.append(world.plan.couriers["end"][active], world.traffic.slowdowns["start"])
+        return float(times[times > now].min(initial=math.inf))
 
     def _closing(self) -> Process:
         if self.state.horizon < math.inf:

@@ -28,10 +28,21 @@ class Rhythm:
 
 
 class Ticker:
-    def __init__(self, state: State, rhythm: Rhythm, hand_over: Callable[[float], None]) -> None:
-        """`hand_over(now)` gives the dispatcher a gamble. The run goes on once it is answered."""
+    def __init__(
+        self,
+        state: State,
+        rhythm: Rhythm,
+        hand_over: Callable[[float], None],
+        pass_over: Callable[[float, Ticks, int], int],
+    ) -> None:
+        """`hand_over(now)` gives the dispatcher a gamble. The run goes on once it is answered.
+
+        While it rests, `pass_over(now, ticks, index)` logs this tick and the like ones after it,
+        and gives the index of the next.
+        """
         self._state, self._clock, self._tally = state, state.clock, state.tally
-        self.rhythm, self._hand_over = rhythm, hand_over
+        self.rhythm, self._hand_over, self._pass_over = rhythm, hand_over, pass_over
+        self.rests_until = 0.0  # Until then, the dispatcher is asked only if a claim waits.
         self.ticks = None if state.day.interval is None else Ticks(state.day.interval)
         self._created = state.day.claims["created"]
         wanted = np.fmax(state.day.expected["ready"], state.day.claims.get("deliver_after", 0))
@@ -53,7 +64,11 @@ class Ticker:
             if horizon < math.inf or self._more_to_come():
                 rhythm.quiet_since = math.inf
                 rhythm.next_tick = following if following < horizon else math.inf
-                self._hand_over(now)
+                if now < self.rests_until and not self._tally[WAITING_COUNT]:
+                    rhythm.index = self._pass_over(now, ticks, rhythm.index)
+                    following = ticks.time(rhythm.index)
+                else:
+                    self._hand_over(now)
             elif self._hope(now):
                 rhythm.next_tick = math.inf  # As if the last, so that each claim gets a reason.
                 self._hand_over(now)

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..model import CHARGER, CLAIM, COURIER, NO_CHARGER, NO_STOP, STOP, Columns, record
+from ..model import CHARGER, CLAIM, COURIER, FLOOR, NO_CHARGER, NO_STOP, STOP, Columns, record
 from ..references import by_reference
 from ..routing.plan import Plan, enlarged, route_room
 from ..scenario.day import Day
@@ -89,6 +89,7 @@ TALLY = record(
     most_claims="i8",
     listed="i8",  # entries of `waiting`; some may have stopped waiting since the last tick
     waiting="i8",
+    explained="i8",  # how many at its head have a reason that holds while nobody has room
     in_progress="i8",
     active="i8",
     idle="i8",
@@ -97,6 +98,7 @@ TALLY = record(
     assigned="i8",  # at this tick
     wants_tick="i8",
     surprised="i8",  # something has gone otherwise than planned, so plans must be timed afresh
+    preorders="i8",  # whether any has appeared
     served=("f8", 2),  # pickups and drop-offs so far
     service=("f8", 2),  # and their seconds
 )
@@ -104,7 +106,9 @@ _index = (TALLY.names or ()).index
 CREATED, SCHEDULED, STARTED, LISTED = map(_index, ("created", "scheduled", "started", "listed"))
 WAITING_COUNT, UNDER_WAY, ACTIVE, IDLE = map(_index, ("waiting", "in_progress", "active", "idle"))
 LOGGED, ASSIGNED, WANTS_TICK = map(_index, ("logged", "assigned", "wants_tick"))
-HIGHEST_COURIER, MOST_CLAIMS = map(_index, ("highest_courier", "most_claims"))
+HIGHEST_COURIER, MOST_CLAIMS, PREORDERS = map(
+    _index, ("highest_courier", "most_claims", "preorders")
+)
 
 
 @by_reference
@@ -137,6 +141,7 @@ def build_world(day: Day) -> World:
         np.zeros(0, COURIER),
         np.zeros((0, 0), STOP),
         np.zeros(0, STOP),
+        np.zeros(0, FLOOR),
         day.charging.chargers.copy() if day.charging else np.zeros(0, CHARGER),
     )
     numbers = np.zeros(0, np.int64)
@@ -217,6 +222,7 @@ def _resized(world: World, day: Day, claims: int, couriers: int, width: int) -> 
         couriers=enlarged(plan.couriers, couriers),
         routes=enlarged(plan.routes, couriers, width),
         spare=enlarged(plan.spare, 2 + width),
+        floors=enlarged(plan.floors, 1 + width),
     )
     sizes = dict.fromkeys(("legs", "motions", "active", "due", "kept_couriers"), couriers)
     sizes |= {"idle": couriers + 1, "touched": couriers + 1, "fates": claims, "waiting": claims}

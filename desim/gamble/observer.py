@@ -39,6 +39,9 @@ class Observer(Protocol):
     def impatient(self) -> bool: ...
 
     @property
+    def has_preorders(self) -> bool: ...
+
+    @property
     def rng(self) -> np.random.Generator: ...
 
     @property

@@ -107,6 +107,11 @@ class Gamble(Displayed):
         return self._observer.impatient
 
     @property
+    def has_preorders(self) -> bool:
+        """Whether any pre-order or scheduled claim has appeared so far."""
+        return self._observer.has_preorders
+
+    @property
     def rng(self) -> np.random.Generator:
         """The dispatcher's own random numbers, seeded by the run."""
         return self._observer.rng

@@ -8,7 +8,9 @@ import numpy as np
 from ..compiled import inline, kernel
 from ..model import Record
 from ..routing.editing import insert_claim
+from ..routing.fleet_search import begin_search, map_fleet, next_courier
 from ..routing.insertion import cheapest_insertion
+from ..routing.nearest import NO_POINT
 from ..routing.pairs import PAIR, describe_pair
 from ..routing.plan import Plan, has_room, take_in_hand
 from ..routing.timing import Costs, time_route
@@ -43,12 +45,18 @@ def near_candidates(
     numbers = np.empty((len(claims), most), np.int64)
     pairs, remoteness = np.empty((len(claims), most), PAIR), np.empty((len(claims), most))
     costs = Costs(0.5, 0.0, 0.0, 0.5, 0.0)
+    search = map_fleet(plan, couriers, len(claims))
     for row in range(len(claims)):
         take_in_hand(plan, claims[row])
         for slot in range(most):
             numbers[row, slot], pairs[row, slot].cost = NOBODY, math.inf
-        for number in couriers:
-            courier, bound = plan.couriers[number], pairs[row, most - 1].cost + _ROOM_FOR_TIES
+        begin_search(search, plan)
+        while True:
+            bound = pairs[row, most - 1].cost + _ROOM_FOR_TIES
+            found = next_courier(search, plan, costs, bound)
+            if found == NO_POINT:
+                break
+            courier = plan.couriers[couriers[found]]
             insertion = cheapest_insertion(plan, courier, costs, bound, courier.locked)
             if insertion.pickup_at < 0:
                 continue
@@ -61,7 +69,7 @@ def near_candidates(
                     numbers[row, slot + 1] = numbers[row, slot]
                     pairs[row, slot + 1] = pairs[row, slot]
             if slot < most:
-                numbers[row, slot] = number
+                numbers[row, slot] = courier.number
                 describe_pair(plan, courier, insertion, pairs[row, slot])
         for slot in range(most):
             remoteness[row, slot] = math.inf
@@ -75,7 +83,8 @@ def near_candidates(
 def _nearer(cost: float, courier: Record, pair: Record, other: Record) -> bool:
     """Ties go by the couriers' own facts, so that their order does not matter."""
     ours = (cost, -courier.end, courier.x, courier.y, courier.start, -courier.capacity)
-    return ours < (pair.cost, -other.end, other.x, other.y, other.start, -other.capacity)
+    theirs = (pair.cost, -other.end, other.x, other.y, other.start, -other.capacity)
+    return ours < theirs or (ours == theirs and courier.number < other.number)
 
 
 @inline

@@ -41,7 +41,7 @@ class Deliberation:
         self._fleet = gamble.fleet.number if len(self.claims) else self.claims
         if len(self._fleet):
             self._plan = plan = gamble.draft(gamble.fleet)
-            leads = usual_leads(gamble.interval)
+            leads = usual_leads(gamble)
             self.claims, next_due = due_claims(plan, self.claims, self._fleet, gamble.now, leads)
             self.assignment.ask_again(next_due)
             self._scale = features.scale_of(plan, self._fleet, gamble.history.number, gamble.now)

@@ -7,8 +7,15 @@ from ..compiled import inline, inner
 from ..model import Place, Record, as_int
 from ..travel.ground import free_leg
 from .battery import battery_lasts
+from .floors import least_from, set_floors
 from .plan import Plan, may_take, place_of, take_in_hand
-from .screening import first_promising, least_waiting, may_save_time, saving_on_way_back
+from .screening import (
+    SHORT_ROUTE,
+    first_promising,
+    least_waiting,
+    may_save_time,
+    saving_on_way_back,
+)
 from .timing import (
     FEASIBLE,
     TRAVEL_ONLY,
@@ -86,19 +93,43 @@ def _detour(plan: Plan, courier: Record, via: Place, position: int) -> tuple[flo
 
 
 @inner
-def _search(plan: Plan, courier: Record, costs: Costs, bound: float, pickup_at: int) -> Insertion:
+def _search(plan: Plan, courier: Record, costs: Costs, bound: float, first: int) -> Insertion:
+    before, best = time_route(plan, courier, False)[0], _no_insertion(courier)
+    if courier.stops - first <= SHORT_ROUTE or may_save_time(plan, courier, first):
+        return _scan(plan, courier, costs, before, (bound, math.nan), first)
+    # The positions with the lowest floor come first. Mostly they cost just that.
+    ceiling = set_floors(plan, courier, costs, before, first) + 10 * TIE
+    if ceiling - 10 * TIE < bound - TIE:
+        best = _scan(plan, courier, costs, before, (bound, ceiling), first)
+    if min(best.cost, bound) > ceiling:
+        limits = min(bound, best.cost + 10 * TIE), math.inf
+        best = _scan(plan, courier, costs, before, limits, first)
+    return best
+
+
+@inner
+def _scan(
+    plan: Plan,
+    courier: Record,
+    costs: Costs,
+    before: Cursor,
+    limits: tuple[float, float],
+    pickup_at: int,
+) -> Insertion:
+    """`limits` are the bound on the cost, and the highest floor to try: NaN if none are set."""
     pickup, dropoff = plan.spare[0], plan.spare[1]
     source, destination = place_of(pickup), place_of(dropoff)
-    route, stops = plan.routes[courier.number], courier.stops
-
-    before = time_route(plan, courier, False)[0]
-    base = cost_of(costs, courier, before)
-    best = _no_insertion(courier)
+    route, stops, floors = plan.routes[courier.number], courier.stops, plan.floors
+    (bound, ceiling), base = limits, cost_of(costs, courier, before)
+    best, floored = _no_insertion(courier), not math.isnan(ceiling)
     # Where a further stop can save time, part of the cost is no floor on the whole.
-    margin = math.inf if may_save_time(plan, courier, pickup_at) else -TIE
+    margin = math.inf if not floored and may_save_time(plan, courier, pickup_at) else -TIE
     margin += saving_on_way_back(plan, courier, costs)
     head, passed = set_out(courier), as_int(courier.locked)
     while pickup_at <= stops:
+        if floored and least_from(plan, courier, pickup_at) >= min(ceiling, bound - TIE):
+            pickup_at += 1
+            continue
         while passed < pickup_at:
             head = step(plan, courier, head, route[passed], route[passed].leg_seconds)
             passed += 1
@@ -116,6 +147,13 @@ def _search(plan: Plan, courier: Record, costs: Costs, bound: float, pickup_at: 
             waiting = least_waiting(plan, costs, middle.stand.time)
             if middle.broken != FEASIBLE or costs.travel * added + waiting >= bound + margin:
                 break
+            if floored:
+                highest, floor = min(ceiling, bound - TIE), floors[pickup_at]
+                apart = floor.pickup + floors[dropoff_at].dropoff
+                if dropoff_at > pickup_at and floor.pickup + floors[dropoff_at].later >= highest:
+                    break
+                if (apart if dropoff_at > pickup_at else floor.both) >= highest:
+                    continue
             leg = free_leg(plan.ground, courier, middle.stand.place, destination)[0]
             tail = step(plan, courier, middle, dropoff, leg)
             delivered = tail.stand.time
@@ -135,7 +173,7 @@ def _search(plan: Plan, courier: Record, costs: Costs, bound: float, pickup_at: 
             if better and battery_lasts(plan, courier, pickup_at, dropoff_at):
                 best = Insertion(cost, pickup_at, dropoff_at, picked_up, delivered, before, tail)
                 bound = cost
-        if pickup_at == stops:
-            break
-        pickup_at = first_promising(plan, courier, costs, bound, pickup_at + 1)
+        pickup_at += 1
+        if pickup_at <= stops and not floored:
+            pickup_at = first_promising(plan, courier, costs, bound, pickup_at)
     return best

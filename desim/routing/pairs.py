@@ -79,3 +79,21 @@ def all_approaches(plan: Plan, claims: np.ndarray, couriers: np.ndarray, part: i
             courier = plan.couriers[couriers[column]]
             legs[row, column] = free_leg(plan.ground, courier, place_of(courier), source)[part]
     return legs
+
+
+@kernel
+def deal(plan: Plan, claims: np.ndarray, couriers: np.ndarray) -> np.ndarray:
+    """Each claim in turn takes the first courier left who may carry it. It reorders `couriers`."""
+    pairs = np.empty((len(couriers), 2), np.int64)
+    made = 0
+    for claim in claims:
+        for slot in range(made, len(couriers)):
+            courier = plan.couriers[couriers[slot]]
+            if has_room(courier) and fits(plan, courier, claim):
+                pairs[made, 0], pairs[made, 1] = claim, courier.number
+                couriers[slot] = couriers[made]
+                made += 1
+                break
+        if made == len(couriers):
+            break
+    return pairs[:made]

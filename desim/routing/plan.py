@@ -27,6 +27,7 @@ class Plan(NamedTuple):
     couriers: np.ndarray  # of COURIER
     routes: np.ndarray  # of STOP, a row for each courier
     spare: np.ndarray  # of STOP: the two stops of the claim in hand, then room for one route
+    floors: np.ndarray  # of FLOOR: scratch for the route that is being searched
     chargers: np.ndarray  # of CHARGER; empty without batteries
 
 

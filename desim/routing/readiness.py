@@ -1,6 +1,7 @@
 """Holding claims back until it is time for a courier to set out for them."""
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -26,9 +27,11 @@ Leads = tuple[float, float]  # for ordinary claims, and for pre-orders
 _PREORDER_LEAD = _INTO_WINDOW = 600.0
 
 
-def usual_leads(interval: float | None) -> Leads:
+def usual_leads(gamble: Any) -> Leads:
     """Ordinary claims are never held back."""
-    return math.inf, _PREORDER_LEAD + (interval or 0.0)
+    if not gamble.has_preorders:
+        return math.inf, math.inf
+    return math.inf, _PREORDER_LEAD + (gamble.interval or 0.0)
 
 
 @kernel
@@ -39,7 +42,7 @@ def due_claims(
 
     Also gives the time at which the next of the others falls due.
     """
-    for first_early in range(len(claims)):
+    for first_early in range(len(claims) if min(leads) < math.inf else 0):
         if max(_times_to_be_there(plan.claims[claims[first_early]], leads)) > now:
             break
     else:

@@ -6,6 +6,9 @@ from ..travel.ground import free_leg, is_stated, least_leg
 from .plan import Plan, depot_of, place_of, route_end
 from .timing import Costs
 
+# On a route of more stops, only so many are looked at from each position. `floors` do the rest.
+SHORT_ROUTE = 16
+
 
 @inline
 def may_save_time(plan: Plan, courier: Record, first: int) -> bool:
@@ -27,11 +30,11 @@ def may_save_time(plan: Plan, courier: Record, first: int) -> bool:
 @inline
 def saving_on_way_back(plan: Plan, courier: Record, costs: Costs) -> float:
     """The most that a route's new end can take off its cost."""
-    return costs.travel * _leg_back(plan, courier) if courier.returns == WHEN_EMPTY else 0.0
+    return costs.travel * leg_back(plan, courier) if courier.returns == WHEN_EMPTY else 0.0
 
 
 @inner
-def _leg_back(plan: Plan, courier: Record) -> float:
+def leg_back(plan: Plan, courier: Record) -> float:
     return free_leg(plan.ground, courier, route_end(plan, courier)[0], depot_of(courier))[0]
 
 
@@ -94,6 +97,8 @@ def _later_dropoff_promising(
     hurry = 1.0 / plan.traffic.fastest
     to_door = least_leg(ground, courier, place_of(route[first]), place_of(dropoff))
     for position in range(first, courier.stops):
+        if position == first + SHORT_ROUTE:
+            return True
         stop = route[position]
         delivered = max(time + to_door * hurry, dropoff.ready)
         late = time > max(stop.latest, stop.excused) + TOLERANCE
@@ -115,7 +120,7 @@ def _later_dropoff_promising(
 @inline
 def _in_time(plan: Plan, courier: Record, first: int, time: float) -> bool:
     """Whether the stops from `first` on could keep their limits, if it is reached at `time`."""
-    for position in range(first, courier.stops):
+    for position in range(first, min(courier.stops, first + SHORT_ROUTE)):
         stop = plan.routes[courier.number, position]
         if position > first:
             time += stop.leg_seconds / plan.traffic.fastest

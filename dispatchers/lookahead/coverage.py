@@ -17,13 +17,13 @@ from desim.routing.plan import Plan, route_end, source_of
 from .tuning import SOURCES, Tuning
 from .workload import Estimates
 
-X, Y, _COVER, NODE = range(4)
+X, Y, _COVER, NODE, _SCRATCH = range(5)
 WEST, SOUTH, SIDE, _REACH, _STAKE, COUNT = range(6)
 
 
 @by_reference
 class Coverage(NamedTuple):
-    sources: np.ndarray  # recent or expected ones: a row each for x, y, cover and node
+    sources: np.ndarray  # recent or expected ones: a row each for x, y, cover, node and scratch
     frame: np.ndarray  # the square that holds recent claims, and the scales in use
 
 
@@ -31,29 +31,40 @@ NO_FORECAST = np.empty((0, 3)), 0.0
 
 
 def blank_coverage() -> Coverage:
-    return Coverage(np.zeros((4, SOURCES)), np.ones(6))
+    return Coverage(np.zeros((5, SOURCES)), np.ones(6))
 
 
 @inline
-def _nearness(coverage: Coverage, source: int, x: float, y: float) -> float:
-    east, north = coverage.sources[X, source] - x, coverage.sources[Y, source] - y
-    reach = coverage.frame[_REACH]
-    closeness = reach * reach / (reach * reach + east * east + north * north)
-    return closeness * closeness
+def _note_nearness(coverage: Coverage, x: float, y: float) -> int:
+    """Of each source, as its scratch. Apart from the sums, such loops do many sources at once."""
+    sources, reach, count = coverage.sources, coverage.frame[_REACH], int(coverage.frame[COUNT])
+    for source in range(count):
+        east, north = sources[X, source] - x, sources[Y, source] - y
+        closeness = reach * reach / (reach * reach + east * east + north * north)
+        sources[_SCRATCH, source] = closeness * closeness
+    return count
+
+
+@inline
+def _sum_scratch(coverage: Coverage, count: int) -> float:
+    terms, first, second, third = coverage.sources[_SCRATCH], 0.0, 0.0, 0.0
+    for source in range(0, count - 2, 3):
+        first, second = first + terms[source], second + terms[source + 1]
+        third += terms[source + 2]
+    for source in range(count - count % 3, count):
+        first += terms[source]
+    return first + second + third
 
 
 @inner
 def add_cover(coverage: Coverage, x: float, y: float, weight: float) -> None:
-    for source in range(int(coverage.frame[COUNT])):
-        coverage.sources[_COVER, source] += weight * _nearness(coverage, source, x, y)
+    for source in range(_note_nearness(coverage, x, y)):
+        coverage.sources[_COVER, source] += weight * coverage.sources[_SCRATCH, source]
 
 
 @inner
 def demand_at(coverage: Coverage, x: float, y: float) -> float:
-    total = 0.0
-    for source in range(int(coverage.frame[COUNT])):
-        total += _nearness(coverage, source, x, y)
-    return total
+    return _sum_scratch(coverage, _note_nearness(coverage, x, y))
 
 
 @inner
@@ -62,11 +73,11 @@ def worth_at(coverage: Coverage, x: float, y: float, own: float) -> float:
 
     `own` is how much of the cover there is that courier's already.
     """
-    total = 0.0
-    for source in range(int(coverage.frame[COUNT])):
-        nearness = _nearness(coverage, source, x, y)
-        total += nearness / (coverage.sources[_COVER, source] + nearness * (0.5 - own))
-    return total * coverage.frame[_STAKE]
+    sources, count = coverage.sources, _note_nearness(coverage, x, y)
+    for source in range(count):
+        nearness = sources[_SCRATCH, source]
+        sources[_SCRATCH, source] = nearness / (sources[_COVER, source] + nearness * (0.5 - own))
+    return _sum_scratch(coverage, count) * coverage.frame[_STAKE]
 
 
 @kernel

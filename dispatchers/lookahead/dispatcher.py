@@ -20,7 +20,7 @@ from .patience import gauge_patience
 from .planning import plan_routes
 from .pricing import Stakes, can_be_weighed, checked_prices, priced, with_eagerness
 from .repositioning import choose_repositions
-from .tuning import REVIEW_EVERY, SURVEY_EVERY, Tuning
+from .tuning import FORGOTTEN_DEMAND, REVIEW_EVERY, SURVEY_EVERY, Tuning
 from .valuation import Operation, appraise
 from .workload import Gauges, blank_estimates, fit_to_draft, gauge_workload
 
@@ -31,6 +31,8 @@ class Lookahead:
     `completion` above 1 delivers more claims, later; below 1, fewer and sooner. The prices
     override those of the scenario's money. `forecast` is a scenario of other days' demand.
     """
+
+    rests_until = 0.0
 
     def __init__(
         self,
@@ -75,6 +77,7 @@ class Lookahead:
         self._estimates = fit_to_draft(self._estimates, plan)._replace(
             history=gamble.history.number
         )
+        self.rests_until = math.inf if not len(gamble.history) else 0.0
         if not len(fleet) or not len(gamble.history):
             return Assignment()
 
@@ -102,7 +105,7 @@ class Lookahead:
             self._next_review = now + REVIEW_EVERY * job * (1 - valuation.selectivity)
 
         lead = max(tuning.preorder_lead * job, gauges.guard)
-        leads = math.inf, lead + valuation.next_look
+        leads = math.inf, lead + valuation.next_look if gamble.has_preorders else math.inf
         due, again_at = due_claims(plan, waiting, fleet, now, leads)
         entries = plan_routes(plan, valuation, due, fleet, reviewing)
         repositions = []
@@ -123,7 +126,15 @@ class Lookahead:
         if self._prices:
             for claim in entries["claim"][entries["state"] == TURNED_DOWN].tolist():
                 assignment.reject(claim)
+        self.rests_until = self._next_thought(gauges, len(entries) > 0)
         return assignment.ask_again(again_at)
+
+    def _next_thought(self, gauges: Gauges, open_claims: bool) -> float:
+        """When there is next something to decide, if no claim waits."""
+        if open_claims:
+            return min(self._next_review, self._next_survey)
+        forgotten = gauges.rate * gauges.job < FORGOTTEN_DEMAND and not self.forecast
+        return math.inf if forgotten else self._next_survey
 
     def line_up(self, plan: Plan, couriers: np.ndarray) -> np.ndarray:
         """A new array of these couriers, in the order in which the searches take them."""

@@ -27,6 +27,8 @@ ENTRY = record(
     promised="f8",  # the time that it is planned against
     bonus="f8",  # for its priority
     state="i8",
+    first_near="i8",  # where its neighbours are listed, once they have been looked for
+    near="i8",  # and how many
 )
 
 

@@ -14,7 +14,7 @@ from desim.travel.ground import span
 from .entries import KEPT, NOBODY, PLACED, QUEUED, place, take_up
 from .neighbours import Neighbours, find_near
 from .offers import offer
-from .tuning import IMPROVEMENT_PASSES
+from .tuning import IMPROVEMENT_PASSES, SWAPS_TIMES_STOPS
 from .valuation import Valuation, costs_for, future_cost
 
 
@@ -60,12 +60,12 @@ def _improve_one(
     picked_up = kept.route[position].done
     saving = _take_out(plan, valuation, holder, entry.claim)
     bound = saving - valuation.tuning.least_improvement * valuation.job
-    near = find_near(plan, neighbours, claim, valuation.now) if bound > 0 else 0
+    near = find_near(plan, neighbours, entry, valuation.now) if bound > 0 else 0
 
     least, taker, pickup_at, dropoff_at = bound, as_int(NOBODY), -1, -1
     take_up(plan, entry)
     for index in range(near):
-        courier = plan.couriers[neighbours.fleet[neighbours.found[index]]]
+        courier = plan.couriers[neighbours.fleet[neighbours.found[entry.first_near + index]]]
         if _may_go(plan, entry, courier):
             cost, first, second, _ = offer(plan, valuation, courier, least, as_int(courier.locked))
             if cost < least:
@@ -80,10 +80,11 @@ def _improve_one(
 
     excess = bound - _ideal(plan, valuation, entry.claim)
     for index in range(near if excess > 0 else 0):
-        courier = plan.couriers[neighbours.fleet[neighbours.found[index]]]
+        courier = plan.couriers[neighbours.fleet[neighbours.found[entry.first_near + index]]]
         if courier.number == holder.number or not _could_be_sooner(plan, claim, courier, picked_up):
             continue
-        for position in range(courier.locked, courier.stops):
+        stride = 1 + courier.stops * courier.stops // (2 * SWAPS_TIMES_STOPS)
+        for position in range(courier.locked + row % stride, courier.stops, stride):
             other = _entry_at(plan, valuation, courier, position)
             if other < 0 or entries[other].state == QUEUED:
                 continue

@@ -20,7 +20,7 @@ from desim.routing.plan import Plan, has_room, may_take, source_of, waits_from
 from .entries import PASSED_OVER, QUEUED, UNMATCHED, place, take_up
 from .neighbours import Neighbours, find_near
 from .offers import Offer, offer, offer_or_promise
-from .tuning import FURTHER_TRIES, OFFER_SPREAD, OFFERS
+from .tuning import CLAIMS_PER_PLACE, FULL_ROUNDS, FURTHER_TRIES, OFFER_SPREAD, OFFERS
 from .valuation import Valuation
 
 
@@ -44,13 +44,17 @@ def match_waiting(
         np.empty(most),
         np.empty((most, 2), np.int64),
     )
+    rounds = placed = 0
     while unmatched:
         offers = _Round(slots, gains, positions, np.zeros(len(fleet), np.int64))
         reserves = _reserves(plan, fleet, unmatched)
         index, size = index_couriers(plan, fleet[reserves]), 0
+        rounds += 1
+        turns = unmatched if rounds <= FULL_ROUNDS else CLAIMS_PER_PLACE * max(placed, 2)
         for row in range(len(entries)):
             entry = entries[row]
-            if entry.state == UNMATCHED:
+            if entry.state == UNMATCHED and turns:
+                turns -= 1
                 take_up(plan, entry)
                 size = _gather_offers(plan, valuation, neighbours, entry, offers, size)
                 span = starts[row], size
@@ -61,16 +65,30 @@ def match_waiting(
             starts[row + 1] = size
 
         chosen = match_candidates(Candidates(starts, slots, gains), len(fleet))[0]
-        unmatched = 0
+        unmatched = placed = 0
         for row in range(len(entries)):
             pair = chosen[row]
             if pair >= 0:
                 courier = plan.couriers[fleet[slots[pair]]]
                 room = has_room(courier)
                 place(plan, entries[row], courier, positions[pair, 0], positions[pair, 1])
+                placed += 1
                 if not room:
                     entries[row].state = QUEUED
             unmatched += entries[row].state == UNMATCHED
+        if unmatched and _all_promised(plan, fleet):
+            for row in range(len(entries)):
+                if entries[row].state == UNMATCHED:
+                    entries[row].state = PASSED_OVER
+            return
+
+
+@inline
+def _all_promised(plan: Plan, fleet: np.ndarray) -> bool:
+    for slot in range(len(fleet)):
+        if plan.couriers[fleet[slot]].claims <= plan.couriers[fleet[slot]].max_claims:
+            return False
+    return True
 
 
 @inner
@@ -84,8 +102,8 @@ def _gather_offers(
 ) -> int:
     """Write the best offers of the claim's neighbours from `first` on. Returns where they end."""
     end, least_gain = first, 0.0
-    for index in range(find_near(plan, neighbours, plan.claims[entry.claim], valuation.now)):
-        slot = neighbours.found[index]
+    for index in range(find_near(plan, neighbours, entry, valuation.now)):
+        slot = neighbours.found[entry.first_near + index]
         courier = plan.couriers[neighbours.fleet[slot]]
         if entry.bonus and not has_room(courier):
             continue  # A claim with priority is not left waiting for a promise.

@@ -7,15 +7,7 @@ import numpy as np
 
 from desim.compiled import allocating, inline, inner
 from desim.model import Record
-from desim.routing.nearest import (
-    NO_POINT,
-    POINT,
-    Index,
-    index_points,
-    next_nearest,
-    put_point,
-    search_from,
-)
+from desim.routing.nearest import NO_POINT, Index, add_point, blank_index, next_nearest, search_from
 from desim.routing.plan import Plan, may_take, place_of, source_of
 
 from .tuning import MOST_PASSED_OVER, NEIGHBOURS, SMALL_FLEET, SOON
@@ -29,15 +21,16 @@ class Neighbours(NamedTuple):
     fleet: np.ndarray
     top_speed: float
     listed: np.ndarray  # scratch: whether each of `fleet` is in `found`
-    found: np.ndarray  # positions in `fleet`
+    found: np.ndarray  # positions in `fleet`, claim after claim
+    used: np.ndarray  # how much of it
 
 
 @allocating
-def map_couriers(plan: Plan, fleet: np.ndarray, gauges: Record) -> Neighbours:
-    size, now, job = len(fleet), gauges.now, gauges.job
+def map_couriers(plan: Plan, fleet: np.ndarray, gauges: Record, claims: int) -> Neighbours:
+    size, now, job = 0, gauges.now, gauges.job
     for number in fleet:
         size += plan.couriers[number].stops
-    points, counts = np.empty((4, size), POINT), np.zeros(4, np.int64)
+    indexes = blank_index(len(fleet)), blank_index(len(fleet)), blank_index(size), blank_index(size)
     for slot in range(len(fleet) if len(fleet) > SMALL_FLEET else 0):
         courier = plan.couriers[fleet[slot]]
         for position in range(courier.locked - 1, courier.stops):
@@ -49,32 +42,29 @@ def map_couriers(plan: Plan, fleet: np.ndarray, gauges: Record) -> Neighbours:
                 place, time = place_of(stop), stop.done
                 kind = _SOON if time < now + SOON * job else _LATER
             if now < courier.end and (courier.claims < courier.max_claims or time < courier.end):
-                put_point(points[kind, counts[kind]], place, slot)
-                counts[kind] += 1
-    indexes = (
-        index_points(points[0, : counts[0]]),
-        index_points(points[1, : counts[1]]),
-        index_points(points[2, : counts[2]]),
-        index_points(points[3, : counts[3]]),
-    )
-    listed, found = np.zeros(len(fleet), np.int64), np.empty(len(fleet), np.int64)
-    return Neighbours(indexes, fleet, gauges.top_speed, listed, found)
+                add_point(indexes[kind], place, 0.0, slot)
+    most = min(len(fleet), sum(NEIGHBOURS) + 4 * MOST_PASSED_OVER)
+    listed, found = np.zeros(len(fleet), np.int64), np.empty(most * claims + 1, np.int64)
+    return Neighbours(indexes, fleet, gauges.top_speed, listed, found, np.zeros(1, np.int64))
 
 
 @inner
-def find_near(plan: Plan, neighbours: Neighbours, claim: Record, now: float) -> int:
-    """Fill `found`, and count them."""
-    count = 0
+def find_near(plan: Plan, neighbours: Neighbours, entry: Record, now: float) -> int:
+    """List them in `found` from the entry's `first_near`, unless they are, and count them."""
+    if entry.near:
+        return entry.near
+    first = end = neighbours.used[0]
     if len(neighbours.fleet) <= SMALL_FLEET:
         for slot in range(len(neighbours.fleet)):
-            neighbours.found[count] = slot
-            count += now < plan.couriers[neighbours.fleet[slot]].end
-        return count
-    for kind in range(4):
-        count = _add_nearest(plan, neighbours, kind, claim, count)
-    for index in range(count):
-        neighbours.listed[neighbours.found[index]] = 0
-    return count
+            neighbours.found[end] = slot
+            end += now < plan.couriers[neighbours.fleet[slot]].end
+    else:
+        for kind in range(4):
+            end = _add_nearest(plan, neighbours, kind, plan.claims[entry.claim], end)
+        for index in range(first, end):
+            neighbours.listed[neighbours.found[index]] = 0
+    entry.first_near, entry.near, neighbours.used[0] = first, end - first, end
+    return entry.near
 
 
 @inline

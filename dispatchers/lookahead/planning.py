@@ -23,7 +23,7 @@ def plan_routes(
 ) -> np.ndarray:
     """Change the draft, and return the entries."""
     entries, fresh = _list_entries(plan, valuation, due, fleet)
-    neighbours = map_couriers(plan, fleet, valuation.estimates.gauges[0])
+    neighbours = map_couriers(plan, fleet, valuation.estimates.gauges[0], len(entries))
     match_waiting(plan, valuation, neighbours, entries[:fresh])
     improve(plan, valuation, neighbours, entries, review)
     return entries
@@ -33,10 +33,10 @@ def plan_routes(
 def _list_entries(
     plan: Plan, valuation: Valuation, due: np.ndarray, fleet: np.ndarray
 ) -> tuple[np.ndarray, int]:
-    held, heaviest, longest, types = 0, 0.0, 0.0, 0
+    held, room, heaviest, longest, types = 0, 0, 0.0, 0.0, 0
     for number in fleet:
         courier = plan.couriers[number]
-        held += courier.claims
+        held, room = held + courier.claims, room + courier.max_claims - courier.claims
         if courier.returns == WHEN_EMPTY and plan.rules.divert and not valuation.returning:
             courier.returns = AT_SHIFT_END
         heaviest = max(heaviest, min(courier.capacity, courier.max_weight))
@@ -45,15 +45,17 @@ def _list_entries(
     tuning = valuation.tuning
     step = 10 * BOUNDLESS * job * (1 + costs.busy + costs.travel)
     bonus = priority_bonus(plan, due, estimates.gauges[0].lowest_priority, step)
-    most = min(len(due), LEAST_CLAIMS + CLAIMS_PER_COURIER * len(fleet))
+    most = min(len(due), LEAST_CLAIMS + max(CLAIMS_PER_COURIER * len(fleet), room))
     entries, count = np.zeros(most + held, ENTRY), 0
     for slot in range(len(due)):
+        if count == most:
+            break
         number = due[slot]
         claim = plan.claims[number]
         possible = (
             claim.weight <= heaviest and claim.trip <= longest and claim.allowed_types & types
         )
-        if possible and count < most and now <= min(claim.pickup_by, claim.deliver_by):
+        if possible and now <= min(claim.pickup_by, claim.deliver_by):
             entry = entries[count]
             entry.claim, entry.holder, entry.owner = number, NOBODY, NOBODY
             # Priority holds no courier for a claim that is neither nearly ready nor at risk.

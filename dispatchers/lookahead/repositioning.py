@@ -63,9 +63,9 @@ def _better_source(
             coverage.sources[X, source] - courier.x,
             coverage.sources[Y, source] - courier.y,
         )
-        worth = worths[source] - price * math.sqrt(east * east + north * north)
-        if worth > most:
-            best, most = source, worth
+        squared, lead = east * east + north * north, max(worths[source] - most, 0.0)
+        if lead * lead > price * price * squared:
+            best, most = source, worths[source] - price * math.sqrt(squared)
     if best < 0:
         return -1
 

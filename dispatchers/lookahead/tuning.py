@@ -97,6 +97,7 @@ LATE_BY = 0.5  # a price for each late delivery is spread over this much time, a
 # The rest limits the work done, and matters little to the choices.
 
 REVIEW_EVERY, SURVEY_EVERY = 0.06, 0.1  # jobs between looks at earlier choices, and at demand
+FORGOTTEN_DEMAND = 0.01  # claims in a job; for fewer, no repositioning is worth the way
 OWN_INTERVAL = 0.05  # with ticks on arrival, jobs until a decision that was put off is taken up
 # A queue far longer than the fleet can take on is planned from its head only.
 LEAST_CLAIMS, CLAIMS_PER_COURIER = 300, 4
@@ -109,12 +110,16 @@ MOST_PASSED_OVER = 48  # slow couriers, in the search for a faster one further a
 FURTHER_TRIES = 12  # couriers asked when the near ones are all wanted by other claims
 
 OFFERS = 8  # kept for each claim in a round of matching
+# A round adds one claim to a route. After so many, only the first few claims for each take part.
+FULL_ROUNDS, CLAIMS_PER_PLACE = 8, 4
 OFFER_SPREAD = 0.5  # jobs by which one may be dearer than the claim's best
 MOST_FUTURE_SAVING = 0.1  # jobs that the future can plausibly take off an offer's cost
 IMPROVEMENT_PASSES = 3
+SWAPS_TIMES_STOPS = 1024  # so that a claim tries every swap with a short route, and few with a long
 MOST_REPOSITIONS = 32  # at once; each changes the worth of every source
 
 CLAIMS_AVERAGED = 300  # in the typical job and trip
+VAN_LOAD = 32  # claims; those that fit in a courier's room beyond this are no backlog
 JOBS_AHEAD = 1.5  # at which a pre-order begins to count as load
 WITH_APPROACH = 1.4  # metres travelled for each metre of a trip
 AT_DEPOT, DEPOT_MEMORY = 0.15, 30  # a source is at one within this share of its trip; claims

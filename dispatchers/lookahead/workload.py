@@ -12,7 +12,15 @@ from desim.routing.plan import Plan, depot_of, destination_of, enlarged, source_
 from desim.routing.readiness import is_preorder
 from desim.travel.ground import free_leg
 
-from .tuning import AT_DEPOT, CLAIMS_AVERAGED, DEPOT_MEMORY, JOBS_AHEAD, LOSS_MEMORY, WITH_APPROACH
+from .tuning import (
+    AT_DEPOT,
+    CLAIMS_AVERAGED,
+    DEPOT_MEMORY,
+    JOBS_AHEAD,
+    LOSS_MEMORY,
+    VAN_LOAD,
+    WITH_APPROACH,
+)
 
 AGE_BINS = 64
 
@@ -89,11 +97,13 @@ def gauge_workload(
     """`fleet` is not empty."""
     gauges, rules, history = estimates.gauges[0], plan.rules, estimates.history
     on_shift, idle, leaving, speeds, batteries = 0, 0, 0, 0.0, 0.0
+    van_room = 0
     gauges.returning, at_a_depot, newest = 0.0, False, plan.claims[history[-1]]
     for number in fleet:
         courier = plan.couriers[number]
         on_shift += now < courier.end and not (courier.paused and courier.claims == 0)
         idle += courier.claims == 0 and not courier.paused
+        van_room += max(0, courier.max_claims - courier.claims - VAN_LOAD) * courier.accepts
         if courier.returns == WHEN_EMPTY:
             gauges.returning += 1 / len(fleet)
             at_a_depot |= (
@@ -134,7 +144,10 @@ def gauge_workload(
         if not note.counted and note.wanted < now + JOBS_AHEAD * gauges.job:
             _count(gauges, note, 0.0)
         backlog += note.wanted <= now <= min(claim.pickup_by, claim.deliver_by)
-    gauges.load, gauges.backlog = gauges.work / on_shift, max(backlog - idle, 0) / on_shift
+    gauges.load, gauges.backlog = (
+        gauges.work / on_shift,
+        max(backlog - idle - van_room, 0) / on_shift,
+    )
     gauges.idle, gauges.leaving = idle / on_shift, leaving / on_shift
     gauges.now, gauges.seen = now, len(history)
     _gauge_charging(plan, history, gauges, batteries / len(fleet))

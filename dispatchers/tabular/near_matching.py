@@ -31,7 +31,7 @@ def match_near(
     Whoever is left over looks further, until no claim that is due fits any courier who is left.
     It returns those couriers too.
     """
-    plan, leads = gamble.draft(couriers), usual_leads(gamble.interval)
+    plan, leads = gamble.draft(couriers), usual_leads(gamble)
     claims, next_due = due_claims(plan, gamble.claims.number, couriers.number, gamble.now, leads)
     assignment, free, nearest = Assignment(), np.arange(len(couriers)), _NEAREST
     while len(claims) and len(free):

@@ -1,5 +1,6 @@
 """The zone-value dispatcher."""
 
+import math
 import warnings
 from functools import cache, cached_property, partial
 from typing import Annotated, Any, Literal, Self
@@ -75,6 +76,8 @@ class ZoneValue:
     `table` is a folder written by `desim train`, or "flat" for one value everywhere and always.
     """
 
+    rests_until = 0.0
+
     def __init__(self, table: Any = "bundled") -> None:
         self._on_trial = table == "bundled"
         named = {"bundled": ValueTable.bundled, "flat": lambda: FLAT}
@@ -85,7 +88,9 @@ class ZoneValue:
         if gamble.tick == 0:
             self._next_moves = 0.0
         table = self._table_for(gamble)
-        moving = table.moves and gamble.rules.reposition and gamble.now >= self._next_moves
+        moves = table.moves and gamble.rules.reposition
+        moving = moves and gamble.now >= self._next_moves
+        self.rests_until = self._next_moves if moves else math.inf
         if not (gamble.claims or moving):
             return Assignment()
         fleet = gamble.fleet

@@ -1,5 +1,6 @@
 """The `transformer` dispatcher."""
 
+import math
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -24,6 +25,8 @@ class Transformer:
     trained on `hard` or, if couriers may hold several claims, on `hard-pooled`. They meet days
     unlike those, so with them an overdue claim takes its nearest courier while many are idle.
     """
+
+    rests_until = math.inf
 
     def __init__(self, weights: str | None = None, device: str = "cpu") -> None:
         from ..devices import find_device
