@@ -23,6 +23,8 @@ from desim.routing.plan import Plan, take_in_hand
 from desim.routing.readiness import Leads, due_claims, usual_leads
 from desim.routing.timing import TRAVEL_ONLY, time_route
 
+_LARGE_FLEET = 60
+
 
 class Insertion:
     """Each claim, oldest first, goes to the feasible position that adds least travel time.
@@ -37,6 +39,8 @@ class Insertion:
         if not len(claims):
             return Assignment()
         fleet = gamble.fleet
+        if len(claims) == 1 and len(fleet.number) >= _LARGE_FLEET and not gamble.has_preorders:
+            fleet = gamble.contenders()
         plan, leads = gamble.draft(fleet), usual_leads(gamble)
         choices, next_due = _insert_pinned(plan, claims, fleet.number, gamble.now, leads)
         return Assignment().assign_many(choices).ask_again(next_due)

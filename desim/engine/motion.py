@@ -85,7 +85,7 @@ def begin_leg(world: World, courier: Record, stand: Stand, errand: bool, place: 
     """Set off for the route's first stop, on an errand for `place`, or for the depot. Or rest."""
     leg, motion = world.legs[courier.number], world.motions[courier.number]
     kind, target, ready, service, motion.noise = as_int(REPOSITION), place, -math.inf, 0.0, 1.0
-    leg.claim, motion.purpose = -1, NO_STOP
+    leg.claim, motion.purpose, world.sketched[courier.number] = -1, NO_STOP, False
     cancel_bookings(world.crowd, as_int(courier.number), stand.time)
     if motion.rest > 0:
         kind, target, service, motion.rest = PAUSE, stand.place, motion.rest, 0.0
@@ -208,6 +208,7 @@ def cut_leg(world: World, courier: Record, now: float) -> Stand:
 def redirect(world: World, courier: Record, now: float, errand: bool, place: Place) -> bool:
     """Follow a changed route, or go on an errand. Returns whether `due` has changed."""
     leg, head = world.legs[courier.number], world.plan.routes[courier.number, 0]
+    world.sketched[courier.number] = False
     same_stop = courier.stops > 0 and head.claim == leg.claim and head.kind == leg.kind
     if same_stop or leg.kind == PAUSE:
         return False

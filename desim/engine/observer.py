@@ -13,6 +13,7 @@ from ..scenario.draws import stream
 from .crowding import held_up_share
 from .lifecycle import open_tick
 from .observing import refresh, sight
+from .sketching import blank_sketches, find_contenders
 from .state import State
 from .world import ACTIVE, CREATED, IDLE, LISTED, PREORDERS
 
@@ -32,6 +33,7 @@ class WorldObserver:
         self._refresh = state.bind(refresh, _NUMBERS, True)
         self._open_tick = state.bind(open_tick, 0.0)
         self._claim_numbers, self._left_out = _NUMBERS, 0
+        self._sketches = np.empty((0, 0), np.float32)
 
     def open_tick(self, now: float) -> None:
         if self._drafter.keep_up(self._tally, now):
@@ -111,6 +113,14 @@ class WorldObserver:
             raise _stale()
         self._refresh(couriers, True)
         return self._drafter.draft
+
+    def contenders(self, tick: int, couriers: np.ndarray, claim: int) -> np.ndarray:
+        if tick != self.tick:
+            raise _stale()
+        if self._sketches.shape[1] <= len(self._state.world.sketched):
+            self._sketches = blank_sketches(self._state.world)
+            self._contenders = self._state.bind(find_contenders, self._sketches, couriers, 0)
+        return self._contenders(self._sketches, couriers, claim)
 
     def sightings(self, tick: int, couriers: np.ndarray) -> np.ndarray:
         if tick != self.tick:

@@ -23,7 +23,7 @@ def take_up_shift(handle: Handle, number: int, shift: Record) -> None:
     at_rest = leg.kind == NO_STOP and courier.charger == NO_CHARGER
     if at_rest and leg.left < shift.start and not (shift.no_show or math.isnan(shift.x)):
         leg.to_x, leg.to_y, leg.to_node = shift.x, shift.y, shift.node
-        leg.left, leg.charge = shift.start, shift.charge
+        leg.left, leg.charge, world.sketched[number] = shift.start, shift.charge, False
 
 
 @borrowing

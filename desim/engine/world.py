@@ -126,6 +126,7 @@ class World(NamedTuple):
     active: np.ndarray  # numbers of the couriers on shift or finishing a route, ascending
     idle: np.ndarray
     due: np.ndarray  # when each courier's present stop ends
+    sketched: np.ndarray  # whether each courier's way is still as it was last sketched
     touched: np.ndarray  # the couriers that the assignment in hand changes
     kept_couriers: np.ndarray  # and they and their routes as they were
     kept_routes: np.ndarray
@@ -156,6 +157,7 @@ def build_world(day: Day) -> World:
         motions=np.zeros(0, MOTION),
         log=np.zeros(0, LEG),
         due=np.zeros(0),
+        sketched=np.zeros(0, bool),
         kept_couriers=plan.couriers,
         kept_routes=plan.routes,
         crowd=build_crowd(day.congestion, day.ground),
@@ -224,7 +226,9 @@ def _resized(world: World, day: Day, claims: int, couriers: int, width: int) -> 
         spare=enlarged(plan.spare, 2 + width),
         floors=enlarged(plan.floors, 1 + width),
     )
-    sizes = dict.fromkeys(("legs", "motions", "active", "due", "kept_couriers"), couriers)
+    sizes = dict.fromkeys(
+        ("legs", "motions", "active", "due", "sketched", "kept_couriers"), couriers
+    )
     sizes |= {"idle": couriers + 1, "touched": couriers + 1, "fates": claims, "waiting": claims}
     sizes["log"] = 2 * most_legs_between_ticks(plan)
     arrays: Any = {name: enlarged(getattr(world, name), size) for name, size in sizes.items()}

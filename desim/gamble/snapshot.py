@@ -150,6 +150,16 @@ class Gamble(Displayed):
         all_insertions(plan, claims, numbers, costs, pairs)
         return pairs.view(np.recarray)
 
+    def contenders(self) -> Couriers:
+        """Few of the fleet, among them all who could take the first claim with least added travel.
+
+        It is far quicker than asking for the whole fleet's routes at every tick.
+        """
+        fleet, claims = self.fleet, self.claims.number
+        if not len(claims):
+            return fleet[:0]
+        return fleet._part(self._observer.contenders(self.tick, fleet.number, claims.item(0)))
+
     def match(
         self, scores: Any, couriers: Couriers | None = None, minimum: float | None = None
     ) -> Assignment:

@@ -9,6 +9,7 @@ import desim
 from desim.dispatchers.greedy import Greedy
 from desim.dispatchers.hungarian import Hungarian
 from desim.dispatchers.insertion import Insertion
+from desim.dispatchers.lookahead import Lookahead
 from desim.learning.candidates import make_insertions, near_candidates
 from desim.routing.editing import insert_claim, remove_claim
 from desim.routing.pairs import PAIR, all_insertions
@@ -149,3 +150,29 @@ def test_crowds_are_matched_as_any_other_places_are(crowded, claims, couriers):
     for claim, courier in Greedy()(gamble).edits[0]:
         assert courier == metres[row_of[claim]].argmin()
         metres[:, courier] = np.inf
+
+
+@pytest.mark.parametrize(
+    ("name", "changes"),
+    [
+        ("city", {"claims.scale": 0.15}),
+        ("hard-pooled", {"horizon": "3h", "rules.divert": False, "travel.metric": "manhattan"}),
+        ("dark-store", {}),
+        ("marketplace", {"claims.scale": 0.15}),
+    ],
+)
+def test_contenders_include_whoever_adds_least_travel(name, changes):
+    """Under a dispatcher that also moves claims and repositions couriers."""
+    inner, checked = Lookahead(), []
+
+    def check(gamble):
+        if gamble.claims and gamble.fleet:
+            first = gamble.without(claims=gamble.claims[1:])
+            costs = first.insertions().cost[0]
+            best = gamble.fleet.number[(costs <= costs.min() + 1e-7) & (costs < np.inf)]
+            assert set(gamble.contenders().number) == set(best)
+            checked.append(len(best))
+        return inner(gamble)
+
+    desim.simulate(desim.load_scenario(name, changes), check)
+    assert np.count_nonzero(checked) > 50
