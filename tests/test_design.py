@@ -12,7 +12,7 @@ from small import ROOT
 
 LAYERS = [
     {"version", "errors", "units", "settings", "model", "geography", "prices", "saving", "display"}
-    | {"compiled", "compiler", "references", "kernel_cache", "formats", "rows"},
+    | {"compiled", "compiler", "references", "kernel_cache", "vectorising", "formats", "rows"},
     {"travel"},
     {"routing"},
     {"gamble"},

@@ -9,12 +9,13 @@ import math
 
 import numpy as np
 
-from ..compiled import inline, inner, kernel
+from ..compiled import inner, kernel
 from ..model import NO_STOP, REPOSITION, WHEN_EMPTY, Place, Record, as_int
 from ..routing.insertion import TIE, cheapest_insertion
 from ..routing.plan import depot_of, has_room, place_of, straight_line, take_in_hand
 from ..routing.timing import TRAVEL_ONLY
 from ..travel.ground import free_leg, is_stated
+from ..vectorising import vectorised
 from .motion import origin_of, target_of
 from .observing import observe_now
 from .world import Handle, World
@@ -48,7 +49,7 @@ def find_contenders(
             _sketch(world, plan.couriers[number], sketches)
     take_in_hand(plan, claim)
     source, door = place_of(plan.spare[0]), place_of(plan.spare[1])
-    _bound_detours(sketches, count, source, door)
+    _bound_detours(sketches, count, source, door, straight_line(source, door))
 
     error = _ROUNDING * (abs(source.x) + abs(source.y) + abs(door.x) + abs(door.y) + 1000)
     found, tied, least = np.empty(len(numbers), np.int64), 0, math.inf
@@ -92,10 +93,12 @@ def _sketch(world: World, courier: Record, sketches: np.ndarray) -> None:
     sketches[0, -1] = max(sketches[0, -1], places * plain)
 
 
-@inner
-def _bound_detours(sketches: np.ndarray, count: int, source: Place, door: Place) -> None:
+@vectorised
+def _bound_detours(
+    sketches: np.ndarray, count: int, source: Place, door: Place, metres: float
+) -> None:
     """Note the fewest metres that the claim adds to each route, whatever its limits."""
-    trip, places = _Single(straight_line(source, door)), max(1, int(sketches[0, -1]))
+    trip, places = _Single(metres), max(1, int(sketches[0, -1]))
     to_source, to_door = sketches[_TO_SOURCE], sketches[_TO_DOOR]
     fetching, least = sketches[_FETCHING], sketches[_LEAST]
     for column in range(count):
@@ -115,7 +118,7 @@ def _bound_detours(sketches: np.ndarray, count: int, source: Place, door: Place)
         least[column] = min(least[column], at_end)
 
 
-@inline
+@vectorised
 def _metres(x: float, y: float, place: Place) -> float:
     east, north = x - _Single(place.x), y - _Single(place.y)
     return np.sqrt(east * east + north * north)

@@ -13,6 +13,7 @@ from desim.compiled import inline, inner, kernel
 from desim.model import Record
 from desim.references import by_reference
 from desim.routing.plan import Plan, route_end, source_of
+from desim.vectorising import vectorised
 
 from .tuning import SOURCES, Tuning
 from .workload import Estimates
@@ -34,14 +35,15 @@ def blank_coverage() -> Coverage:
     return Coverage(np.zeros((5, SOURCES)), np.ones(6))
 
 
-@inline
-def _note_nearness(coverage: Coverage, x: float, y: float) -> int:
-    """Of each source, as its scratch. Apart from the sums, such loops do many sources at once."""
-    sources, reach, count = coverage.sources, coverage.frame[_REACH], int(coverage.frame[COUNT])
+@vectorised
+def _note_nearness(sources: np.ndarray, frame: np.ndarray, x: float, y: float, own: float) -> int:
+    """Of each source, as its scratch. Unless `own` is NaN, as a share of the cover."""
+    reach, count = frame[_REACH], int(frame[COUNT])
     for source in range(count):
         east, north = sources[X, source] - x, sources[Y, source] - y
-        closeness = reach * reach / (reach * reach + east * east + north * north)
-        sources[_SCRATCH, source] = closeness * closeness
+        nearness = (reach * reach / (reach * reach + east * east + north * north)) ** 2
+        cover = 1.0 if math.isnan(own) else sources[_COVER, source] + nearness * (0.5 - own)
+        sources[_SCRATCH, source] = nearness / cover
     return count
 
 
@@ -58,13 +60,13 @@ def _sum_scratch(coverage: Coverage, count: int) -> float:
 
 @inner
 def add_cover(coverage: Coverage, x: float, y: float, weight: float) -> None:
-    for source in range(_note_nearness(coverage, x, y)):
+    for source in range(_note_nearness(coverage.sources, coverage.frame, x, y, math.nan)):
         coverage.sources[_COVER, source] += weight * coverage.sources[_SCRATCH, source]
 
 
 @inner
 def demand_at(coverage: Coverage, x: float, y: float) -> float:
-    return _sum_scratch(coverage, _note_nearness(coverage, x, y))
+    return _sum_scratch(coverage, _note_nearness(coverage.sources, coverage.frame, x, y, math.nan))
 
 
 @inner
@@ -73,10 +75,7 @@ def worth_at(coverage: Coverage, x: float, y: float, own: float) -> float:
 
     `own` is how much of the cover there is that courier's already.
     """
-    sources, count = coverage.sources, _note_nearness(coverage, x, y)
-    for source in range(count):
-        nearness = sources[_SCRATCH, source]
-        sources[_SCRATCH, source] = nearness / (sources[_COVER, source] + nearness * (0.5 - own))
+    count = _note_nearness(coverage.sources, coverage.frame, x, y, own)
     return _sum_scratch(coverage, count) * coverage.frame[_STAKE]
 
 
