@@ -3,9 +3,11 @@
 Queries name columns by position alone: nothing from the file becomes SQL.
 """
 
+import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from datetime import timedelta, tzinfo
+from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any
@@ -22,6 +24,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 _SPARE_COLUMNS = 8
+_FEW_BYTES, _FEW_CELLS = 2**21, 2**18
 _TOTAL = r" *(grand |sub-?)?(totals?|sum|average|mean):? *"
 
 
@@ -82,7 +85,7 @@ class _TextCells(Cells):
         spilled = ", ".join(f"c{i}" for i in range(width, read))
         everything = ", ".join(f"c{i}" for i in range(read))
         query = f"""
-            create or replace table cells as from (
+            create or replace temp table cells as from (
                 select row_number() over () as row,
                     case when c{last_named} is null then -1
                          when c{width} is not null and trim(concat({spilled})) <> '' then 1
@@ -154,29 +157,49 @@ class _FrameCells(Cells):
                 selected.append(f"coalesce(trim({text}), '') as c{i}")
             columns[f"c{i}"] = cells
         self.database.register("frame", pd.DataFrame(columns))
-        query = f"create or replace table cells as select {', '.join(selected)} from frame"
+        query = f"create or replace temp table cells as select {', '.join(selected)} from frame"
         self.database.execute(query)
 
 
 @contextmanager
 def open_cells(source: "Path | pd.DataFrame", settings: TableFile, section: str) -> Iterator[Cells]:
+    if isinstance(source, Path) and not source.is_file():
+        raise InputError(
+            f"{source}: no such file. Correct {section}.file, which is relative to the "
+            "scenario file."
+        )
     with TemporaryDirectory() as folder:
-        options: dict[str, Any] = {"temp_directory": folder, "autoinstall_known_extensions": False}
-        with duckdb.connect(config=options) as database:
-            database.execute("set enable_progress_bar = false")
-            if not isinstance(source, Path):
-                yield _FrameCells(database, f"the {section} table", source)
-            elif not source.is_file():
-                raise InputError(
-                    f"{source}: no such file. Correct {section}.file, which is relative to the "
-                    "scenario file."
-                )
-            elif source.suffix.lower() in (".parquet", ".pq"):
-                yield _FrameCells(database, str(source), _read_parquet(source))
-            else:
-                copy = Path(folder) / "table.csv"
-                copy_as_text(source, copy, settings, section)
+        if isinstance(source, Path) and source.suffix.lower() not in (".parquet", ".pq"):
+            copy = Path(folder) / "table.csv"
+            copy_as_text(source, copy, settings, section)
+            with _connect(folder, copy.stat().st_size < _FEW_BYTES) as database:
                 yield _TextCells(database, str(source), copy, settings.header)
+        else:
+            is_file = isinstance(source, Path)
+            frame = _read_parquet(source) if is_file else source
+            with _connect(folder, getattr(frame, "size", 0) < _FEW_CELLS) as database:
+                yield _FrameCells(
+                    database, str(source) if is_file else f"the {section} table", frame
+                )
+
+
+def _connect(folder: str, small: bool) -> duckdb.DuckDBPyConnection:
+    """Its tables are all temporary, and so its own."""
+    database = (
+        _shared_database(os.getpid()).cursor() if small else _new_database(temp_directory=folder)
+    )
+    database.execute("set enable_progress_bar = false")
+    return database
+
+
+def _new_database(**options: Any) -> duckdb.DuckDBPyConnection:
+    return duckdb.connect(config=options | {"autoinstall_known_extensions": False})
+
+
+@cache
+def _shared_database(process: int) -> duckdb.DuckDBPyConnection:
+    """Opening one outlasts reading a small table. It starts no thread, so the process can fork."""
+    return _new_database(threads=1, temp_directory="")
 
 
 def _read_parquet(path: Path) -> "pd.DataFrame":

@@ -92,7 +92,7 @@ def _split(table: Table, name: str) -> _Written:
         text = f"if(contains({time}, ':') and {date} <> '', {date} || ' ' || {time}, '')"
     compact = r"'T(\d\d)(\d\d)(\d\d)', 'T\1:\2:\3'"
     table.cells.database.execute(
-        f"""create or replace table parts as
+        f"""create or replace temp table parts as
         with whole as (
             select {_is_no_time(time)} as blank,
                 if(contains({text}, ':'), {text}, regexp_replace({text}, {compact})) as stamp
