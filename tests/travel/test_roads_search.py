@@ -10,8 +10,8 @@ import pytest
 from desim.compiled import kernel
 from desim.model import COURIER, Place
 from desim.travel.ground import free_leg, least_leg, turning_point
+from desim.travel.roads import hierarchy, search
 from desim.travel.roads import network as network_module
-from desim.travel.roads import search
 from desim.travel.roads.network import Vehicle, load_network
 
 FAST = Vehicle(1e6)
@@ -121,7 +121,9 @@ def test_answers_do_not_depend_on_the_caches(monkeypatch):
     assert np.array_equal(cramped.paths(origins, targets, types).nodes, paths.nodes)
 
 
-def test_a_grid_has_manhattan_distances():
+@pytest.mark.parametrize("large_from", [1000, 5000], ids=["cut along streets", "cut anyhow"])
+def test_a_grid_has_manhattan_distances(large_from, monkeypatch):
+    monkeypatch.setattr(hierarchy, "_LARGE_GRID", large_from)
     network = load(grid(40, 30), Vehicle(5.0))
     origins, targets = np.random.default_rng(0).choice(network.served, (2, 2000))
     blocks = sum(abs(axis[origins] - axis[targets]) for axis in (network.x, network.y))

@@ -23,6 +23,7 @@ ARC = record(seconds="f8", metres="f8", node="u4", road="i4")
 # In this order, or Numba takes an arc for a subtype of it, and warns.
 _COST = record(metres="f8", seconds="f8")
 _DIRECTIONS = 8
+_LARGE_GRID = 5000  # nodes
 _MAX_SHORTCUTS = 60_000_000
 _MAX_TRIANGLES = 2e10
 
@@ -35,15 +36,30 @@ class Hierarchy(NamedTuple):
     higher: np.ndarray
 
 
-def rank_nodes(x: np.ndarray, y: np.ndarray, tail: np.ndarray, head: np.ndarray) -> np.ndarray:
-    """The nodes from least to most important."""
-    angles = np.arange(_DIRECTIONS) * np.pi / _DIRECTIONS
+def rank_nodes(
+    x: np.ndarray, y: np.ndarray, tail: np.ndarray, head: np.ndarray, seconds: np.ndarray
+) -> np.ndarray:
+    """The nodes from least to most important. `seconds` are by vehicle, way and street."""
+    regular = len(x) >= _LARGE_GRID and _is_regular(x[head] - x[tail], y[head] - y[tail], seconds)
+    directions = 2 if regular else _DIRECTIONS
+    angles = np.arange(directions) * np.pi / directions
     # Whole-number directions keep the order the same on every processor.
     sweeps = [
         np.argsort(x * round(100 * np.cos(angle)) + y * round(100 * np.sin(angle)), kind="stable")
         for angle in angles
     ]
     return _dissect(np.array(sweeps), *_neighbours(len(x), tail, head))
+
+
+def _is_regular(east: np.ndarray, north: np.ndarray, seconds: np.ndarray) -> bool:
+    """Whether it is a grid with one speed, whose ways tie.
+
+    Cuts along its streets are longer than slanting ones, but leave a tenth of the shortcuts needed.
+    """
+    with np.errstate(all="ignore"):
+        paces = seconds[0].min(axis=0) / np.hypot(east, north)
+    usual = np.isclose(paces, np.median(paces), rtol=1e-6) & (east * north == 0)
+    return bool(usual.mean() > 0.95)
 
 
 def contract(nodes: int, tail: np.ndarray, head: np.ndarray) -> Hierarchy:
@@ -207,28 +223,66 @@ def _price(
         cost = costs[arc, UP if start < stop else DOWN]
         cost.seconds, cost.metres = road.seconds, road.metres
 
-    # Every triangle of a low, a middle and a top node: once rising, then once falling.
-    nodes, one = len(first) - 1, np.uint64(1)
-    for step in range(2 * nodes):
-        rising = step < nodes
-        low = step if rising else 2 * nodes - 1 - step
-        end = np.uint64(first[low + 1])
-        for to_middle in range(np.uint64(first[low]), end):
-            across = np.uint64(first[higher[to_middle]])
-            up, down = costs[to_middle, UP], costs[to_middle, DOWN]
-            for to_top in range(to_middle + one, end):
-                while higher[across] != higher[to_top]:
-                    across += one
-                if rising:
-                    improve(costs[across, UP], down, costs[to_top, UP])
-                    improve(costs[across, DOWN], costs[to_top, DOWN], up)
-                else:
-                    if improve(costs[to_top, UP], up, costs[across, UP]):
-                        needless[to_top, UP] = True
-                    if improve(costs[to_top, DOWN], costs[across, DOWN], down):
-                        needless[to_top, DOWN] = True
-                    if improve(up, costs[to_top, UP], costs[across, DOWN]):
-                        needless[to_middle, UP] = True
-                    if improve(down, costs[across, UP], costs[to_top, DOWN]):
-                        needless[to_middle, DOWN] = True
-                across += one
+    for low in range(len(first) - 1):
+        _join_ends(hierarchy, costs, low)
+    needed = np.empty(len(first), np.uint64)
+    for low in range(len(first) - 2, -1, -1):
+        _replace_arcs(hierarchy, costs, needless, needed, low)
+
+
+# A node's higher neighbours are all joined, so any two of its arcs are sides of a triangle: one
+# to a middle node, one to a top node, and the arc across. Unsigned indexes are quicker.
+_ONE = np.uint64(1)
+
+
+@inline
+def _join_ends(hierarchy: Hierarchy, costs: np.ndarray, low: int) -> None:
+    """Lower the cost between the node's higher neighbours to that of the way through it."""
+    _, first, higher = hierarchy
+    end = np.uint64(first[low + 1])
+    for to_middle in range(np.uint64(first[low]), end):
+        across = np.uint64(first[higher[to_middle]])
+        up, down = costs[to_middle, UP], costs[to_middle, DOWN]
+        for to_top in range(to_middle + _ONE, end):
+            while higher[across] != higher[to_top]:
+                across += _ONE
+            improve(costs[across, UP], down, costs[to_top, UP])
+            improve(costs[across, DOWN], costs[to_top, DOWN], up)
+            across += _ONE
+
+
+@inline
+def _replace_arcs(
+    hierarchy: Hierarchy, costs: np.ndarray, needless: np.ndarray, needed: np.ndarray, low: int
+) -> None:
+    """Try ways that begin with another of the node's arcs. A needless one begins no better way."""
+    _, first, higher = hierarchy
+    start, end, count = np.uint64(first[low]), np.uint64(first[low + 1]), 0
+    for to_middle in range(start, end):
+        if needless[to_middle, UP] and needless[to_middle, DOWN]:
+            continue
+        needed[count], count = to_middle, count + 1
+        across = np.uint64(first[higher[to_middle]])
+        up, down = costs[to_middle, UP], costs[to_middle, DOWN]
+        for to_top in range(to_middle + _ONE, end):
+            while higher[across] != higher[to_top]:
+                across += _ONE
+            if improve(costs[to_top, UP], up, costs[across, UP]):
+                needless[to_top, UP] = True
+            if improve(costs[to_top, DOWN], costs[across, DOWN], down):
+                needless[to_top, DOWN] = True
+            across += _ONE
+    above = 0
+    for to_middle in range(start, end):
+        above += above < count and needed[above] == to_middle
+        across, last = np.uint64(first[higher[to_middle]]) - _ONE, to_middle
+        up, down = costs[to_middle, UP], costs[to_middle, DOWN]
+        for index in range(np.uint64(above), np.uint64(count)):
+            to_top = needed[index]
+            across, last = across + (to_top - last), to_top
+            while higher[across] != higher[to_top]:
+                across += _ONE
+            if improve(up, costs[to_top, UP], costs[across, DOWN]):
+                needless[to_middle, UP] = True
+            if improve(down, costs[across, UP], costs[to_top, DOWN]):
+                needless[to_middle, DOWN] = True

@@ -87,7 +87,9 @@ class Network:
         streets = streets._replace(allow_stops=allow_stops & (not nodes_only)).take(used)
 
         number = np.cumsum(kept) - 1
-        ranked = rank_nodes(x[kept], y[kept], number[streets.tail], number[streets.head])
+        ranked = rank_nodes(
+            x[kept], y[kept], number[streets.tail], number[streets.head], streets.seconds
+        )
         order = np.flatnonzero(kept)[ranked]
         number[order] = np.arange(len(order))
         streets = streets._replace(tail=number[streets.tail], head=number[streets.head])

@@ -1,8 +1,8 @@
 """Reading OpenStreetMap, as XML or PBF: ways are cut into roads at their junctions."""
 
 from collections import Counter
-from collections.abc import Hashable, Iterable
-from itertools import groupby, pairwise
+from collections.abc import Hashable, Iterable, Iterator
+from itertools import chain, groupby, islice, pairwise
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +12,7 @@ from .survey import Survey, too_large
 from .vehicles import ACCESS_TAGS, DIRECTIONS, MAP_TAGS, Signs, Tags
 
 MAX_POINTS = 20_000_000
+_ROADS_AT_A_TIME = 1000
 MAX_PBF_MEGABYTES = 500
 
 # Unless its tags say otherwise, no motor vehicle passes one of these.
@@ -63,9 +64,18 @@ class _Map:
                 uses[nodes[len(nodes) // 2]] += 1
         survey, points = Survey(), self.points
         survey.crs = "EPSG:4326"
-        for node, count in uses.items():
-            if count > 1:
-                survey.add_node(node, {"x": points[node].real, "y": points[node].imag})
+        names = [node for node, count in uses.items() if count > 1]
+        survey.add_nodes(names, {"pos": [(points[node].real, points[node].imag) for node in names]})
+        roads = self._roads(pieces, uses)
+        while batch := list(islice(roads, _ROADS_AT_A_TIME)):
+            ends, signs, limits, shapes = zip(*batch, strict=True)
+            attributes = {"maxspeed": limits, "geometry": shapes}
+            survey.add_roads([*chain(*ends)], attributes, [*map(survey.number_of, signs)])
+        return survey
+
+    def _roads(self, pieces: list[Any], uses: Counter[Any]) -> Iterator[tuple[Any, ...]]:
+        """From junction to junction: the ends, signs, speed limit and shape."""
+        points = self.points
         for nodes, signs, maxspeed in pieces:
             junctions = [index for index, node in enumerate(nodes) if uses[node] > 1]
             for first, last in pairwise(junctions):
@@ -73,8 +83,7 @@ class _Map:
                 shape = [(points[node].real, points[node].imag) for node in nodes[first : last + 1]]
                 barrier = self._barriers.get(tail) or self._barriers.get(head)
                 own = signs._replace(barrier=barrier) if barrier else signs
-                survey.add_road(tail, head, {"maxspeed": maxspeed, "geometry": shape}, own)
-        return survey
+                yield (tail, head), own, maxspeed, shape
 
     def _set_barriers_apart(self, nodes: list[Any]) -> list[Any]:
         """Give a barrier a road of no length on each side, so that couriers can go right up to it.

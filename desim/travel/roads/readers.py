@@ -7,6 +7,7 @@ large city.
 import bz2
 import gzip
 import zlib
+from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 from typing import IO, Any
@@ -14,22 +15,23 @@ from xml.etree.ElementTree import Element, ParseError, TreeBuilder, XMLParser
 
 from ...errors import InputError
 from .osm import read_pbf, read_xml
-from .survey import Survey
+from .survey import ABSENT, Attributes, Survey, as_columns
 
 _OPENERS: dict[str, Any] = {".gz": gzip.open, ".bz2": bz2.open}
 _FORMATS = "Give GraphML or OpenStreetMap XML, plain or as .gz or .bz2, or .osm.pbf."
+_BYTES_AT_A_TIME = 2**16
 
-Elements = Iterator[tuple[Any, Any]]
+Batches = Iterator[tuple[Any, list[Any]]]
 
 
 def read_graph(graph: Any) -> Survey:
     survey = Survey()
     survey.crs = graph.graph.get("crs")
-    for name, attributes in graph.nodes(data=True):
-        survey.add_node(name, attributes)
-    directed = graph.is_directed()
-    for tail, head, attributes in graph.edges(data=True):
-        survey.add_edge(tail, head, attributes, directed=directed)
+    survey.add_nodes(list(graph.nodes), as_columns([data for _, data in graph.nodes(data=True)]))
+    edges = list(graph.edges(data=True))
+    ends = [end for edge in edges for end in edge[:2]]
+    directed = [graph.is_directed()] * len(edges)
+    survey.add_edges(ends, as_columns([edge[2] for edge in edges]), directed)
     return survey
 
 
@@ -38,12 +40,12 @@ def read_file(path: Path) -> Survey:
         if path.suffix.lower() == ".pbf":
             return read_pbf(path)
         with _OPENERS.get(path.suffix.lower(), open)(path, "rb") as file:
-            elements = _stream(file)
-            _, root = next(elements)
+            batches = _stream(file)
+            _, (root,) = next(batches)
             if _name(root) == "graphml":
-                return _read_graphml(elements, root.tag.removesuffix("graphml"))
+                return _read_graphml(batches, root.tag.removesuffix("graphml"))
             if _name(root) == "osm":
-                return read_xml(element for _, element in elements)
+                return read_xml(element for _, batch in batches for element in batch)
             raise InputError(f"it holds <{_name(root)}>, not a network. {_FORMATS}")
     except FileNotFoundError:
         raise InputError("there is no such file. Check travel.network.") from None
@@ -55,8 +57,8 @@ def _name(element: Element) -> str:
     return element.tag.rpartition("}")[2]
 
 
-def _stream(file: IO[bytes]) -> Elements:
-    """The root, then each finished child of it or of a <graph>, with its parent.
+def _stream(file: IO[bytes]) -> Batches:
+    """The root, then finished children of it or of a <graph>, with their parent.
 
     `iterparse` would stop at every attribute of every edge, which takes twice as long.
     """
@@ -65,41 +67,53 @@ def _stream(file: IO[bytes]) -> Elements:
     chunk = b"any"
     while chunk:
         had_root = len(top)
-        if chunk := file.read(2**14):
+        if chunk := file.read(_BYTES_AT_A_TIME):
             parser.feed(chunk)
         else:
             parser.close()
         for root in top:
             if not had_root:
-                yield top, root
+                yield top, [root]
             graphs = [child for child in root if _name(child) == "graph"]
             for parent in (root, *graphs):
                 unfinished = bool(chunk) and (parent is root or parent in root[-1:])
                 finished = parent[: len(parent) - unfinished]
                 del parent[: len(finished)]
-                yield from ((parent, child) for child in finished)
+                yield parent, finished
 
 
-def _read_graphml(elements: Elements, space: str) -> Survey:
+def _read_graphml(batches: Batches, space: str) -> Survey:
     survey = Survey()
     node_tag, edge_tag, key_tag = (space + name for name in ("node", "edge", "key"))
     names: dict[str | None, str] = {}
     defaults: dict[str, dict[str, Any]] = {"node": {}, "edge": {}}
 
-    def attributes(element: Element, kind: str) -> dict[Any, Any]:
-        return defaults[kind] | {names.get(data.get("key")): data.text for data in element}
+    def attributes(elements: list[Any], kind: str) -> Attributes:
+        columns: dict[str, list[Any]] = defaultdict(lambda: [ABSENT] * len(elements))
+        columns |= {name: [value] * len(elements) for name, value in defaults[kind].items()}
+        for row, element in enumerate(elements):
+            for data in element:
+                columns[names.get(data.get("key"), "")][row] = data.text
+        return dict(columns)
 
-    for graph, element in elements:
-        if element.tag == edge_tag:
-            directed = element.get("directed", graph.get("edgedefault")) in ("true", "directed")
-            ends = element.get("source"), element.get("target")
-            survey.add_edge(*ends, attributes(element, "edge"), directed=directed)
-        elif element.tag == node_tag:
-            survey.add_node(element.get("id"), attributes(element, "node"))
-        elif element.tag == key_tag:
-            name = names[element.get("id")] = element.get("attr.name", element.get("id"))
-            if (default := element.findtext(space + "default")) is not None:
-                defaults.get(element.get("for"), {})[name] = default
-        elif names.get(element.get("key")) == "crs":
-            survey.crs = element.text
+    for graph, batch in batches:
+        nodes, edges = [], []
+        for element in batch:
+            if element.tag == edge_tag:
+                edges.append(element)
+            elif element.tag == node_tag:
+                nodes.append(element)
+            elif element.tag == key_tag:
+                name = names[element.get("id")] = element.get("attr.name", element.get("id"))
+                if (default := element.findtext(space + "default")) is not None:
+                    defaults.get(element.get("for"), {})[name] = default
+            elif names.get(element.get("key")) == "crs":
+                survey.crs = element.text
+        if nodes:
+            survey.add_nodes([node.get("id") for node in nodes], attributes(nodes, "node"))
+        if edges:
+            usual = graph.get("edgedefault")
+            directed = [edge.get("directed", usual) in ("true", "directed") for edge in edges]
+            ends = [edge.get(end) for edge in edges for end in ("source", "target")]
+            survey.add_edges(ends, attributes(edges, "edge"), directed)
     return survey
