@@ -6,7 +6,7 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, redirect_stdout
 
-_COMPILING = "Compiling, on first use only (about half a minute)"
+_COMPILING = "Compiling, on first use only (up to 20 seconds)"
 _PLAIN_SIGNS = {
     "≥": ">=",
     "≤": "<=",
