@@ -11,12 +11,17 @@ from ..routing.readiness import due_claims, usual_leads
 from . import features
 from .candidates import NOBODY, Candidates, make_insertions, near_candidates, rivals_of, with_room
 from .features import Features
+from .patience import Patience
+from .prospects import Scene, Setting, describe_prospects
 
 SKIP = -1  # The fake courier: the claim goes on waiting.
 # What the choices are expected to cost, in typical jobs: couriers' time, their travel beyond the
 # claims' own trips, and customers' time. The first two count as far as couriers are scarce.
 EXPECTED = ("effort", "detour", "delay")
 _IDLE_SHARE = list(features.FEATURES["gamble"]).index("idle_share")
+_OWN_INTERVAL = (
+    0.05  # With ticks on arrival, typical jobs until a claim that was left is seen again.
+)
 
 
 class Offer(NamedTuple):
@@ -30,13 +35,20 @@ class Offer(NamedTuple):
 
 
 class Deliberation:
-    """Each offer allows for the choices accepted before it."""
+    """Each offer allows for the choices accepted before it.
 
-    def __init__(self, gamble: Gamble, candidates: int, insert: bool = True) -> None:
+    Given the day's `patience`, which it keeps up to date, its features include the prospects.
+    """
+
+    def __init__(
+        self, gamble: Gamble, candidates: int, insert: bool = True, patience: Patience | None = None
+    ) -> None:
         self.assignment = Assignment()
         self.expected = dict.fromkeys(EXPECTED, 0.0)
         self.claims, self._gamble, self._most = gamble.claims.number, gamble, candidates
-        self._insert = insert
+        self._insert, self._patience = insert, patience
+        if patience:
+            patience.look(self.claims, gamble.now)
         self._assigned: list[int] = []
         self._fleet = gamble.fleet.number if len(self.claims) else self.claims
         if len(self._fleet):
@@ -45,6 +57,13 @@ class Deliberation:
             self.claims, next_due = due_claims(plan, self.claims, self._fleet, gamble.now, leads)
             self.assignment.ask_again(next_due)
             self._scale = features.scale_of(plan, self._fleet, gamble.history.number, gamble.now)
+            if patience:
+                patience.watch(plan.claims, self.claims, gamble.now, self.job)
+
+    @property
+    def job(self) -> float:
+        """The seconds of a typical job, the features' unit of time."""
+        return self._scale.job
 
     def with_room(self) -> np.ndarray:
         """The numbers of the couriers who can still be given a claim."""
@@ -66,7 +85,30 @@ class Deliberation:
         claims = claims[rows]
         entities = features.describe_entities(plan, claims, couriers, scale)
         seen = Features(*entities, described[rows], self._describe_gamble())
-        return Offer(claims, couriers, slots, candidates.pair[rows], seen)
+        pairs = candidates.pair[rows]
+        if self._patience:
+            seen = self._with_prospects(
+                seen, (claims, candidates.courier[rows], pairs), self._patience
+            )
+        return Offer(claims, couriers, slots, pairs, seen)
+
+    def look_again(self) -> None:
+        """With ticks on arrival, a claim that is left waiting would depend on the next one."""
+        soon = self._scale.now + _OWN_INTERVAL * self.job
+        self.assignment.ask_again(min(self.assignment.again_at, soon))
+
+    def _with_prospects(
+        self, seen: Features, offered: tuple[np.ndarray, np.ndarray, np.ndarray], patience: Patience
+    ) -> Features:
+        gamble, waiting = self._gamble, len(self.claims) - len(self._assigned)
+        scene = Scene(self._fleet, gamble.history.number, waiting, patience.seen)
+        tick = float(gamble.interval or _OWN_INTERVAL * self.job)
+        setting = Setting(tick, not gamble.interval, bool(gamble.impatient), gamble.uncertainty)
+        claims, pairs = describe_prospects(self._plan, offered, scene, setting, self._scale)
+        return seen._replace(
+            claims=np.concatenate([seen.claims, claims], 1),
+            pairs=np.concatenate([seen.pairs, pairs], 2),
+        )
 
     def overdue(self, jobs: float, idle_share: float) -> np.ndarray:
         """The claims still waiting after so many typical jobs, if that share of the fleet idles."""
@@ -86,6 +128,8 @@ class Deliberation:
         make_insertions(self._plan, insertions)
         self.assignment.assign_many(insertions)
         self._assigned += insertions[:, 0].tolist()
+        if self._patience:
+            self._patience.note_served(insertions[:, 0].tolist())
         scarcity = (1 - float(offer.features.gamble[_IDLE_SHARE])) ** 4
         for name, seconds, weight in zip(EXPECTED, costs, (scarcity, scarcity, 1), strict=True):
             self.expected[name] += weight * seconds / self._scale.job

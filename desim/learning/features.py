@@ -118,7 +118,7 @@ def _describe_claim(row: np.ndarray, claim: Record, scale: Scale) -> None:
         claim.priority,
         math.log1p(claim.weight),
     )
-    _fill(row, values)
+    fill(row, values)
 
 
 @inner
@@ -138,7 +138,7 @@ def _describe_courier(row: np.ndarray, plan: Plan, courier: Record, scale: Scale
         courier.load / max(courier.capacity, 1e-9),
         courier.speed / scale.speed,
     )
-    _fill(row, values)
+    fill(row, values)
 
 
 @kernel
@@ -164,9 +164,9 @@ def describe_pairs(
                 remoteness / job,
                 math.log(max(remoteness / job, 0.0) + 0.02),
                 straight_line(place_of(courier), source_of(claim)) / scale.speed / job,
-                _gap((remoteness - candidates.remoteness[row, 0]) / job),
+                gap((remoteness - candidates.remoteness[row, 0]) / job),
                 math.log1p(nearer),
-                _gap((remoteness - rival[row, slot]) / job),
+                gap((remoteness - rival[row, slot]) / job),
                 1.0 * (rank[row, slot] == 0),
                 math.log1p(rank[row, slot]),
                 pair.added_time / job,
@@ -175,7 +175,7 @@ def describe_pairs(
                 max(0.0, pair.delivered - claim.promised) / job,
                 max(0.0, pair.free_at - courier.end) / job,
             )
-            _fill(described[row, slot], values)
+            fill(described[row, slot], values)
     return described
 
 
@@ -200,7 +200,7 @@ def describe_gamble(
         math.cos(2 * math.pi * clock / DAY),
     )
     described = np.empty(_GAMBLE, np.float32)
-    _fill(described, values)
+    fill(described, values)
     return described
 
 
@@ -212,12 +212,12 @@ def _route_left(plan: Plan, courier: Record, scale: Scale) -> float:
 
 
 @inline
-def _gap(jobs: float) -> float:
+def gap(jobs: float) -> float:
     """Small differences decide a matching, so they get most of the range."""
     return math.copysign(math.log1p(50 * min(abs(jobs), 1.0)), jobs)
 
 
 @inline
-def _fill(row: np.ndarray, values: tuple[float, ...]) -> None:
+def fill(row: np.ndarray, values: tuple[float, ...]) -> None:
     for column in range(len(values)):
         row[column] = min(max(values[column], -LIMIT), LIMIT)

@@ -9,9 +9,8 @@ from desim.dispatchers.neural.transformer.batch import collate
 from desim.dispatchers.neural.transformer.network import Layer
 from desim.dispatchers.neural.transformer.policy import Policy, choose
 from desim.dispatchers.neural.transformer.rounds import Rounds
-from desim.dispatchers.neural.transformer.settings import Architecture
+from desim.dispatchers.neural.transformer.settings import GROUPS, Architecture
 from desim.dispatchers.neural.weights import save_weights
-from desim.learning.features import FEATURES, GROUPS
 
 CPU = torch.device("cpu")
 POOLED = {"couriers.max_claims": 3}
@@ -78,14 +77,14 @@ def test_offers_read_together_score_as_they_do_alone(size, coordinates):
 
 @pytest.mark.parametrize("group", GROUPS)
 def test_a_group_of_features_counts_only_if_chosen(group):
-    offer = first_offer(0, Architecture())
-    changed = [
-        array - np.float32(0.5) * (np.array(list(FEATURES[kind].values())) == group)
-        for kind, array in zip(FEATURES, offer.features, strict=True)
-    ]
-    other = offer._replace(features=type(offer.features)(*changed))
     for chosen, counts in [([group], True), ([g for g in GROUPS if g != group], False)]:
         policy = Policy(Architecture(features=chosen), CPU)
+        offer, kinds = first_offer(0, policy.architecture), policy.architecture.columns().values()
+        changed = [
+            array - np.float32(0.5) * (np.array(list(columns.values())) == group)
+            for columns, array in zip(kinds, offer.features, strict=True)
+        ]
+        other = offer._replace(features=type(offer.features)(*changed))
         first, second = (policy.read([each], False)[0][0] for each in (offer, other))
         assert (first != second).any() == counts
 

@@ -41,7 +41,7 @@ def no_plot(monkeypatch):
 
 def learn(day, **options):
     options = Options(**options)
-    learner = TransformerLearner(day, options, CPU, 0)
+    learner = TransformerLearner(lambda _: day, options, CPU, 0)
     for iteration in range(options.iterations):
         learner.improve(np.random.default_rng(iteration), iteration / options.iterations)
     return mean_scores(learner.play(learner.policy(), range(10)))
@@ -63,7 +63,7 @@ def test_a_horizon_with_parcels_aboard_is_bootstrapped_and_discounts_go_by_time(
     options = Options(terms={"assigned": 1}, half_life="60s", trace_half_life="1000y")
     policy = Policy(options, CPU)
     policy.network.skip[-1].bias.data.fill_(-1e4)
-    (play,) = play_together(policy, day, [0], options, np.random.default_rng(0))
+    (play,) = play_together(policy, lambda _: day, [0], options, np.random.default_rng(0), "gamble")
     _, advantages = ppo.appraise(play, ppo.Spread(mean=8, deviation=0), options)
     assert advantages + 8 == pytest.approx(returns)
 
@@ -159,7 +159,7 @@ def test_training_asks_nothing_that_apples_mps_lacks(monkeypatch):
 
     for name in ("_has_foreach_support", "_device_has_foreach_support"):
         monkeypatch.setattr(torch.nn.utils.clip_grad, name, lambda *_: False)
-    learner = TransformerLearner(SMALL, Options(**QUICK), CPU, 0)
+    learner = TransformerLearner(lambda _: SMALL, Options(**QUICK), CPU, 0)
     before = {name: array.copy() for name, array in learner.weights().arrays.items()}
     with NoDoubles():
         for share in (0.0, 0.75):  # cloning, then PPO

@@ -9,9 +9,16 @@ from torch import Tensor
 
 from desim.learning.candidates import NOBODY
 from desim.learning.deliberation import Offer
-from desim.learning.features import FEATURES
+from desim.learning.features import FEATURES, Features
 
 _CLAIMS_HELD = list(FEATURES["courier"]).index("claims")
+
+
+class View(NamedTuple):
+    """The part of an offer that the network reads."""
+
+    slots: np.ndarray
+    features: Features
 
 
 class Batch(NamedTuple):
@@ -34,7 +41,7 @@ class Batch(NamedTuple):
     queue_cells: Tensor
 
 
-def collate(offers: Sequence[Offer], device: torch.device) -> Batch:
+def collate(offers: Sequence[Offer | View], device: torch.device) -> Batch:
     claims, couriers, pairs, gambles = zip(*(offer.features for offer in offers), strict=True)
     count, each = len(offers), np.arange(len(offers))
     claim_counts, courier_counts = (np.array([*map(len, rows)]) for rows in (claims, couriers))

@@ -7,6 +7,7 @@ import numpy as np
 
 from desim.learning.candidates import NOBODY
 from desim.learning.deliberation import SKIP, Offer
+from desim.learning.patience import Patience
 from desim.registry import load_dispatcher
 from desim.running import ask
 from desim.scenario.scenario import Scenario
@@ -25,12 +26,14 @@ class Lesson(NamedTuple):
 def watch(scenario: Scenario, day: int, options: Options) -> list[Lesson]:
     """What the teacher did with each gamble's first offer. Moves and repositioning are not seen."""
     teacher, lessons = load_dispatcher(options.teacher), []
-    simulation = Simulation(scenario, day, options.teacher)
+    simulation, patience = Simulation(scenario, day, options.teacher), Patience()
     while gamble := simulation.gamble:
-        offer = Rounds(gamble, options).offer
+        rounds = Rounds(gamble, options, patience)
         simulation.step(ask(teacher, options.teacher, gamble))
-        if offer:
-            lessons.append(Lesson(offer, _turns(offer, simulation.world.fates["courier"])))
+        claims, courier_of = rounds.deliberation.claims, simulation.world.fates["courier"]
+        patience.note_served(claims[courier_of[claims] >= 0].tolist())
+        if rounds.offer:
+            lessons.append(Lesson(rounds.offer, _turns(rounds.offer, courier_of)))
     return lessons
 
 

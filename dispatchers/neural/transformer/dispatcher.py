@@ -7,6 +7,7 @@ import numpy as np
 
 from desim.gamble import Assignment, Gamble
 from desim.learning.deliberation import Deliberation
+from desim.learning.patience import Patience
 
 from .rounds import Rounds, take_turns
 from .settings import POLICY
@@ -34,14 +35,18 @@ class Transformer:
         self._device = find_device(device)
         self._given = None if weights is None else self._load(str(weights))
         self._shipped: dict[str, Policy] = {}
+        self._tick = math.inf
 
     def __call__(self, gamble: Gamble) -> Assignment:
         from .policy import choose
 
-        if not gamble.claims:
+        if gamble.tick <= self._tick:
+            self._patience = Patience()
+        self._tick = gamble.tick
+        if not (gamble.claims or self._given):
             return Assignment()
         policy = self._given or self._shipped_for(gamble)
-        rounds = Rounds(gamble, policy.architecture)
+        rounds = Rounds(gamble, policy.architecture, self._patience)
         while offer := rounds.offer:
             (logits,), _ = policy.read([offer], decisive=True)
             rounds.answer(choose(offer, logits))

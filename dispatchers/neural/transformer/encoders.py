@@ -5,7 +5,7 @@ import math
 import torch
 from torch import Tensor, nn
 
-from desim.learning.features import FEATURES, LIMIT
+from desim.learning.features import LIMIT
 
 from .settings import Architecture
 
@@ -24,7 +24,7 @@ class Encoder(nn.Module):
 
     def __init__(self, kind: str, width: int, architecture: Architecture) -> None:
         super().__init__()
-        groups = list(FEATURES[kind].values())
+        groups = list(architecture.columns()[kind].values())
         columns = [at for at, group in enumerate(groups) if group in architecture.features]
         self.register_buffer("columns", torch.tensor(columns, dtype=torch.int64), persistent=False)
         self.register_buffer("mean", torch.zeros(len(columns)))

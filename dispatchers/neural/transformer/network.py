@@ -9,7 +9,6 @@ from .settings import SIZES, Architecture
 
 # Attention scores are squashed to within this, so their exponentials need no shifting.
 _STRONGEST_ATTENTION = 10.0
-_NARROWEST_HEAD = 32
 _GAIN = 4.0  # on scores, so that sharp choices need no large weights
 
 
@@ -47,8 +46,7 @@ class Network(nn.Module):
     def __init__(self, architecture: Architecture) -> None:
         super().__init__()
         self.architecture = architecture
-        width, self._heads, layers = SIZES[architecture.size]
-        hidden = max(width, _NARROWEST_HEAD)
+        width, self._heads, layers, hidden = SIZES[architecture.size]
         self.claim, self.courier, self.order = (
             Encoder(kind, width, architecture) for kind in ("claim", "courier", "courier")
         )
@@ -74,10 +72,12 @@ class Network(nn.Module):
         for parameter in (*self.take[-1].parameters(), *self.stay[-1].parameters()):
             parameter.div_(temperature)
 
-    def forward(self, batch: Batch, decisive: bool = False) -> tuple[Tensor, Tensor]:
-        """Logits by claim and candidate, the fake courier last; and each offer's value.
+    def forward(
+        self, batch: Batch, decisive: bool = False, by_claim: bool = False
+    ) -> tuple[Tensor, Tensor]:
+        """Logits by claim and candidate, the fake courier last; and values, by offer or by claim.
 
-        They are for sampling or, if `decisive`, for taking the highest.
+        The logits are for sampling or, if `decisive`, for taking the highest.
         """
         pairs, offers = len(batch.pairs), len(batch.gambles)
         couriers = self.courier(batch.couriers)
@@ -93,7 +93,8 @@ class Network(nn.Module):
             tokens = layer(tokens, batch.reader, batch.read, bias)
         tokens = self.norm(tokens)
 
-        return self._logits(batch, tokens, of_pairs, decisive), self.value(tokens[-offers:])[:, 0]
+        valued = tokens[: len(batch.claims)] if by_claim else tokens[-offers:]
+        return self._logits(batch, tokens, of_pairs, decisive), self.value(valued)[:, 0]
 
     def _logits(self, batch: Batch, tokens: Tensor, of_pairs: Tensor, decisive: bool) -> Tensor:
         """A pair's logit is its score less that of the courier's other prospects: the claims yet

@@ -1,4 +1,4 @@
-"""What cloning and PPO share: minibatches, the chances of choices, and gradient steps."""
+"""What all ways of learning share: minibatches, the chances of choices, and gradient steps."""
 
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
@@ -32,19 +32,26 @@ def minibatches(
     examples: Sequence[Any], options: Options, device: torch.device, rng: np.random.Generator
 ) -> Iterator[tuple[np.ndarray, Minibatch]]:
     """All epochs' parts, each with the positions of its examples. These have an offer and turns."""
-    for _ in range(options.epochs):
-        count = -(-len(examples) // options.minibatch)
-        for positions in np.array_split(rng.permutation(len(examples)), count):
-            chosen = [examples[position] for position in positions]
-            legal, choices = map(np.concatenate, zip(*(each.turns for each in chosen), strict=True))
-            arrays = legal, choices[:, None] % legal.shape[1], np.float32(legal[:, :-1].any(1))
-            batch = collate([each.offer for each in chosen], device)
-            yield positions, Minibatch(batch, *(torch.as_tensor(a, device=device) for a in arrays))
+    for positions in shuffled_parts(len(examples), options, rng):
+        chosen = [examples[position] for position in positions]
+        legal, choices = map(np.concatenate, zip(*(each.turns for each in chosen), strict=True))
+        arrays = legal, choices[:, None] % legal.shape[1], np.float32(legal[:, :-1].any(1))
+        batch = collate([each.offer for each in chosen], device)
+        yield positions, Minibatch(batch, *(torch.as_tensor(a, device=device) for a in arrays))
+
+
+def shuffled_parts(count: int, options: Options, rng: np.random.Generator) -> Iterator[np.ndarray]:
+    for _ in range(options.epochs if count else 0):
+        yield from np.array_split(rng.permutation(count), -(-count // options.minibatch))
+
+
+def log_chances_of_all(logits: Tensor, legal: Tensor) -> Tensor:
+    return logits.masked_fill(~legal, _MASKED).log_softmax(1)
 
 
 def log_chances(logits: Tensor, part: Minibatch) -> tuple[Tensor, Tensor]:
     """For each claim, the log-probability of its choice, and the entropy of all it could make."""
-    logs = logits.masked_fill(~part.legal, _MASKED).log_softmax(1)
+    logs = log_chances_of_all(logits, part.legal)
     return logs.gather(1, part.choices)[:, 0], -(logs.exp() * logs).sum(1)
 
 
@@ -54,7 +61,7 @@ class Optimiser:
     def __init__(self, policy: Policy, clip: bool) -> None:
         self.policy, self._clip = policy, clip
         self._parameters = list(policy.network.parameters())
-        self._adam = torch.optim.Adam(self._parameters, eps=1e-5, fused=True)
+        self._adam = torch.optim.Adam(self._parameters, eps=1e-7, fused=True)
 
     def set_rate(self, rate: float) -> None:
         self._adam.param_groups[0]["lr"] = rate

@@ -1,7 +1,8 @@
 """A network put to work: its choices, and its weights."""
 
 from collections.abc import Sequence
-from typing import Self
+from itertools import accumulate, pairwise
+from typing import Any, Self
 
 import numpy as np
 import torch
@@ -15,7 +16,7 @@ from ..weights import Weights
 from .batch import collate
 from .network import Network
 from .rounds import Turns, take_turns
-from .settings import FEATURE_NAMES, POLICY, Architecture
+from .settings import POLICY, Architecture
 
 
 class Policy:
@@ -26,8 +27,8 @@ class Policy:
 
     @classmethod
     def from_weights(cls, weights: Weights, device: torch.device) -> Self:
-        weights.check_features(FEATURE_NAMES)
         policy = cls(checked(Architecture, weights.settings), device)
+        weights.check_features(policy.architecture.column_names())
         weights.check_shapes(policy.network.state_dict())
         policy.load(weights.arrays)
         return policy
@@ -38,17 +39,20 @@ class Policy:
     def weights(self) -> Weights:
         state = self.network.state_dict()
         arrays = {name: tensor.cpu().numpy().copy() for name, tensor in state.items()}
-        return Weights(POLICY, arrays, FEATURE_NAMES, self.architecture.model_dump())
+        architecture = self.architecture
+        return Weights(POLICY, arrays, architecture.column_names(), architecture.model_dump())
 
-    def read(self, offers: Sequence[Offer], decisive: bool) -> tuple[list[np.ndarray], np.ndarray]:
-        """Each offer's logits, and the values."""
+    def read(
+        self, offers: Sequence[Offer], decisive: bool, by_claim: bool = False
+    ) -> tuple[list[np.ndarray], list[Any]]:
+        """Each offer's logits, and its value or those of its claims."""
         with torch.inference_mode(), one_thread():
-            logits, values = self.network(collate(offers, self.device), decisive)
-        table, ends = logits.cpu().numpy(), np.cumsum([len(offer.claims) for offer in offers])
-        parts = [
-            table[end - len(offer.claims) : end] for offer, end in zip(offers, ends, strict=True)
-        ]
-        return parts, values.cpu().numpy()
+            logits, values = self.network(collate(offers, self.device), decisive, by_claim)
+        table, worth = logits.cpu().numpy(), values.cpu().numpy()
+        ends = accumulate((len(offer.claims) for offer in offers), initial=0)
+        rows = [slice(*part) for part in pairwise(ends)]
+        parts = [table[part] for part in rows]
+        return parts, [worth[part] for part in rows] if by_claim else worth.tolist()
 
 
 def choose(offer: Offer, logits: np.ndarray, rng: np.random.Generator | None = None) -> Turns:

@@ -8,6 +8,7 @@ from desim.compiled import kernel
 from desim.gamble import Gamble
 from desim.learning.candidates import NOBODY
 from desim.learning.deliberation import SKIP, Deliberation, Offer
+from desim.learning.patience import Patience
 from desim.model import as_int
 
 from .settings import Architecture
@@ -42,11 +43,20 @@ class Rounds:
     """A gamble's offers. A courier takes one claim in each, and most gambles need only one.
 
     A further round is for claims that had no courier to choose, and couriers nobody passed over.
+    With `refill`, it is for all that are left if a courier who was taken still has room.
     """
 
-    def __init__(self, gamble: Gamble, architecture: Architecture) -> None:
-        self.deliberation = Deliberation(gamble, architecture.candidates, architecture.insert)
+    def __init__(
+        self, gamble: Gamble, architecture: Architecture, patience: Patience | None = None
+    ) -> None:
+        """`patience` is the day's so far. Without it, the day is taken to begin here."""
+        self._architecture = architecture
+        patience = (patience or Patience()) if architecture.has_prospects else None
+        self.deliberation = Deliberation(
+            gamble, architecture.candidates, architecture.insert, patience
+        )
         self._claims, self._reach = self.deliberation.claims, architecture.reach
+        self.taken: set[int] = set()  # couriers
         self._passed_over: set[int] = set()
         self.offer: Offer | None = self.deliberation.offer(
             self._claims, self.deliberation.with_room(), self._reach
@@ -56,17 +66,24 @@ class Rounds:
         offer, self.offer = self.offer, None
         assert offer
         (rows,) = (turns.choices != SKIP).nonzero()
+        if self._architecture.has_prospects and len(rows) < len(offer.claims):
+            self.deliberation.look_again()
         if not len(rows):
             return
         self.deliberation.accept(offer, turns.choices)
-        settled = offer.claims[turns.legal[:, :-1].any(1)]
-        if len(settled) == len(self._claims) or not len(couriers := self.deliberation.with_room()):
+        taken = {*offer.couriers[offer.slots[rows, turns.choices[rows]]].tolist()}
+        self.taken |= taken
+        if len(rows) == len(self._claims) or not len(couriers := self.deliberation.with_room()):
             return
-        taken = offer.couriers[offer.slots[rows, turns.choices[rows]]]
-        self._passed_over |= {*offer.couriers.tolist()} - {*taken.tolist()}
+        if self._architecture.refill and not taken.isdisjoint(couriers.tolist()):
+            settled = offer.claims[rows]
+        else:
+            settled = offer.claims[turns.legal[:, :-1].any(1)]
+            self._passed_over |= {*offer.couriers.tolist()} - taken
         self._claims = _without(self._claims, {*settled.tolist()})
-        couriers = _without(couriers, self._passed_over)
-        self.offer = self.deliberation.offer(self._claims, couriers, self._reach)
+        if len(self._claims):
+            couriers = _without(couriers, self._passed_over)
+            self.offer = self.deliberation.offer(self._claims, couriers, self._reach)
 
 
 def _without(numbers: np.ndarray, unwanted: set[int]) -> np.ndarray:

@@ -17,6 +17,6 @@ def train(job: Job, **options: Any) -> Summary:
     from .options import Options
 
     settings = checked(Options, options)
-    learner = TransformerLearner(job.scenario, settings, find_device(job.device), job.seed)
+    learner = TransformerLearner(job.scenario_of, settings, find_device(job.device), job.seed)
     with one_thread():
         return train_network(job, learner, settings)
