@@ -36,9 +36,9 @@ def main() -> None:
     morning = desim.load_scenario("hard-pooled")
     whole_day = morning.with_overrides({"horizon": "24h"})
     courses = [
-        Course(lambda day: morning, 6, "hungarian", TAIL),
-        Course(league_day, 6),
-        Course(lambda day: whole_day, 1, "hungarian", TAIL, weight=3),
+        Course(lambda day: morning, 3, "hungarian", TAIL),
+        Course(league_day, 3),
+        Course(lambda day: whole_day, 1, "hungarian", TAIL, weight=2),
     ]
     options = Options(iterations=given.iterations, workers=given.workers, days=0)
     given.out.mkdir(exist_ok=True)

@@ -21,7 +21,7 @@ _TRIP_CLASSES = np.array([0.55, 1.1, 1.65])  # their bounds, in mean trips
 # What a unit over a limit costs at first, and about how much the figure varies by chance.
 USUAL_PRICES = np.array([0.0, 2.0, 0.4, 0.08, 0.25, 0.03, 0.02, 0.02, 0.02, 0.04])
 _CHANCE = np.array([1.0, 0.5, 1.0, 1.5, 0.5, 2.0, 1.5, 1.5, 1.5, 1.5])
-_SMOOTHING, _DRIFT, _SPRING = 0.2, 0.03, 0.25
+_SMOOTHING, _DRIFT, _SPRING = 0.35, 0.03, 0.4
 
 
 def figures_of(result: Result, by_trip: bool) -> np.ndarray:
@@ -54,11 +54,11 @@ def aim_and_limits(prices: Prices) -> tuple[np.ndarray, np.ndarray]:
     return aim, limited
 
 
-def prices_on_limits(pressure: np.ndarray, excess: np.ndarray, weight: float) -> np.ndarray:
+def prices_on_limits(pressure: np.ndarray, excess: np.ndarray) -> np.ndarray:
     """A price rises while its figure is over the limit, and falls while it is not.
 
     `pressure` is its memory, which is updated: the recent excess, and the sum of all.
     """
-    pressure[0] += weight * _SMOOTHING * (np.nan_to_num(excess / _CHANCE).clip(-3, 3) - pressure[0])
-    pressure[1] = (pressure[1] + weight * _DRIFT * pressure[0]).clip(-2, 3)
+    pressure[0] += _SMOOTHING * (np.nan_to_num(excess / _CHANCE).clip(-3, 3) - pressure[0])
+    pressure[1] = (pressure[1] + _DRIFT * pressure[0]).clip(-2, 3)
     return USUAL_PRICES * np.exp(pressure[1] + _SPRING * pressure[0])

@@ -87,9 +87,7 @@ class Evolution(NetworkLearner):
         if limited.any():
             excess = figures[-2] - figures[-1]
             excess[[aims.TIME, aims.TAIL]] += options.margin, -course.tail
-            prices = aim + limited * aims.prices_on_limits(
-                self._pressures[at], excess, course.weight
-            )
+            prices = aim + limited * aims.prices_on_limits(self._pressures[at], excess)
             row = {f"excess/{at}/{name}": float(excess[n]) for n, name in enumerate(aims.NAMES)}
             row = {name: value for name, value in row.items() if math.isfinite(value)}
         trials = figures[: 2 * options.pairs]
