@@ -107,6 +107,8 @@ def _jit(function: Any, options: dict[str, Any]) -> Any:
 
 def _plain(kind: Any) -> Any:
     """Numba would compile a function anew for each constant or 32-bit argument."""
+    if type(kind) is numba.types.Tuple:
+        return numba.types.Tuple([_plain(part) for part in kind])
     if numba.types.unliteral(kind) in numba.types.signed_domain:
         return numba.int64
     return numba.boolean if isinstance(kind, numba.types.Boolean) else kind

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..compiled import kernel
+from ..compiled import borrowing
 from ..model import (
     CANCELLED,
     NO_STOP,
@@ -120,7 +120,7 @@ def _knowledge(run: Run, begun: np.ndarray) -> Knowledge:
     )
 
 
-@kernel
+@borrowing
 def _look(handle: Handle, couriers: np.ndarray, now: float, begun: np.ndarray) -> None:
     """Describe each leg as far as it is known: up to `to_x` and `to_y`, reached at `finished`.
 
@@ -153,7 +153,7 @@ def _look(handle: Handle, couriers: np.ndarray, now: float, begun: np.ndarray) -
             known.from_x, known.from_y, known.from_node = target_of(leg)
 
 
-@kernel
+@borrowing
 def _set_out(world: World, couriers: np.ndarray, begun: np.ndarray, now: float) -> None:
     for number in couriers:
         courier, leg, known = world.plan.couriers[number], world.legs[number], begun[number]

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..compiled import inline, inner, kernel
+from ..compiled import borrowing, inline, inner
 from ..model import DROPOFF, NO_STOP, PAUSE, PICKUP, REPOSITION, Place, Record, as_int
 from ..routing.editing import link, position_of
 from ..routing.timing import Stand, exit_seconds, set_out, step, time_route
@@ -103,7 +103,7 @@ def observe_now(world: World, courier: Record, now: float) -> None:
     observe(world, courier, now)
 
 
-@kernel
+@borrowing
 def refresh(handle: Handle, numbers: np.ndarray, into_draft: bool) -> None:
     world, draft = handle.world, handle.draft
     plan, now = world.plan, world.tally[0].now
@@ -134,13 +134,13 @@ def whereabouts(world: World, courier: Record, now: float) -> Place:
     return turn_of(world.motions[courier.number])
 
 
-@kernel
+@borrowing
 def locate_courier(handle: Handle, number: int, now: float) -> tuple[float, float]:
     place = whereabouts(handle.world, handle.world.plan.couriers[number], now)
     return place.x, place.y
 
 
-@kernel
+@borrowing
 def sight(handle: Handle, numbers: np.ndarray, sightings: np.ndarray) -> None:
     world = handle.world
     plan, now = world.plan, world.tally[0].now

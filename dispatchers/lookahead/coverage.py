@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from desim.compiled import inline, inner, kernel
+from desim.compiled import borrowing, inline, inner
 from desim.model import Record
 from desim.references import by_reference
 from desim.routing.plan import Plan, route_end, source_of
@@ -79,7 +79,7 @@ def worth_at(coverage: Coverage, x: float, y: float, own: float) -> float:
     return _sum_scratch(coverage, count) * coverage.frame[_STAKE]
 
 
-@kernel
+@borrowing
 def survey(
     plan: Plan,
     estimates: Estimates,
@@ -123,7 +123,7 @@ def survey(
             add_cover(coverage, place.x, place.y, soon)
 
 
-@kernel
+@borrowing
 def value_standby(
     plan: Plan, estimates: Estimates, tuning: Tuning, coverage: Coverage, fleet: np.ndarray
 ) -> None:

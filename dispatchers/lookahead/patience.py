@@ -9,7 +9,7 @@ import math
 
 import numpy as np
 
-from desim.compiled import inline, inner, kernel
+from desim.compiled import borrowing, inline, inner
 from desim.model import Record, as_int
 from desim.routing.plan import Plan, is_scheduled, window_end
 from desim.routing.readiness import is_preorder
@@ -23,7 +23,7 @@ _BINS_PER_DOUBLING, _FIRST_AGE = 3.0, 10.0
 _AGE_EDGES = _FIRST_AGE * (2 ** (np.arange(AGE_BINS + 1) / _BINS_PER_DOUBLING) - 1)
 
 
-@kernel
+@borrowing
 def gauge_patience(
     plan: Plan, estimates: Estimates, left: np.ndarray, waiting: np.ndarray, then: float, now: float
 ) -> None:

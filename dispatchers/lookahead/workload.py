@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from desim.compiled import inline, kernel
+from desim.compiled import borrowing, inline
 from desim.model import WHEN_EMPTY, Record, record
 from desim.references import by_reference
 from desim.routing.plan import Plan, depot_of, destination_of, enlarged, source_of, straight_line
@@ -86,7 +86,7 @@ def fit_to_draft(estimates: Estimates, plan: Plan) -> Estimates:
     return estimates._replace(notes=notes, standby=enlarged(estimates.standby, len(plan.couriers)))
 
 
-@kernel
+@borrowing
 def gauge_workload(
     plan: Plan,
     estimates: Estimates,
