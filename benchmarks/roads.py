@@ -1,7 +1,7 @@
-"""`insertion` on street grids. Each figure is a whole process: imports, files and set-up included.
+"""Runs on street grids. Each figure is a whole process: imports, files and set-up included.
 
 python benchmarks/roads.py small [--ridepy PYTHON]    100 x 100, beside RidePy in its environment
-python benchmarks/roads.py large [--mixed] [--trip 3km]    448 x 448, 1,000 couriers, 20,000 claims
+python benchmarks/roads.py large [--mixed] [--trip 3km] [-d NAME]    448 x 448, 20,000 claims
 """
 
 import argparse
@@ -60,11 +60,13 @@ def write_pooling_day(folder: Path, side: int, claims: int, seed: int) -> None:
     couriers.to_csv(folder / "couriers.csv", index=False)
 
 
-def desim_command(folder: Path, claims: dict, couriers: dict, interval: str) -> list[str]:
+def desim_command(
+    folder: Path, claims: dict, couriers: dict, interval: str, dispatcher: str
+) -> list[str]:
     keys = {"dispatch_interval": interval, "claims": claims, "couriers": couriers}
     path = folder / "scenario.toml"
     path.write_text(tomli_w.dumps(keys | {"travel": {"network": "grid.graphml"}}))
-    return [sys.executable, "-m", "desim", "run", str(path), "-d", "insertion", "--json"]
+    return [sys.executable, "-m", "desim", "run", str(path), "-d", dispatcher, "--json"]
 
 
 def measure(name: str, command: list[str], claims: int) -> float:
@@ -83,7 +85,7 @@ def small(folder: Path, ridepy: str | None, seed: int) -> None:
     write_grid(folder / "grid.graphml", side)
     write_pooling_day(folder, side, claims, seed)
     fleet = {"file": "couriers.csv", "speed": f"{SPEED}m/s", "capacity": CAPACITY, "max_claims": 16}
-    command = desim_command(folder, {"file": "claims.csv"}, fleet, "on_arrival")
+    command = desim_command(folder, {"file": "claims.csv"}, fleet, "on_arrival", "insertion")
     measure("1st run", command, claims)  # compiles whatever is not cached yet
     ours = measure("desim", command, claims)
     if ridepy:
@@ -93,14 +95,16 @@ def small(folder: Path, ridepy: str | None, seed: int) -> None:
         print(f"desim handles {theirs / ours:.1f} times as many claims a second")
 
 
-def large(folder: Path, mixed: bool, trip: str | None, seed: int) -> None:
+def large(folder: Path, mixed: bool, trip: str | None, seed: int, dispatcher: str) -> None:
     claims = 20_000
     write_grid(folder / "grid.graphml", 448, mixed)
     # Trips between any two nodes average 30 km, so the fleet can serve fewer an hour.
     hourly = 2500 if trip else 500
     demand = {"rate": f"{hourly}/h", "until": f"{claims / hourly}h", "arrivals": "regular"}
     fleet = {"count": 1000, "speed": "50km/h", "max_claims": 4}
-    command = desim_command(folder, demand | ({"trip": trip} if trip else {}), fleet, "30s")
+    command = desim_command(
+        folder, demand | ({"trip": trip} if trip else {}), fleet, "30s", dispatcher
+    )
     measure("desim", [*command, "--seed", str(seed)], claims)
 
 
@@ -110,13 +114,14 @@ def main() -> None:
     parser.add_argument("--ridepy", help="a Python interpreter that has RidePy")
     parser.add_argument("--mixed", action="store_true", help="a random speed on every block")
     parser.add_argument("--trip", help="the length of trips; default: between any two nodes")
+    parser.add_argument("-d", "--dispatcher", default="insertion", help="for the large grid")
     parser.add_argument("--seed", type=int, default=1)
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         if options.size == "small":
             small(Path(folder), options.ridepy, options.seed)
         else:
-            large(Path(folder), options.mixed, options.trip, options.seed)
+            large(Path(folder), options.mixed, options.trip, options.seed, options.dispatcher)
 
 
 if __name__ == "__main__":
