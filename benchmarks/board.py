@@ -1,6 +1,6 @@
 """Every dispatcher, reader and output, through Python and the command line, at three sizes.
 
-python benchmarks/board.py [--sizes 1 10 100] [--only WORD ...]
+python benchmarks/board.py [--sizes 1 10 100] [--only WORD ...] [--no-commands]
 
 Size 1 is a food-delivery afternoon of 1,000 claims. Larger ones cover more ground at the same
 density. Figures are CPU seconds; `growth` is the last size's time over the one before.
@@ -95,6 +95,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--sizes", type=int, nargs="+", default=[1, 10, 100])
     parser.add_argument("--only", nargs="+", default=[""], help="jobs with such a word in the name")
+    parser.add_argument("--no-commands", action="store_true", help="time only the Python calls")
     options = parser.parse_args()
     rows: dict[str, dict[str, float]] = {}
     for size in options.sizes:
@@ -104,8 +105,9 @@ def main() -> None:
                     continue
                 if name not in rows:
                     call()  # It imports, and may compile.
-                usage = run_desim(*command)
-                found = {"python": cpu_seconds(call), "command": usage.cpu_seconds}
+                found = {"python": cpu_seconds(call)}
+                if not options.no_commands:
+                    found["command"] = run_desim(*command).cpu_seconds
                 row = rows.setdefault(name, {})
                 row |= {f"{way} {size}×": value for way, value in found.items()}
                 print(f"{size}× {name}: {found['python']:.2f} s", flush=True)

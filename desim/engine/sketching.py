@@ -22,7 +22,7 @@ from .world import Handle, World
 
 _MOST_PLACES = 20  # A courier with more is always asked.
 _X, _Y, _LEG = range(3)  # for each place; legs are in metres
-# Rows after the last place: seconds a metre, and what the search knows so far, in metres.
+# Rows after the last place: seconds a metre, and what the search knows so far.
 _PACE, _TO_SOURCE, _TO_DOOR, _FETCHING, _LEAST = range(3 * _MOST_PLACES, 3 * _MOST_PLACES + 5)
 _ROUNDING = 1e-5  # of single precision, generously
 _Single = np.float32
@@ -38,25 +38,24 @@ def blank_sketches(world: World) -> np.ndarray:
 def find_contenders(
     handle: Handle, sketches: np.ndarray, numbers: np.ndarray, claim: int
 ) -> np.ndarray:
-    """Those of these couriers who tie for the least added travel."""
+    """Those of these couriers, whose numbers ascend, who tie for the least added travel."""
     world, plan = handle.world, handle.world.plan
-    if is_stated(plan.ground):
+    if is_stated(plan.ground) or not len(numbers):
         return numbers.copy()
-    count = 0
-    for number in numbers:
-        count = max(count, number + 1)
-        if not world.sketched[number]:
-            _sketch(world, plan.couriers[number], sketches)
+    slot = _next_unsketched(world.sketched, numbers, 0)
+    while slot < len(numbers):
+        _sketch(world, plan.couriers[numbers[slot]], sketches)
+        slot = _next_unsketched(world.sketched, numbers, slot + 1)
     take_in_hand(plan, claim)
     source, door = place_of(plan.spare[0]), place_of(plan.spare[1])
-    _bound_detours(sketches, count, source, door, straight_line(source, door))
+    _bound_detours(sketches, numbers[-1] + 1, source, door, straight_line(source, door))
 
-    error = _ROUNDING * (abs(source.x) + abs(source.y) + abs(door.x) + abs(door.y) + 1000)
-    found, tied, least = np.empty(len(numbers), np.int64), 0, math.inf
-    paces, detours = sketches[_PACE], sketches[_LEAST]
-    for number in numbers:
-        if paces[number] * (detours[number] * (1 - _ROUNDING) - error) > least:
-            continue
+    found, tied, least, slot = np.empty(len(numbers), np.int64), 0, math.inf, -1
+    while True:
+        slot = _next_within(sketches, numbers, slot + 1, least)
+        if slot == len(numbers):
+            return found[:tied]
+        number = numbers[slot]
         courier = plan.couriers[number]
         observe_now(world, courier, world.tally[0].now)
         if has_room(courier):
@@ -66,7 +65,22 @@ def find_contenders(
                 tied = 0
             if cost < math.inf:
                 found[tied], tied, least = number, tied + 1, min(least, cost)
-    return found[:tied]
+
+
+@inner
+def _next_unsketched(sketched: np.ndarray, numbers: np.ndarray, slot: int) -> int:
+    while slot < len(numbers) and sketched[np.uint64(numbers[np.uint64(slot)])]:
+        slot += 1
+    return slot
+
+
+@inner
+def _next_within(sketches: np.ndarray, numbers: np.ndarray, slot: int, bound: float) -> int:
+    """Unsigned indexes spare the check for counting from the end."""
+    least = sketches[_LEAST]
+    while slot < len(numbers) and least[np.uint64(numbers[np.uint64(slot)])] > bound:
+        slot += 1
+    return slot
 
 
 @inner
@@ -97,7 +111,7 @@ def _sketch(world: World, courier: Record, sketches: np.ndarray) -> None:
 def _bound_detours(
     sketches: np.ndarray, count: int, source: Place, door: Place, metres: float
 ) -> None:
-    """Note the fewest metres that the claim adds to each route, whatever its limits."""
+    """Note the fewest seconds that the claim adds to each route, whatever its limits."""
     trip, places = _Single(metres), max(1, int(sketches[0, -1]))
     to_source, to_door = sketches[_TO_SOURCE], sketches[_TO_DOOR]
     fetching, least = sketches[_FETCHING], sketches[_LEAST]
@@ -113,9 +127,11 @@ def _bound_detours(
             least[column] = min(least[column], onward + from_door - legs[column])
             fetching[column] = min(fetching[column], to_source[column] + from_source - legs[column])
             to_source[column], to_door[column] = from_source, from_door
+    error = _Single(_ROUNDING * (abs(source.x) + abs(source.y) + abs(door.x) + abs(door.y) + 1000))
+    paces, shrink = sketches[_PACE], _Single(1 - _ROUNDING)
     for column in range(count):
         at_end = min(to_source[column] + trip, fetching[column] + to_door[column])
-        least[column] = min(least[column], at_end)
+        least[column] = paces[column] * (min(least[column], at_end) * shrink - error)
 
 
 @vectorised
