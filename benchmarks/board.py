@@ -43,12 +43,14 @@ def write_scenario(folder: Path, size: int) -> Path:
     return folder / "day.toml"
 
 
-def jobs(folder: Path, size: int) -> Iterator[Job]:
+def jobs(folder: Path, size: int, only_runs: bool) -> Iterator[Job]:
     """Each job's name, its Python call, and its command."""
     day, run = write_scenario(folder, size), folder / "run"
     for name in BUILT_IN:
         if name != "warehouse-policy":  # It needs batteries; warehouse.py times it.
             yield f"run {name}", partial(desim.simulate, day, name), ["run", day, "-d", name]
+    if only_runs:
+        return
 
     result = desim.simulate(day, "hungarian")
     result.save(run)
@@ -98,9 +100,10 @@ def main() -> None:
     parser.add_argument("--no-commands", action="store_true", help="time only the Python calls")
     options = parser.parse_args()
     rows: dict[str, dict[str, float]] = {}
+    only_runs = all(word.startswith("run") for word in options.only)
     for size in options.sizes:
         with tempfile.TemporaryDirectory() as folder:
-            for name, call, command in jobs(Path(folder), size):
+            for name, call, command in jobs(Path(folder), size, only_runs):
                 if not any(word in name for word in options.only):
                     continue
                 if name not in rows:
