@@ -23,7 +23,7 @@ from desim.routing.plan import Plan, take_in_hand
 from desim.routing.readiness import Leads, due_claims, usual_leads
 from desim.routing.timing import TRAVEL_ONLY, time_route
 
-_LARGE_FLEET = 60
+_LARGE_FLEET = 200  # A smaller one is as quickly observed whole.
 
 
 class Insertion:
