@@ -1,8 +1,8 @@
-"""The recipe of the shipped `learned`: one training on the league and on `hard-pooled`.
+"""Train one set of weights for `learned` on the league and on `hard-pooled`.
 
 python benchmarks/train_learned.py OUT [--iterations N] [--workers N]
 
-Run it again to go on after an interruption. OUT/final.safetensors is what is shipped.
+Run it again to go on after an interruption. OUT/final.safetensors has the weights.
 """
 
 import argparse

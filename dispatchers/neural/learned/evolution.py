@@ -35,6 +35,7 @@ _SPREADS: dict[str, Any] = {
 _FIRST_PAIRS = 300  # Steps shrink with the root of the pairs played, as if so many had been.
 _STEP = 0.4  # At the usual rate, chance alone then moves a weight by under one spread.
 _LEAST_GAP = 0.05  # % or points. A day on which no change matters more teaches little.
+_FURTHER = 2.5  # for the few weights that adapt it to prices: their best values lie far off
 _AVERAGING = 4  # The policy is a mean of the steps, of which about the last quarter counts.
 
 
@@ -91,16 +92,18 @@ class Evolution(NetworkLearner):
             row = {f"excess/{at}/{name}": float(excess[n]) for n, name in enumerate(aims.NAMES)}
             row = {name: value for name, value in row.items() if math.isfinite(value)}
         trials = figures[: 2 * options.pairs]
-        self._follow(changes, np.nan_to_num(trials[1::2] - trials[::2]) @ prices / 2, course.weight)
+        gains = np.nan_to_num(trials[1::2] - trials[::2]) @ prices / 2
+        # Every day counts alike, however large its gains are by chance.
+        size = math.hypot(math.sqrt(np.mean(gains**2)), _LEAST_GAP)
+        self._follow(changes, course.weight * gains / size)
         return row
 
-    def _follow(self, changes: list[Arrays], gains: np.ndarray, weight: float) -> None:
-        """Every day counts alike, however large its gains are by chance."""
+    def _follow(self, changes: list[Arrays], gains: np.ndarray) -> None:
         played = _FIRST_PAIRS + self._done * len(changes)
-        rate = weight * self._options.learning_rate * _STEP / math.sqrt(played)
-        gains = gains / math.hypot(math.sqrt(np.mean(gains**2)), _LEAST_GAP)
+        rate = self._options.learning_rate * _STEP / math.sqrt(played)
         for change, gain in zip(changes, gains, strict=True):
-            self._arrays = _added(self._arrays, change, rate * gain)
+            step = change | {name: _FURTHER * change[name] for name in WITH_PRICES}
+            self._arrays = _added(self._arrays, step, rate * gain)
         self._done += 1
         share = _AVERAGING / (self._done + _AVERAGING - 1)
         self._mean = _added(self._mean, _added(self._arrays, self._mean, -1), share)
