@@ -76,6 +76,7 @@ Clock = Annotated[
     float, BeforeValidator(parse_clock), PlainSerializer(format_clock), _text("time of day")
 ]
 Share = Annotated[float, Field(ge=0, le=1)]
+Positive = Annotated[float, Field(gt=0)]
 Amount = Annotated[float, Field(ge=0)]
 Factor = Annotated[float, Field(ge=0.01, le=100)]
 HourlyFactors = Annotated[list[Factor], Field(min_length=24, max_length=24)]

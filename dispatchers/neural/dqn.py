@@ -13,7 +13,7 @@ from desim.errors import InputError
 from desim.mdp import END, Sampler, StateSpace, epsilon_greedy
 from desim.mdp.sampling import legal_steps
 from desim.scenario.parsing import checked
-from desim.settings import Section, Share
+from desim.settings import Positive, Section, Share
 
 from .devices import find_device, one_thread, seeded
 
@@ -29,7 +29,7 @@ class Settings(Section):
     batch: Count = 128
     memory: Count = 1_000_000  # the latest steps, kept for replay
     width: Count = 64
-    learning_rate: Annotated[float, Field(gt=0)] = 3e-3  # It falls to 0 over the rounds.
+    learning_rate: Positive = 3e-3  # It falls to 0 over the rounds.
     epsilon: Share = 0.2  # reached halfway, from 1
     seed: Annotated[int, Field(ge=0)] = 0
     device: str = "cpu"

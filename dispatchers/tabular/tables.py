@@ -11,7 +11,7 @@ from desim.errors import InputError
 from desim.formats import Format, Stated
 from desim.saving import new_file
 from desim.scenario.scenario import Scenario
-from desim.settings import Section
+from desim.settings import Positive, Section
 
 TABLE_FILE = "table.json"
 MOST_ZONES_ACROSS = 64
@@ -19,7 +19,6 @@ _MOST_PERIODS = 1000
 _LARGEST_FILE = 200_000_000
 
 Across = Annotated[int, Field(ge=1, le=MOST_ZONES_ACROSS)]
-Positive = Annotated[float, Field(gt=0)]
 
 
 class Zones(Section):

@@ -12,11 +12,11 @@ from desim.gamble import Assignment, Couriers, Gamble
 from desim.mdp.bins import Bins, StateSpace
 from desim.routing.battery import can_visit
 from desim.routing.plan import Plan, place_of, source_of
-from desim.settings import Share
+from desim.settings import Positive, Share
 from desim.units import HOUR
 
 from .matching import match_due
-from .tables import Positive, Table, Zones
+from .tables import Table, Zones
 
 CARRY, CHARGE, WAIT, FIRST_MOVE = range(4)
 CRITICAL, LOW, MEDIUM, HIGH = range(4)

@@ -12,9 +12,10 @@ from desim.errors import InputError
 from desim.gamble import Assignment, Couriers, Gamble
 from desim.routing.pairs import all_approaches
 from desim.routing.timing import Costs
+from desim.settings import Positive
 
 from .near_matching import match_near
-from .tables import Positive, Table, Zones
+from .tables import Table, Zones
 
 GAMMA = 0.98
 # Among pairs that the table cannot tell apart, as past a shift's end, the quicker wins.

@@ -8,11 +8,12 @@ import numpy as np
 from joblib import Parallel, delayed
 from pydantic import Field
 
-from desim.learning.days import training_days
+from desim.learning.days import MOST_DAYS, training_days
 from desim.results.metrics import Metrics
 from desim.running import simulate
 from desim.scenario.prices import prices_of
 from desim.scenario.scenario import Scenario
+from desim.settings import Positive
 from desim.statistics.measures import CR, CTD, P95
 from desim.training.arrays import Arrays, part_of, prefixed
 from desim.training.checkpoint import Row
@@ -44,10 +45,10 @@ class Options(TrainingSettings):
     validation_days: Days = 16
     baselines: list[str] = ["hungarian", REFERENCE]  # noqa: RUF012
     pairs: Annotated[int, Field(ge=1, le=1000)] = 4  # of opposite changes, in an iteration
-    days: Annotated[int, Field(ge=0, le=1000)] = 16  # to learn the operation's habits from
+    days: Annotated[int, Field(ge=0, le=MOST_DAYS)] = 16  # to learn the operation's habits from
     also: str | None = None  # KEY=VALUE: a variant of the scenario, played in every fourth
     also_limit: str = REFERENCE  # the dispatcher who sets the variant's limits
-    learning_rate: Annotated[float, Field(gt=0)] = 1.5
+    learning_rate: Positive = 1.5
     margin: float = 0.3  # % by which delivery time should undercut its limit
     workers: Annotated[int, Field(ge=1)] | None = None  # default: every core
 

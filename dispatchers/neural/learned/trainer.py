@@ -30,7 +30,7 @@ def train(job: Job, **options: Any) -> Summary:
     if settings.also:
         load_dispatcher(settings.also_limit)  # A misspelt name must not wait for its turn.
         change = dict([parse_override(settings.also)])
-        job.scenario.with_overrides(change)
+        job.scenario.with_overrides(change)  # Nor must a misspelt key.
         courses.append(
             Course(lambda day: job.scenario_of(day).with_overrides(change), 1, settings.also_limit)
         )

@@ -6,13 +6,11 @@ from pydantic import Field, model_validator
 
 from desim.errors import InputError
 from desim.learning.rewards import RewardSettings
-from desim.settings import PositiveDuration, Share
+from desim.settings import Positive, PositiveDuration, Share
 from desim.training.learner import TrainingSettings
 from desim.units import HOUR
 
 from .settings import Architecture
-
-Positive = Annotated[float, Field(gt=0)]
 
 _ONLY_FOR = {
     "gamble": {*RewardSettings.model_fields, "half_life", "trace_half_life", "most_kl"}
